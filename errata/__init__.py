@@ -1,0 +1,1 @@
+"""Errata: the audit trail and correction loop for AI agents."""

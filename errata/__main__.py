@@ -1,0 +1,3 @@
+from errata.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""A module for each subject of `errata eval`, shaped like those in `commands`."""

@@ -1,0 +1,52 @@
+"""The entry point. Exit status: 1 when something was blocked, failed or rejected; 2 when it could not run."""
+
+import os
+import sys
+from argparse import Action, ArgumentParser
+from collections.abc import Sequence
+from typing import Any
+
+from errata.cli.output import say
+from errata.cli.subcommands import Parser, add_subcommands, module_names
+from errata.schemas.errors import ErrataError
+
+COMMANDS = "errata.cli.commands"
+
+
+class _PrintVersion(Action):
+    def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"errata {version('agent-errata')}")
+        parser.exit()
+
+
+def build_parser(only: str | None = None) -> ArgumentParser:
+    parser = Parser(
+        prog="errata",
+        description="The audit trail and correction loop for AI agents.",
+        epilog="Start with `errata demo`, then `errata run FILE` on your own agent's log.",
+    )
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="print the version")
+    parser.set_defaults(home=None, config=None)
+    add_subcommands(parser, COMMANDS, "COMMAND", only)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    # Loading only the command that was named keeps the quick ones quick.
+    args = build_parser(words[0] if words[0] in module_names(COMMANDS) else None).parse_args(words)
+    try:
+        status: int = args.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (ErrataError, OSError) as error:
+        say(f"errata: {error}")
+        return 2
+    except KeyboardInterrupt:
+        say("errata: interrupted. Run the same command to go on from here.")
+        return 130
+    return status

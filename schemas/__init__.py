@@ -1,0 +1,1 @@
+"""Events, their wire format and the settings. Imports nothing else of Errata."""

@@ -1,0 +1,156 @@
+"""Events to bytes and back, in Avro single-object encoding or Confluent's framing."""
+
+from collections.abc import Callable
+from functools import cache
+from io import BytesIO
+from typing import Any, Protocol, get_args, get_origin
+
+import orjson
+from fastavro import parse_schema, schemaless_reader, schemaless_writer
+from fastavro.schema import fingerprint, to_parsing_canonical_form
+from pydantic import BaseModel, ValidationError
+
+from errata.schemas.avro_schema import Schema, is_json, schema_of, stored_schemas
+from errata.schemas.errors import BadMessage, describe
+from errata.schemas.events import event_kinds
+from errata.schemas.events.base import Event
+from errata.schemas.jsons import dump_json
+
+SINGLE_OBJECT_MAGIC = b"\xc3\x01"
+CONFLUENT_MAGIC = b"\x00"
+
+
+class Registry(Protocol):
+    """A schema registry. Both methods raise `Unavailable` when it is out of reach."""
+
+    def id_of(self, schema: Schema) -> int:
+        """The id to write this schema under."""
+
+    def schema_of(self, schema_id: int) -> Schema:
+        """Raises `BadMessage` for an id that the registry doesn't know."""
+
+
+class Codec:
+    """Writes Confluent's framing when it has a registry, and reads both framings."""
+
+    def __init__(self, registry: Registry | None = None) -> None:
+        self._registry = registry
+        self._writers: dict[type[Event], tuple[bytes, Any]] = {}
+        self._readers: dict[bytes, tuple[type[Event], Any]] = {}
+
+    def encode(self, event: Event) -> bytes:
+        header, schema = self._writers.get(type(event)) or self._add_writer(type(event))
+        buffer = BytesIO()
+        buffer.write(header)
+        try:
+            schemaless_writer(buffer, schema, _to_datum(event))
+        except (ValueError, OverflowError, RecursionError) as error:
+            raise BadMessage(f"the {type(event).__name__} can't be written as Avro: {error}") from error
+        return buffer.getvalue()
+
+    def decode(self, data: bytes) -> Event:
+        kind, datum = self.decode_datum(data)
+        try:
+            # A field that an older schema lacks takes its default here: events are upgraded on read.
+            return kind.model_validate(_parse_json_fields(kind, datum))
+        except ValidationError as error:
+            raise BadMessage(f"not a valid {kind.__name__}: {describe(error)}") from error
+        except (orjson.JSONDecodeError, TypeError) as error:
+            raise BadMessage(f"a JSON field of the {kind.__name__} holds no JSON: {error}") from error
+
+    def decode_datum(self, data: bytes) -> tuple[type[Event], dict[str, Any]]:
+        """The record as it was written: not validated, its JSON fields still text."""
+        header = data[:5] if data.startswith(CONFLUENT_MAGIC) else data[:10]
+        kind, schema = self._readers.get(header) or self._add_reader(header)
+        buffer = BytesIO(data)
+        buffer.seek(len(header))
+        try:
+            datum: Any = schemaless_reader(buffer, schema)
+        except Exception as error:  # fastavro raises whatever the damage happens to lead to
+            raise BadMessage(f"the Avro body of the {kind.__name__} is damaged or cut short") from error
+        if buffer.tell() != len(data):  # fastavro itself accepts trailing junk
+            raise BadMessage(f"{len(data) - buffer.tell()} stray bytes follow the {kind.__name__}")
+        return kind, datum
+
+    def _add_writer(self, kind: type[Event]) -> tuple[bytes, Any]:
+        schema = schema_of(kind)
+        if self._registry:
+            header = CONFLUENT_MAGIC + self._registry.id_of(schema).to_bytes(4)
+        else:
+            header = single_object_header(schema)
+        self._writers[kind] = header, parse_schema(schema)
+        self._readers[header] = kind, self._writers[kind][1]
+        return self._writers[kind]
+
+    def _add_reader(self, header: bytes) -> tuple[type[Event], Any]:
+        schema = self._writer_schema(header)
+        name = str(schema.get("name")).rpartition(".")[2]
+        if name not in event_kinds():
+            raise BadMessage(f"the schema {name} is not one of Errata's events")
+        self._readers[header] = event_kinds()[name], parse_schema(schema)
+        return self._readers[header]
+
+    def _writer_schema(self, header: bytes) -> Schema:
+        if header.startswith(SINGLE_OBJECT_MAGIC):
+            if header not in _known_schemas():
+                raise BadMessage(
+                    f"unknown schema fingerprint {header[2:].hex()}; "
+                    "write with one of Errata's .avsc files, or upgrade Errata"
+                )
+            return _known_schemas()[header]
+        if not header.startswith(CONFLUENT_MAGIC) or len(header) < 5:
+            raise BadMessage("neither Avro single-object encoding nor Confluent's framing")
+        if not self._registry:
+            raise BadMessage("Confluent's framing needs a schema registry; set kafka.registry.url")
+        return self._registry.schema_of(int.from_bytes(header[1:]))
+
+
+def single_object_header(schema: Schema) -> bytes:
+    canonical = to_parsing_canonical_form(schema)
+    return SINGLE_OBJECT_MAGIC + bytes.fromhex(fingerprint(canonical, "CRC-64-AVRO"))
+
+
+@cache
+def _known_schemas() -> dict[bytes, Schema]:
+    stored = [schema for versions in stored_schemas().values() for schema in versions]
+    return {single_object_header(s): s for s in [*stored, *map(schema_of, event_kinds().values())]}
+
+
+@cache
+def _json_fields(model: type[BaseModel]) -> tuple[str, ...]:
+    return tuple(name for name, field in model.model_fields.items() if is_json(field))
+
+
+@cache
+def _nested_fields(model: type[BaseModel]) -> tuple[tuple[str, type[BaseModel], bool], ...]:
+    """The fields that hold a record or a list of records: name, model, and whether it is a list."""
+    return tuple(
+        (name, inner, get_origin(field.annotation) in (list, tuple))
+        for name, field in model.model_fields.items()
+        for inner in (field.annotation, *get_args(field.annotation))
+        if isinstance(inner, type) and issubclass(inner, BaseModel)
+    )
+
+
+def _each(convert: Callable[..., Any], value: Any, is_list: bool, *first: Any) -> Any:
+    return [convert(*first, item) for item in value] if is_list else convert(*first, value)
+
+
+def _to_datum(part: BaseModel) -> dict[str, Any]:
+    datum = dict(part.__dict__)
+    for name in _json_fields(type(part)):
+        datum[name] = "null" if datum[name] is None else dump_json(datum[name])
+    for name, _, is_list in _nested_fields(type(part)):
+        if datum[name] is not None:
+            datum[name] = _each(_to_datum, datum[name], is_list)
+    return datum
+
+
+def _parse_json_fields(model: type[BaseModel], datum: dict[str, Any]) -> dict[str, Any]:
+    for name in _json_fields(model):
+        if datum.get(name) is not None:
+            datum[name] = orjson.loads(datum[name])
+    for name, inner, is_list in _nested_fields(model):
+        if datum.get(name):
+            datum[name] = _each(_parse_json_fields, datum[name], is_list, inner)
+    return datum

@@ -1,0 +1,42 @@
+"""The events that keep the stream itself going."""
+
+from errata.schemas.events.base import Event, Topic
+
+
+class Tick(Event):
+    """The passing of time, written into each partition so that a pure rule can notice silence."""
+
+    topic = Topic.ACTIONS
+
+    partition: int
+    """The partition that it is written to."""
+
+
+class Checkpoint(Event):
+    """A processor's state before `next_offset`. A cache: a stale one is still valid."""
+
+    topic = Topic.CHECKPOINTS
+
+    partition: int
+    """The partition of `actions` that it belongs to."""
+    next_offset: int
+    """The first offset that the state has not seen."""
+    state: bytes
+    """Compressed with zlib. Only the processor named in `made_by` can read it."""
+
+
+class DeadLetter(Event):
+    """Something that could not be read, kept so that it can be mended and sent again."""
+
+    topic = Topic.DEAD_LETTERS
+
+    source: str
+    """The topic and partition, or the file, that it came from."""
+    position: int
+    """Its offset, or its line."""
+    reason: str
+    """Why it could not be read."""
+    payload: bytes
+    """Its bytes, redacted, and cut if there are too many."""
+    size_bytes: int
+    """Its size as it arrived."""

@@ -1,0 +1,102 @@
+"""The settings: one YAML file, with a module here for each of its sections."""
+
+import os
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, get_args
+from zoneinfo import ZoneInfo
+
+import yaml
+from pydantic import Field, ValidationError
+
+from errata.schemas.errors import ErrataError
+from errata.schemas.settings.analytics import AnalyticsSettings
+from errata.schemas.settings.audit import AuditSettings
+from errata.schemas.settings.base import Section
+from errata.schemas.settings.judges import JudgeSettings
+from errata.schemas.settings.kafka import KafkaSettings
+from errata.schemas.settings.log import LogSettings
+from errata.schemas.settings.retention import RetentionSettings
+from errata.schemas.settings.schedule import ScheduleSettings
+from errata.schemas.settings.triggers import TriggerSettings
+
+DEFAULT_FILE = Path("errata.yml")
+
+
+class Settings(Section):
+    """Everything that `errata.yml` can say."""
+
+    timezone: ZoneInfo = Field(default_factory=lambda: ZoneInfo("UTC"))
+    """The time zone in which a day is a day, such as `Europe/Paris`."""
+    log: LogSettings = Field(default_factory=LogSettings)
+    kafka: KafkaSettings = Field(default_factory=KafkaSettings)
+    triggers: TriggerSettings = Field(default_factory=TriggerSettings)
+    audit: AuditSettings = Field(default_factory=AuditSettings)
+    judges: JudgeSettings = Field(default_factory=JudgeSettings)
+    schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
+    analytics: AnalyticsSettings = Field(default_factory=AnalyticsSettings)
+    retention: RetentionSettings = Field(default_factory=RetentionSettings)
+
+
+def load_settings(path: Path | None = None, environ: Mapping[str, str] = os.environ) -> Settings:
+    """Read `path`, else `ERRATA_CONFIG`, else `./errata.yml` if it is there; then the environment."""
+    path = path or (Path(environ["ERRATA_CONFIG"]) if environ.get("ERRATA_CONFIG") else None)
+    values = _read(path or DEFAULT_FILE) if path or DEFAULT_FILE.exists() else {}
+    path = path or DEFAULT_FILE
+    for name, field in Settings.model_fields.items():
+        section = _section_in(field.annotation)
+        given = {} if values.get(name) is None else values[name]
+        if section and isinstance(given, dict):
+            values[name] = section.with_environment(given, environ)
+    try:
+        return Settings.model_validate(values, context={"folder": path.parent.absolute()})
+    except ValidationError as error:
+        problems = "; ".join(_explain(problem) for problem in error.errors())
+        raise ErrataError(f"{path if path.exists() else 'Settings'}: {problems}") from error
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML lets the last of two equal keys win in silence, which would drop half of a user's settings."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(None, None, f"{key.value} is given twice", key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        values = yaml.load(path.read_bytes(), _Loader)  # from bytes, YAML follows a byte-order mark
+    except OSError as error:
+        raise ErrataError(f"Can't read the settings file {path}: {error.strerror}.") from error
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise ErrataError(f"{path}, line {line}, is not valid YAML: {error.problem}.") from error
+    except yaml.YAMLError as error:
+        raise ErrataError(f"{path} is not text that YAML can read. Save it as UTF-8.") from error
+    if not isinstance(values, dict | None):
+        raise ErrataError(f"{path} must hold settings as `key: value` lines.")
+    return values or {}
+
+
+def _section_in(annotation: Any) -> type[Section] | None:
+    if isinstance(annotation, type) and issubclass(annotation, Section):
+        return annotation
+    return next(filter(None, map(_section_in, get_args(annotation))), None)
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] != "extra_forbidden":
+        return f"{key}: {problem['msg']}"
+    section: type[Section] = Settings
+    for name in problem["loc"][:-1]:
+        if name in section.model_fields:
+            section = _section_in(section.model_fields[name].annotation) or section
+    close = get_close_matches(str(problem["loc"][-1]), section.model_fields, n=1)
+    hint = f"did you mean {close[0]}?" if close else f"choose from {', '.join(section.model_fields)}"
+    return f"{key} is not a setting ({hint})"

@@ -1,0 +1,7 @@
+"""Snapshots and reports."""
+
+from errata.schemas.settings.base import Section
+
+
+class AnalyticsSettings(Section):
+    """Snapshots and reports."""

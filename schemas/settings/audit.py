@@ -1,0 +1,7 @@
+"""The night audit."""
+
+from errata.schemas.settings.base import Section
+
+
+class AuditSettings(Section):
+    """The night audit."""

@@ -1,0 +1,29 @@
+"""What the sections of the settings file have in common."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
+
+
+class Section(BaseModel):
+    """A block of the settings file. Docstrings under its fields become the settings reference."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+    @classmethod
+    def with_environment(cls, values: dict[str, Any], environ: Mapping[str, str]) -> dict[str, Any]:
+        """A top-level section's values from the file, with its environment variables laid over them."""
+        return values
+
+
+def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path())
+    return folder / path.expanduser()
+
+
+SettingsPath = Annotated[Path, AfterValidator(_beside_the_file)]
+"""A relative path counts from the settings file."""
+
+Share = Annotated[float, Field(ge=0, le=1)]

@@ -1,0 +1,1 @@
+"""The log, on SQLite or Kafka, and the hosts that run processors over it."""

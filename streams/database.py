@@ -1,0 +1,116 @@
+"""The SQLite file behind the store: its tables, connections and transactions."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from errata.schemas.errors import ErrataError, Unavailable
+
+FORMAT_VERSION = 1
+BUSY_TIMEOUT_S = 60
+
+_TABLES = (
+    # Without AUTOINCREMENT, a seq would be used again after a prune.
+    """CREATE TABLE records (
+        seq INTEGER PRIMARY KEY AUTOINCREMENT,
+        topic TEXT NOT NULL, part INTEGER NOT NULL, position INTEGER NOT NULL, appended_ms INTEGER NOT NULL,
+        event_id TEXT, kind TEXT, time_us INTEGER, action_id TEXT, agent TEXT, session_id TEXT,
+        key BLOB, value BLOB NOT NULL)""",
+    "CREATE UNIQUE INDEX by_position ON records (topic, part, position)",
+    "CREATE UNIQUE INDEX by_event ON records (event_id)",
+    "CREATE INDEX by_kind ON records (kind)",
+    "CREATE INDEX by_time ON records (time_us) WHERE kind = 'Action'",
+    "CREATE INDEX by_action ON records (action_id) WHERE action_id IS NOT NULL",
+    "CREATE INDEX by_session ON records (session_id) WHERE session_id IS NOT NULL",
+    """CREATE TABLE ends (
+        topic TEXT, part INTEGER, next_position INTEGER NOT NULL, PRIMARY KEY (topic, part)) WITHOUT ROWID""",
+    "CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+)
+
+
+class Database:
+    """One connection for each thread of each process."""
+
+    def __init__(self, path: Path, *, durable: bool) -> None:
+        self.path = path
+        self._durable = durable
+        self._local = threading.local()
+        self._create()
+
+    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        with self._explained():
+            return self._connection().execute(sql, parameters).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._explained(), self._connection() as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+
+    def close(self) -> None:
+        """Close this thread's connection. Those of other threads close when the threads end."""
+        if connection := self._local.__dict__.pop(str(os.getpid()), None):
+            connection.close()
+
+    def _connection(self) -> sqlite3.Connection:
+        # A child of fork must neither use nor close its parent's connection.
+        connections: dict[str, sqlite3.Connection] = self._local.__dict__
+        process = str(os.getpid())
+        if process not in connections:
+            connection = sqlite3.connect(self.path, timeout=BUSY_TIMEOUT_S, isolation_level=None)
+            connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
+            connection.execute("PRAGMA cache_size = -65536")
+            connection.execute("PRAGMA wal_autocheckpoint = 10000")
+            connection.execute("PRAGMA secure_delete = FAST")
+            connections[process] = connection
+        return connections[process]
+
+    def _create(self) -> None:
+        if not self._version():
+            self._enter_wal_mode()
+            with self.transaction() as connection:
+                if not self._version():
+                    for statement in _TABLES:
+                        connection.execute(statement)
+                    connection.execute("INSERT INTO meta VALUES ('identity', ?)", [uuid4().hex])
+                    connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        if self._version() > FORMAT_VERSION:
+            raise ErrataError(f"{self.path} was written by a newer Errata. Upgrade to open it.")
+
+    def _enter_wal_mode(self) -> None:
+        # This one statement ignores the busy time-out, and two first commands may race for it.
+        for attempts_left in reversed(range(50)):
+            try:
+                self.rows("PRAGMA auto_vacuum = INCREMENTAL")
+                self.rows("PRAGMA journal_mode = WAL")
+                return
+            except Unavailable:
+                if not attempts_left:
+                    raise
+                time.sleep(0.02)
+
+    def _version(self) -> int:
+        return int(self.rows("PRAGMA user_version")[0][0])
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            raise Unavailable(
+                f"Can't use {self.path}: {error}. Check its disk's free space and its permissions, "
+                "then try again; nothing that was acknowledged is lost."
+            ) from error
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise
+        except sqlite3.DatabaseError as error:
+            raise ErrataError(
+                f"{self.path} is damaged: {error}. Restore it from a backup; a mirror of Kafka can simply "
+                "be deleted."
+            ) from error

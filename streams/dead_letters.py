@@ -1,0 +1,25 @@
+"""Setting aside what can't be read."""
+
+from datetime import datetime
+from hashlib import blake2b
+
+from errata.schemas.events.base import Origin, derived_id
+from errata.schemas.events.delivery import DeadLetter
+
+MAX_PAYLOAD_BYTES = 2**20
+
+
+def dead_letter(
+    payload: bytes, *, source: str, position: int, reason: str, time: datetime, origin: Origin = "live"
+) -> DeadLetter:
+    """The same bytes at the same position are the same dead letter."""
+    return DeadLetter(
+        id=derived_id("dead_letter", source, position, blake2b(payload).hexdigest()),
+        time=time,
+        origin=origin,
+        source=source,
+        position=position,
+        reason=reason,
+        payload=payload[:MAX_PAYLOAD_BYTES],
+        size_bytes=len(payload),
+    )

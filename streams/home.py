@@ -1,0 +1,119 @@
+"""The data folder, with the log that it belongs to."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Self, TypeVar
+
+from filelock import FileLock, Timeout
+
+from errata.schemas.clock import Clock, system_clock
+from errata.schemas.codec import Codec
+from errata.schemas.errors import ErrataError
+from errata.schemas.events.base import Event, Topic
+from errata.schemas.jsons import digest
+from errata.schemas.progress import Progress, silent
+from errata.schemas.settings import Settings
+from errata.streams.log import Log
+from errata.streams.sqlite_log import SqliteLog
+from errata.streams.store import Store
+
+E = TypeVar("E", bound=Event)
+
+_MIRROR_BATCH = 2000
+
+
+class Busy(ErrataError):
+    """Another process holds the lock."""
+
+
+class Home:
+    """Opens each of its parts on first use, so a worker or a gate on Kafka never builds a mirror."""
+
+    def __init__(self, folder: Path, settings: Settings, clock: Clock = system_clock) -> None:
+        self.folder = folder.absolute()
+        self.settings = settings
+        self.clock = clock
+        self.on_kafka = bool(settings.kafka.servers)
+
+    @cached_property
+    def codec(self) -> Codec:
+        return Codec()
+
+    @cached_property
+    def log(self) -> Log:
+        if self.on_kafka:
+            from errata.streams.kafka.log import KafkaLog
+
+            return KafkaLog(self.settings, self.codec, self.clock)
+        return SqliteLog(self.store, self.settings.log, self.clock)
+
+    @cached_property
+    def store(self) -> Store:
+        """The embedded log itself, or Kafka's mirror as of the last `sync`."""
+        kafka = self.settings.kafka
+        name = f"mirror-{digest([kafka.servers, kafka.prefix], 4)}" if self.on_kafka else "log"
+        return Store(self.path(f"{name}.sqlite"), self.codec, durable=not self.on_kafka)
+
+    def path(self, *parts: str) -> Path:
+        """A place in the data folder, whose parent then exists."""
+        path = self.folder.joinpath(*parts)
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise ErrataError(
+                f"Can't use {self.folder} as the data folder: {error.strerror}. Name another with --home."
+            ) from error
+        return path
+
+    def sync(self, progress: Progress = silent) -> None:
+        """Bring the store up to where the log ends now. Call it before looking things up."""
+        if self.on_kafka:
+            for topic in Topic:
+                if topic is not Topic.CHECKPOINTS:
+                    self._mirror(topic, progress)
+
+    def append(self, events: Iterable[E]) -> list[E]:
+        """Append those that the store doesn't have, and return them. The store has them afterwards."""
+        fresh = self.store.unseen(events)
+        self.log.append(fresh)
+        if self.on_kafka:
+            for topic in {event.topic for event in fresh}:
+                self._mirror(topic, silent)
+        return fresh
+
+    @contextmanager
+    def lock(self, name: str, *, wait_s: float = 600) -> Iterator[None]:
+        """Hold a lock against other threads and processes. It ends with the process, however that ends."""
+        lock = FileLock(self.path("locks", f"{name}.lock"))
+        try:
+            lock.acquire(timeout=wait_s)
+        except Timeout:
+            raise Busy(f"Another {name} is running in {self.folder}. Try again when it ends.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def close(self) -> None:
+        if log := self.__dict__.pop("log", None):
+            log.close()
+        if store := self.__dict__.pop("store", None):
+            store.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _mirror(self, topic: Topic, progress: Progress) -> None:
+        stored = self.store.ends(topic)
+        for partition, end in enumerate(self.log.end_offsets(topic)):
+            offset = stored.get(partition, 0)
+            while offset < end and (records := self.log.read(topic, partition, offset, _MIRROR_BATCH)):
+                self.store.mirror(topic, partition, records)
+                offset = records[-1].offset + 1
+                progress(f"mirror {topic}/{partition}", offset, end)

@@ -1,0 +1,130 @@
+"""The delivery rules, the same under Faust and under the embedded host."""
+
+import logging
+import time
+import zlib
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+from uuid import uuid4
+
+from errata.schemas.clock import from_micros
+from errata.schemas.errors import BadMessage
+from errata.schemas.events.base import Event, Topic
+from errata.schemas.events.delivery import Checkpoint
+from errata.streams.dead_letters import dead_letter
+from errata.streams.home import Home
+from errata.streams.log import Record
+
+logger = logging.getLogger(__name__)
+
+Observer = Callable[[Sequence[Event], Sequence[Event]], None]
+"""Told of each batch's inputs and outputs, once the outputs are on the log."""
+
+
+class Processor(Protocol):
+    """Pure: the same events in the same order give the same outputs, with the same ids."""
+
+    version: str
+
+    def start(self) -> Any: ...
+
+    def step(self, state: Any, event: Event) -> tuple[Any, list[Event]]: ...
+
+    def dump(self, state: Any) -> bytes: ...
+
+    def load(self, data: bytes) -> Any:
+        """Raises `ValueError` for anything but what `dump` wrote."""
+
+
+class PartitionRunner:
+    """Runs a processor over one partition of `actions`, from its last checkpoint.
+
+    After any exception the state is ahead of the log: drop the runner and make a new one.
+    """
+
+    def __init__(
+        self, home: Home, processor: Processor, partition: int, observer: Observer | None = None
+    ) -> None:
+        self._home = home
+        self._processor = processor
+        self._observer = observer
+        self.partition = partition
+        self._state, self.next_offset = self._restore()
+        self._saved_offset = self.next_offset
+        self._saved_at = time.monotonic()
+
+    def process(self, records: Sequence[Record]) -> None:
+        """The commit order: outputs are acknowledged first, and only then may state and position be saved."""
+        records = [record for record in records if record.offset >= self.next_offset]
+        if records:
+            inputs, outputs = self._apply(records)
+            self._home.log.append(outputs)
+            self.next_offset = records[-1].offset + 1
+            if self._observer:
+                self._observer(inputs, outputs)
+        if time.monotonic() - self._saved_at >= self._home.settings.log.checkpoint_interval_s:
+            self.save()
+
+    def save(self) -> None:
+        if self.next_offset != self._saved_offset:
+            checkpoint = Checkpoint(
+                id=uuid4().hex,
+                time=self._home.clock(),
+                made_by=self._processor.version,
+                partition=self.partition,
+                next_offset=self.next_offset,
+                state=zlib.compress(self._processor.dump(self._state), level=1),
+            )
+            self._home.log.append([checkpoint])
+            self._saved_offset = self.next_offset
+        self._saved_at = time.monotonic()
+
+    def _apply(self, records: Sequence[Record]) -> tuple[list[Event], list[Event]]:
+        inputs: list[Event] = []
+        outputs: list[Event] = []
+        for record in records:
+            try:
+                event = self._home.codec.decode(record.value)
+                self._state, derived = self._processor.step(self._state, event)
+            except BadMessage as error:
+                outputs.append(self._dead_letter(record, str(error)))
+            else:
+                inputs.append(event)
+                outputs += derived
+        return inputs, outputs
+
+    def _dead_letter(self, record: Record, reason: str) -> Event:
+        return dead_letter(
+            record.value,
+            source=f"{Topic.ACTIONS}/{self.partition}",
+            position=record.offset,
+            reason=reason,
+            time=from_micros(record.appended_ms * 1000),
+        )
+
+    def _restore(self) -> tuple[Any, int]:
+        checkpoint = last_checkpoint(self._home, self.partition)
+        if checkpoint and checkpoint.made_by == self._processor.version:
+            try:
+                return self._processor.load(zlib.decompress(checkpoint.state)), checkpoint.next_offset
+            except (ValueError, zlib.error):
+                logger.warning("The checkpoint of partition %d is damaged; replaying.", self.partition)
+        return self._processor.start(), 0
+
+
+def last_checkpoint(home: Home, partition: int) -> Checkpoint | None:
+    end = home.log.end_offsets(Topic.CHECKPOINTS)[partition]
+    records = home.log.read(Topic.CHECKPOINTS, partition, end - 1, 1) if end else []
+    try:
+        event = home.codec.decode(records[0].value) if records else None
+    except BadMessage:
+        return None
+    return event if isinstance(event, Checkpoint) else None
+
+
+def lag(home: Home) -> list[int]:
+    """For each partition, the records that no worker has checkpointed yet."""
+    return [
+        end - (checkpoint.next_offset if (checkpoint := last_checkpoint(home, partition)) else 0)
+        for partition, end in enumerate(home.log.end_offsets(Topic.ACTIONS))
+    ]

@@ -1,0 +1,176 @@
+"""The home's indexed copy of the log, where audits, reviews and `explain` look things up."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar, cast
+
+from errata.schemas.clock import to_micros
+from errata.schemas.codec import Codec
+from errata.schemas.errors import BadMessage
+from errata.schemas.events.actions import Action
+from errata.schemas.events.base import Event, Topic
+from errata.streams.database import Database
+from errata.streams.log import Record
+
+E = TypeVar("E", bound=Event)
+
+_PAGE_ROWS = 500
+_INSERT = """INSERT OR IGNORE INTO records
+    (topic, part, position, appended_ms, event_id, kind, time_us, action_id, agent, session_id, key, value)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
+
+
+class Entry(NamedTuple):
+    """An event that has not been decoded yet."""
+
+    seq: int
+    kind: str
+    appended_ms: int
+    value: bytes
+
+
+class Store:
+    """Holds the first event of each id. `seq` only grows, and keeps the order within each partition."""
+
+    def __init__(self, path: Path, codec: Codec, *, durable: bool) -> None:
+        self.codec = codec
+        self.database = Database(path, durable=durable)
+        self.identity: str = self.database.rows("SELECT value FROM meta WHERE name = 'identity'")[0][0]
+        """Differs when the file was made anew, so a cache that holds a `seq` can tell it is void."""
+
+    def last_seq(self) -> int:
+        rows = self.database.rows("SELECT seq FROM sqlite_sequence WHERE name = 'records'")
+        return int(rows[0][0]) if rows else 0
+
+    def entries(self, after_seq: int, limit: int) -> list[Entry]:
+        """The next events of every kind but checkpoints."""
+        sql = """SELECT seq, kind, appended_ms, value FROM records NOT INDEXED
+            WHERE seq > ? AND kind != 'Checkpoint' ORDER BY seq LIMIT ?"""
+        return list(map(Entry._make, self.database.rows(sql, [after_seq, limit])))
+
+    def scan(
+        self,
+        *kinds: type[E],
+        after_seq: int = 0,
+        action_id: str | None = None,
+        session_id: str | None = None,
+        agent: str | None = None,
+        since: datetime | None = None,
+        before: datetime | None = None,
+    ) -> Iterator[tuple[int, E]]:
+        """Matching events of these kinds (or all) with their `seq`, in log order. Times are their own."""
+        conditions = {
+            "seq > ?": after_seq,
+            "action_id = ?": action_id,
+            "session_id = ?": session_id,
+            "agent = ?": agent,
+            "time_us >= ?": since and to_micros(since),
+            "time_us < ?": before and to_micros(before),
+        }
+        given = {condition: value for condition, value in conditions.items() if value is not None}
+        names = ", ".join(f"'{kind.__name__}'" for kind in kinds)
+        of_kind = f"kind IN ({names})" if len(kinds) > 1 else f"kind = {names}" if kinds else "kind NOT NULL"
+        index = _best_index(kinds, action_id, session_id, since)
+        sql = f"SELECT seq FROM records {index} WHERE {' AND '.join([of_kind, *given])} ORDER BY seq"
+        yield from self._load([seq for (seq,) in self.database.rows(sql, list(given.values()))])
+
+    def events(self, *kinds: type[E], **where: Any) -> list[E]:
+        """What `scan` finds, without the `seq`."""
+        return [event for _, event in self.scan(*kinds, **where)]
+
+    def latest(self, kind: type[E], limit: int = 1) -> list[E]:
+        """The last events of a kind, newest first."""
+        sql = "SELECT value FROM records WHERE kind = ? ORDER BY seq DESC LIMIT ?"
+        return [
+            cast(E, self.codec.decode(value)) for (value,) in self.database.rows(sql, [kind.__name__, limit])
+        ]
+
+    def get(self, event_id: str) -> Event | None:
+        rows = self.database.rows("SELECT value FROM records WHERE event_id = ?", [event_id])
+        return self.codec.decode(rows[0][0]) if rows else None
+
+    def action(self, action_id: str) -> Action | None:
+        """The completed event if there is one, else the proposed."""
+        events = self.events(Action, action_id=action_id)
+        return max(events, key=lambda action: action.phase == "completed", default=None)
+
+    def count(self, kind: type[Event]) -> int:
+        return int(self.database.rows("SELECT count(*) FROM records WHERE kind = ?", [kind.__name__])[0][0])
+
+    def unseen(self, events: Iterable[E]) -> list[E]:
+        """The first event of each id, unless the store already has that id."""
+        fresh: dict[str, E] = {}
+        for event in events:
+            fresh.setdefault(event.id, event)
+        ids = list(fresh)
+        for start in range(0, len(ids), _PAGE_ROWS):
+            page = ids[start : start + _PAGE_ROWS]
+            sql = f"SELECT event_id FROM records WHERE event_id IN ({_marks(page)})"
+            for (known,) in self.database.rows(sql, page):
+                del fresh[known]
+        return list(fresh.values())
+
+    def ends(self, topic: Topic) -> dict[int, int]:
+        """For each partition, the offset after the last record stored."""
+        return dict(self.database.rows("SELECT part, next_position FROM ends WHERE topic = ?", [topic.value]))
+
+    def mirror(self, topic: Topic, partition: int, records: Sequence[Record]) -> None:
+        """Copy records of another log. They and the position after them commit together."""
+        items = [(record, self.decode_or_none(record.value)) for record in records]
+        with self.database.transaction() as connection:
+            insert(connection, topic, partition, items)
+
+    def decode_or_none(self, value: bytes) -> Event | None:
+        try:
+            return self.codec.decode(value)
+        except BadMessage:
+            return None  # kept unindexed; the worker makes the dead letter
+
+    def _load(self, seqs: list[int]) -> Iterator[tuple[int, Any]]:
+        for start in range(0, len(seqs), _PAGE_ROWS):
+            page = seqs[start : start + _PAGE_ROWS]
+            sql = f"SELECT seq, value FROM records WHERE seq IN ({_marks(page)}) ORDER BY seq"
+            for seq, value in self.database.rows(sql, page):
+                yield seq, self.codec.decode(value)
+
+
+def insert(
+    connection: sqlite3.Connection, topic: Topic, partition: int, items: Sequence[tuple[Record, Event | None]]
+) -> None:
+    """Store one partition's records, each with its event if it has one, and move its end past them."""
+    name = topic.value
+    connection.executemany(
+        _INSERT,
+        [(name, partition, r.offset, r.appended_ms, *_indexed(event), r.key, r.value) for r, event in items],
+    )
+    connection.execute(
+        "INSERT INTO ends VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET next_position = max(next_position, ?3)",
+        [name, partition, items[-1][0].offset + 1],
+    )
+
+
+def _indexed(event: Event | None) -> tuple[Any, ...]:
+    if event is None:
+        return (None,) * 6
+    field = event.__dict__.get
+    kind, time_us = type(event).__name__, to_micros(event.time)
+    return event.id, kind, time_us, field("action_id"), field("agent"), field("session_id")
+
+
+def _best_index(
+    kinds: Sequence[type[Event]], action_id: str | None, session_id: str | None, since: datetime | None
+) -> str:
+    # Left alone, SQLite prefers `by_kind`, which spares it a sort but reads all of history.
+    if action_id is not None:
+        return "INDEXED BY by_action"
+    if session_id is not None:
+        return "INDEXED BY by_session"
+    if since is not None and list(kinds) == [Action]:
+        return "INDEXED BY by_time"
+    return "INDEXED BY by_kind" if kinds else ""
+
+
+def _marks(values: Sequence[Any]) -> str:
+    return ",".join("?" * len(values))
