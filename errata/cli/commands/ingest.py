@@ -1,0 +1,28 @@
+"""Append actions and feedback from files.
+
+The format is detected. What the log already has is skipped. A bad row is kept as a dead letter, the
+good ones go in, and the exit status is 1.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from errata.cli.context import open_home
+from errata.cli.files import Rejections, add_files
+from errata.cli.output import ProgressLine, say
+from errata.ingest import ingest
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_files(parser)
+
+
+def run(args: Namespace) -> int:
+    with open_home(args) as home:
+        result = ingest(home, args.files, ProgressLine(), Rejections())
+    say(
+        f"Ingested {result.added:,} new events"
+        + (f"; {result.known:,} were already there." if result.known else ".")
+    )
+    if result.rejected:
+        say(f"Rejected {result.rejected:,}, kept as dead letters. Mend those rows and ingest the file again.")
+    return 1 if result.rejected else 0

@@ -1,0 +1,56 @@
+"""Appending what was read from files."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from errata.files.events import events_of, read_events
+from errata.files.rows import Row
+from errata.schemas.events.base import Event
+from errata.schemas.events.delivery import DeadLetter
+from errata.schemas.jsons import dump_json
+from errata.schemas.progress import Progress, silent
+from errata.streams.home import Home
+
+BATCH_EVENTS = 1000
+
+
+@dataclass
+class Ingested:
+    added: int = 0
+    known: int = 0
+    rejected: int = 0
+
+
+def ingest(
+    home: Home,
+    paths: Iterable[Path],
+    progress: Progress = silent,
+    on_rejected: Callable[[DeadLetter], None] = lambda letter: None,
+) -> Ingested:
+    return _append(home, read_events(paths, home.settings, home.clock), progress, on_rejected)
+
+
+def ingest_rows(home: Home, values: Iterable[Any], source: str = "rows") -> Ingested:
+    """As if the values were the lines of a file."""
+    rows = (Row(source, line, value, dump_json(value).encode()) for line, value in enumerate(values, 1))
+    return _append(home, events_of(rows, home.settings, home.clock), silent, lambda letter: None)
+
+
+def _append(
+    home: Home, events: Iterable[Event], progress: Progress, on_rejected: Callable[[DeadLetter], None]
+) -> Ingested:
+    home.sync(progress)
+    total, remaining = Ingested(), iter(events)
+    while batch := list(islice(remaining, BATCH_EVENTS)):
+        added = sum(type(event) is not DeadLetter for event in home.append(batch))
+        letters = [event for event in batch if type(event) is DeadLetter]
+        for letter in letters:
+            on_rejected(letter)
+        total.added += added
+        total.rejected += len(letters)
+        total.known += len(batch) - added - len(letters)
+        progress("ingest", total.added + total.known + total.rejected, None)
+    return total

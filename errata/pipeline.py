@@ -1,0 +1,38 @@
+"""The stages after ingest, wired to a home."""
+
+from pathlib import Path
+from threading import Event as Signal
+
+from errata.processors.stream import StreamProcessor
+from errata.schemas.progress import Progress, silent
+from errata.streams.embedded_host import run_embedded
+from errata.streams.home import Home
+from errata.streams.partition_runner import Observer
+
+
+def work(
+    home: Home,
+    *,
+    until_idle: bool = True,
+    stop: Signal | None = None,
+    progress: Progress = silent,
+    observer: Observer | None = None,
+) -> None:
+    """Run the real-time processors: under Faust on Kafka, else in the embedded host."""
+    host = run_embedded
+    if home.on_kafka:
+        from errata.streams.kafka.faust_host import run_faust
+
+        host = run_faust
+    processor = StreamProcessor(home.settings)
+    host(home, processor, until_idle=until_idle, stop=stop or Signal(), progress=progress, observer=observer)
+
+
+def run_all(home: Home, progress: Progress = silent) -> Path:
+    """Flag, audit and publish all that has been appended. Returns the snapshot."""
+    from errata.analytics.snapshot import publish
+    from errata.auditors.audit import run_audit
+
+    work(home, progress=progress)
+    run_audit(home, progress=progress)
+    return publish(home, progress=progress)

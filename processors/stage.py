@@ -1,0 +1,56 @@
+"""A stage is one family of rules in the stream, with a state of its own."""
+
+from collections.abc import Iterable
+from typing import Protocol, TypeVar
+
+from errata.schemas.events.actions import Action
+from errata.schemas.events.base import Event, Severity, derived_id
+from errata.schemas.events.findings import Flag
+
+S = TypeVar("S")
+
+
+class Stage(Protocol[S]):
+    version: str
+    """Such as `triggers/1`. Raise it when the state's shape changes, and checkpoints are rebuilt."""
+
+    @property
+    def state_type(self) -> type[S]:
+        """A dataclass that needs no arguments, that pydantic can write as JSON, and that is bounded."""
+
+    def step(self, state: S, event: Event) -> Iterable[Event]:
+        """Update `state` in place and yield what follows. Sees each event of `actions` once."""
+
+
+def flag_id(action_id: str, rule: str, discriminator: str = "") -> str:
+    """Made from the action's id and not the event's, so that proposed and completed give one flag."""
+    return derived_id(action_id, "flag", rule, discriminator)
+
+
+def flag(
+    action: Action,
+    rule: str,
+    severity: Severity,
+    message: str,
+    *,
+    made_by: str,
+    confidence: float = 1.0,
+    subject: str | None = None,
+    guidance: str | None = None,
+) -> Flag:
+    return Flag(
+        id=flag_id(action.action_id, rule, subject or ""),
+        time=action.time,
+        origin=action.origin,
+        cause=action.id,
+        made_by=made_by,
+        action_id=action.action_id,
+        agent=action.agent,
+        session_id=action.session_id,
+        rule=rule,
+        severity=severity,
+        message=message,
+        confidence=confidence,
+        subject=subject,
+        guidance=guidance,
+    )

@@ -1,0 +1,102 @@
+"""The processor that both hosts run: every stage in turn, then the action confidence."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from errata.processors.answers import answer_digest
+from errata.processors.confidence import action_confidence
+from errata.processors.feedback import UserDisagreement
+from errata.processors.recent import remember
+from errata.processors.stage import Stage
+from errata.processors.triggers import Triggers
+from errata.processors.unfinished import Unfinished
+from errata.schemas.events.actions import Action, action_event_id
+from errata.schemas.events.base import Event, derived_id
+from errata.schemas.events.findings import Assessment, Flag
+from errata.schemas.settings import Settings
+
+MAX_APPLIED_IDS = 20_000
+"""An older duplicate is applied again. Its outputs have the same ids, so only the statistics notice."""
+MAX_ANSWERS = 5_000
+
+
+@dataclass(slots=True)
+class Memory:
+    applied: OrderedDict[str, None] = field(default_factory=OrderedDict)
+    answer_counts: OrderedDict[str, int] = field(default_factory=OrderedDict)
+
+
+@dataclass(slots=True)
+class StreamState:
+    memory: Memory
+    stages: list[Any]
+
+
+def default_stages(settings: Settings) -> list[Stage[Any]]:
+    return [Triggers(settings.triggers), Unfinished(settings.triggers), UserDisagreement(settings.triggers)]
+
+
+class StreamProcessor:
+    """`step` updates the state that it is given and returns it: a copy for each event would cost too much."""
+
+    def __init__(self, settings: Settings, stages: Sequence[Stage[Any]] | None = None) -> None:
+        self._stages = default_stages(settings) if stages is None else stages
+        self._state_types = [Memory, *(stage.state_type for stage in self._stages)]
+        self.version = " ".join(["stream/1", *(stage.version for stage in self._stages)])
+
+    def start(self) -> StreamState:
+        return StreamState(Memory(), [stage.state_type() for stage in self._stages])
+
+    def step(self, state: StreamState, event: Event) -> tuple[StreamState, list[Event]]:
+        if _is_stale(event, state.memory):
+            return state, []
+        remember(state.memory.applied, event.id, None, MAX_APPLIED_IDS)
+        outputs: list[Event] = []
+        for stage, stage_state in zip(self._stages, state.stages, strict=True):
+            outputs += stage.step(stage_state, event)
+        if type(event) is Action and event.phase == "completed":
+            outputs.append(_assess(event, outputs, state.memory))
+        return state, outputs
+
+    def dump(self, state: StreamState) -> bytes:
+        parts = zip(self._state_types, [state.memory, *state.stages], strict=True)
+        return b"\n".join(_adapter(kind).dump_json(part) for kind, part in parts)
+
+    def load(self, data: bytes) -> StreamState:
+        parts = zip(self._state_types, data.split(b"\n"), strict=True)
+        memory, *stages = (_adapter(kind).validate_json(part) for kind, part in parts)
+        return StreamState(memory, stages)
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def _is_stale(event: Event, memory: Memory) -> bool:
+    """A duplicate, or a proposal that its own completion overtook."""
+    if type(event) is Action and event.phase == "proposed":
+        return event.id in memory.applied or action_event_id(event.action_id, "completed") in memory.applied
+    return event.id in memory.applied
+
+
+def _assess(action: Action, outputs: list[Event], memory: Memory) -> Assessment:
+    answer = f"{action.agent}\x1f{action.action_type}\x1f{answer_digest(action)}"
+    similar_cases = memory.answer_counts.get(answer, 0)
+    remember(memory.answer_counts, answer, similar_cases + 1, MAX_ANSWERS)
+    fired = [event.rule for event in outputs if type(event) is Flag and event.action_id == action.action_id]
+    return Assessment(
+        id=derived_id(action.action_id, "assessment"),
+        time=action.time,
+        origin=action.origin,
+        cause=action.id,
+        made_by="confidence/1",
+        action_id=action.action_id,
+        agent=action.agent,
+        action_confidence=action_confidence(action, fired, similar_cases),
+    )

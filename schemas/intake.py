@@ -1,0 +1,110 @@
+"""From the JSON that producers write to events. Every door into Errata goes through here."""
+
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from errata.schemas.errors import BadMessage, describe
+from errata.schemas.events.actions import (
+    Action,
+    ConsentState,
+    Feedback,
+    ResourceUsage,
+    Usage,
+    action_event_id,
+)
+from errata.schemas.events.base import Event, Origin, derived_id
+from errata.schemas.jsons import dump_json
+
+_SET_BY_ERRATA = {*Event.model_fields, "utc_offset_minutes", "extra"}
+_ACTION_FIELDS = Action.model_fields.keys() - _SET_BY_ERRATA
+_FEEDBACK_FIELDS = Feedback.model_fields.keys() - _SET_BY_ERRATA - {"action_id"}
+_NESTED_FIELDS = {
+    "resource_usage": ResourceUsage.model_fields.keys(),
+    "consent_state": ConsentState.model_fields.keys(),
+    "usage": Usage.model_fields.keys(),
+}
+_NAMES = ("action_id", "session_id", "user_id", "version", "trace_id", "parent_id", "agent")
+_TIME = TypeAdapter(datetime)
+_MINUTE = timedelta(minutes=1)
+
+
+def to_event(row: Any, *, origin: Origin, now: datetime, new_id: Callable[[], str]) -> Action | Feedback:
+    """`now` and `new_id` stand in for a missing timestamp and id. Raises `BadMessage`."""
+    if not isinstance(row, Mapping):
+        raise BadMessage(f"expected a JSON object, got {type(row).__name__}")
+    given = {name: value for name, value in row.items() if value is not None}
+    time = _time(given.pop("timestamp", now))
+    try:
+        if "feedback_on" in given:
+            return _feedback(given, origin, time, new_id)
+        return _action(given, origin, time, new_id)
+    except ValidationError as error:
+        raise BadMessage(describe(error)) from error
+
+
+def _action(given: dict[str, Any], origin: Origin, time: datetime, new_id: Callable[[], str]) -> Action:
+    fields, extra = _split(given, _ACTION_FIELDS)
+    for name, known in _NESTED_FIELDS.items():
+        if isinstance(nested := fields.get(name), dict):
+            fields[name], unknown = _split({k: v for k, v in nested.items() if v is not None}, known)
+            extra |= {name: unknown} if unknown else {}
+    for name in ("reasoning_trace", "tags"):
+        if name in fields:
+            items = fields[name] if isinstance(fields[name], list | tuple) else [fields[name]]
+            fields[name] = [_text(item) for item in items]
+    if "error" in fields:
+        fields["error"] = None if fields["error"] in ("", False) else _text(fields["error"])
+    if fields.get("action_type") == "tool_call" and isinstance(fields.get("input"), dict):
+        tool = fields["input"].get("tool")
+        fields.setdefault("tool", tool if isinstance(tool, str) else None)
+    fields["action_id"] = fields.get("action_id") or new_id()
+    return Action(
+        id=action_event_id(fields["action_id"], fields.get("phase", "completed")),
+        time=time.astimezone(UTC),
+        utc_offset_minutes=(time.utcoffset() or timedelta()) // _MINUTE,
+        origin=origin,
+        extra=extra or None,
+        **fields,
+    )
+
+
+def _feedback(given: dict[str, Any], origin: Origin, time: datetime, new_id: Callable[[], str]) -> Feedback:
+    action_id = _text(given.pop("feedback_on"))
+    feedback_id = given.pop("feedback_id", None) or new_id()
+    fields, extra = _split(given, _FEEDBACK_FIELDS)
+    return Feedback(
+        id=derived_id(action_id, "feedback", feedback_id),
+        time=time.astimezone(UTC),
+        origin=origin,
+        action_id=action_id,
+        extra=extra or None,
+        **fields,
+    )
+
+
+def _split(given: dict[str, Any], known: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    fields = {name: value for name, value in given.items() if name in known}
+    extra = {name: value for name, value in given.items() if name not in known}
+    for name in _NAMES:
+        if type(fields.get(name)) in (int, float):
+            fields[name] = str(fields[name])
+    return fields, extra
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else dump_json(value)
+
+
+def _time(value: Any) -> datetime:
+    try:
+        time = _TIME.validate_python(value)
+    except ValidationError:
+        raise BadMessage(
+            "timestamp: write it as 2026-01-05T14:23:45Z, or as seconds or milliseconds since 1970"
+        ) from None
+    if not 1900 <= time.year <= 9000:  # leaves room to count days in any time zone
+        raise BadMessage(f"timestamp: the year {time.year} is out of range")
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
