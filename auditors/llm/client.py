@@ -1,0 +1,201 @@
+"""Two questions for any OpenAI-compatible server: pick a label, or fill in a schema."""
+
+import json
+import re
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from errata.auditors.llm.errors import ModelError, NotFound, PromptTooLong, RefusedParameter
+from errata.auditors.llm.replies import Reply
+from errata.auditors.llm.transport import Transport
+from errata.schemas.settings.judges import ModelSettings
+
+Form = TypeVar("Form", bound=BaseModel)
+
+ASSUMED_WINDOW_TOKENS = 4096  # Ollama's default, the smallest in common use.
+MAX_TOP_LOGPROBS = 20
+# Hosted APIs refuse one or another of these, by name. The question stands without them.
+OPTIONAL_PARAMETERS = frozenset({"temperature", "logprobs", "top_logprobs", "max_tokens"})
+
+_WORD = re.compile(r"[^\W_]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """Instructions, then data. Requests with the same `system` share the server's prefix cache."""
+
+    system: str
+    user: str
+
+
+@dataclass(frozen=True, slots=True)
+class Picked:
+    label: str
+    probabilities: Mapping[str, float]  # Empty where the server gives none.
+    tokens: int
+
+
+@dataclass(frozen=True, slots=True)
+class Filled(Generic[Form]):
+    value: Form
+    tokens: int
+
+
+@dataclass(frozen=True, slots=True)
+class Served:
+    """What a server says about the model that it serves."""
+
+    model: str
+    owner: str  # "vllm", "llamacpp", or anything else.
+    window_tokens: int
+
+
+class ModelClient:
+    """One model on one server. Safe to share between threads; every failure is a `ModelError`."""
+
+    def __init__(self, url: str, settings: ModelSettings) -> None:
+        self.settings = settings
+        self._transport = Transport(url, settings)
+        self._discovery = threading.Lock()
+        self._served: Served | None = None
+        self._refused: frozenset[str] = frozenset()
+
+    def close(self) -> None:
+        self._transport.close()
+
+    @property
+    def name(self) -> str:
+        """The model's id; for a server that has never said it, the server's URL."""
+        try:
+            return self.settings.model or self.served().model
+        except ModelError:
+            return self._transport.url
+
+    def served(self) -> Served:
+        with self._discovery:
+            if self._served is None:
+                try:
+                    self._served = self._discover()
+                except ModelError as error:
+                    raise self._transport.mark_down(str(error)) from error
+            return self._served
+
+    def pick(self, prompt: Prompt, labels: Sequence[str]) -> Picked:
+        """Have the model choose among one-character labels, which every tokenizer keeps whole."""
+        wanted = {"logprobs": True, "top_logprobs": MAX_TOP_LOGPROBS}
+        if constraint := _one_token_constraint(self.served().owner, labels):
+            reply = self._complete(prompt, {**wanted, **constraint, "max_tokens": 1})
+            label: Any = reply.text.strip()
+        else:
+            # Unconstrained, a lone "A" or "I" might be the start of a sentence.
+            properties = {"answer": {"type": "string", "enum": list(labels)}}
+            schema = {"type": "object", "properties": properties, "required": ["answer"]}
+            reply = self._complete_json(prompt, {**schema, "additionalProperties": False}, wanted)
+            label = reply.json().get("answer")
+        if label not in labels:
+            raise reply.unusable()
+        return Picked(label, reply.probabilities(label, labels), reply.total_tokens)
+
+    def fill(self, prompt: Prompt, form: type[Form]) -> Filled[Form]:
+        """Have the model fill in a pydantic model. The reply is checked, whatever the server claims."""
+        reply = self._complete_json(prompt, form.model_json_schema(), {})
+        try:
+            return Filled(form.model_validate(reply.json()), reply.total_tokens)
+        except ValidationError as error:
+            raise reply.unusable() from error
+
+    def _complete_json(self, prompt: Prompt, schema: dict[str, Any], options: dict[str, Any]) -> Reply:
+        # A constraint steers the sampling, but the model never sees it.
+        request = f"\n\nReply with one JSON object of this schema: {json.dumps(_terse(schema))}"
+        constraint = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
+        return self._complete(
+            Prompt(prompt.system, prompt.user + request),
+            {**options, "response_format": constraint, "max_tokens": self.settings.reply_tokens},
+        )
+
+    def _complete(self, prompt: Prompt, options: dict[str, Any]) -> Reply:
+        served = self.served()
+        messages = [
+            {"role": role, "content": text.encode(errors="replace").decode()}  # Drops lone surrogates.
+            for role, text in (("system", prompt.system), ("user", prompt.user))
+        ]
+        body = {"model": served.model, "messages": messages, "temperature": 0, **options}
+        if served.owner in ("vllm", "llamacpp"):
+            body["chat_template_kwargs"] = {"enable_thinking": False}
+        reply = Reply.parse(self._post({**body, **self.settings.extra_body}))
+        if _was_cut(prompt, reply.prompt_tokens, served):
+            raise PromptTooLong(
+                f"The server read only {reply.prompt_tokens} tokens of a longer prompt. "
+                "Enlarge its context, or set window_tokens to what it really holds."
+            )
+        return reply
+
+    def _post(self, body: dict[str, Any]) -> Any:
+        while True:
+            sent = {key: value for key, value in body.items() if key not in self._refused}
+            if "max_tokens" in self._refused:
+                sent["max_completion_tokens"] = body["max_tokens"]
+            if "logprobs" in self._refused:
+                sent.pop("top_logprobs", None)
+            try:
+                return self._transport.request("chat/completions", sent)
+            except RefusedParameter as refusal:
+                if refusal.parameter not in OPTIONAL_PARAMETERS & sent.keys():
+                    raise
+                self._refused |= {refusal.parameter}
+
+    def _discover(self) -> Served:
+        wanted, url = self.settings.model, self._transport.url
+        try:
+            listing = self._transport.request("models").get("data") or []
+        except NotFound:
+            if wanted is None:
+                raise
+            listing = []  # Some gateways list no models and serve them all the same.
+        models = {m["id"]: m for m in listing if isinstance(m, dict) and isinstance(m.get("id"), str)}
+        offer = ", ".join(sorted(models)[:10]) or "no model"
+        if wanted is None and len(models) != 1:
+            raise ModelError(f"{url} serves {offer}. Pick one with ERRATA_JUDGE_MODEL or the tier's model.")
+        model = wanted or next(iter(models))
+        card = models.get(model) or next(iter(models.values()), {})
+        owner = str(card.get("owned_by"))
+        # llama.cpp answers to any name, which would lend one model another's record.
+        if model not in models and owner in ("vllm", "llamacpp"):
+            raise ModelError(f"{url} serves {offer}, not {model}. Correct the model's name.")
+        stated = card.get("max_model_len") or (card.get("meta") or {}).get("n_ctx")
+        windows = [
+            size for size in (stated, self.settings.window_tokens) if isinstance(size, int) and size > 0
+        ]
+        return Served(model, owner, min(windows, default=ASSUMED_WINDOW_TOKENS))
+
+
+def _one_token_constraint(owner: str, labels: Sequence[str]) -> dict[str, Any]:
+    """Each server silently ignores the other's way of saying this."""
+    if owner == "vllm":
+        return {"structured_outputs": {"choice": list(labels)}}
+    if owner == "llamacpp":
+        return {"grammar": "root ::= " + " | ".join(map(json.dumps, labels))}
+    return {}
+
+
+def _was_cut(prompt: Prompt, tokens_read: int, served: Served) -> bool:
+    """Whether the server dropped part of the prompt without saying so, as Ollama does.
+
+    A word takes a token at least, which exposes a deep cut. A shallow one leaves the count at the
+    edge of the server's window, a power of two.
+    """
+    if not tokens_read or served.owner in ("vllm", "llamacpp"):
+        return False
+    words = len(_WORD.findall(prompt.system)) + len(_WORD.findall(prompt.user))
+    return tokens_read < words or any(abs(tokens_read - 2**power) <= 2 for power in range(9, 21))
+
+
+def _terse(schema: Any) -> Any:
+    """The schema without the titles that pydantic adds, which only cost tokens."""
+    if isinstance(schema, dict):
+        return {k: _terse(v) for k, v in schema.items() if not (k == "title" and isinstance(v, str))}
+    return [_terse(each) for each in schema] if isinstance(schema, list) else schema

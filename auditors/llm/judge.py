@@ -1,0 +1,142 @@
+"""A language model as a judge.
+
+The verdict is one constrained token, whose probability is the confidence; a model's stated
+confidence means little. Only a "wrong" verdict costs a second request, for the explanation.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, create_model
+
+from errata.auditors.judge import Case, Opinion, Stance
+from errata.auditors.llm import prompts
+from errata.auditors.llm.client import ModelClient
+from errata.auditors.llm.errors import ModelError, PromptTooLong
+from errata.auditors.llm.parallel import map_unordered
+from errata.auditors.llm.prompts import Brief
+from errata.auditors.llm.text import restore
+
+# Tokens are estimated, since only the server has the tokenizer. Prose and code fit at the first
+# ratio; denser text is refused as too long, and is fitted again at the next.
+CHARS_PER_TOKEN = (3.2, 2.0, 1.0, 0.4)
+TEMPLATE_TOKENS = 100
+UNSURE_BELOW = 0.5
+
+_STANCES: dict[str, Stance] = {"A": "right", "B": "wrong", "C": "unsure"}
+_PARTLY_READ = "Part of the case didn't fit the model's window."
+
+
+class _Explanation(BaseModel):
+    model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
+    reason: str
+
+
+class _Correction(_Explanation):
+    corrected_answer: str
+
+
+class _Advice(_Explanation):
+    advice: str
+
+
+@cache
+def _step_form(step_count: int) -> type[_Explanation]:
+    numbers: Any = Literal[tuple(range(1, step_count + 1))]
+    return create_model("FirstMistake", __base__=_Explanation, step=(numbers, ...), advice=(str, ...))
+
+
+class LlmJudge:
+    """One model, optionally in a role such as "security reviewer"."""
+
+    version = prompts.VERSION
+
+    def __init__(self, client: ModelClient, role: str = "") -> None:
+        self._client = client
+        self._role = role
+        self.concurrency = client.settings.concurrency
+
+    @property
+    def name(self) -> str:
+        return self._client.name
+
+    def judge(self, cases: Sequence[Case]) -> Iterator[Opinion]:
+        return map_unordered(self.opinion, cases, self.concurrency)
+
+    def opinion(self, case: Case) -> Opinion:
+        if case.kind != "classification":
+            return self._fitted(case, self._review)
+        if not 0 < len(case.choices) <= len(prompts.LETTERS):
+            reason = f"A model picks among 1 to {len(prompts.LETTERS)} choices, not {len(case.choices)}."
+            return Opinion(case.id, "not_evaluated", reason=reason)
+        return self._fitted(case, self._classify)
+
+    def locate(self, case: Case) -> Opinion:
+        """The first wrong step of a session that is known to have gone wrong."""
+        return self._fitted(case, self._explain)
+
+    def _fitted(self, case: Case, ask: Callable[[Case, Brief], Opinion]) -> Opinion:
+        for chars_per_token in CHARS_PER_TOKEN:
+            try:
+                window = self._client.served().window_tokens
+                room = max(window - self._client.settings.reply_tokens - TEMPLATE_TOKENS, window // 4)
+                return ask(case, prompts.brief(case, self._role, int(room * chars_per_token)))
+            except PromptTooLong as error:
+                reason = str(error)
+            except ModelError as error:
+                return Opinion(case.id, "not_evaluated", reason=str(error))
+        return Opinion(case.id, "not_evaluated", reason=reason)
+
+    def _classify(self, case: Case, brief: Brief) -> Opinion:
+        choices = dict(zip(prompts.LETTERS, case.choices, strict=False))
+        picked = self._client.pick(brief.asking(prompts.WHICH_CATEGORY), list(choices))
+        return Opinion(
+            case.id,
+            "label",
+            label=choices[picked.label],
+            confidence=picked.probabilities.get(picked.label),
+            probabilities={choices[letter]: share for letter, share in picked.probabilities.items()},
+            reason="" if brief.is_whole else _PARTLY_READ,
+            tokens=picked.tokens,
+        )
+
+    def _review(self, case: Case, brief: Brief) -> Opinion:
+        picked = self._client.pick(brief.asking(prompts.IS_RIGHT[case.kind]), list(_STANCES))
+        stance, confidence = _STANCES[picked.label], picked.probabilities.get(picked.label)
+        shares: dict[str, float] = {_STANCES[key]: share for key, share in picked.probabilities.items()}
+        opinion = Opinion(case.id, stance, confidence, probabilities=shares, tokens=picked.tokens)
+        # What was left out may hold the mistake or, for an answer, the very support that seems missing.
+        if not brief.is_whole and (stance == "right" or case.kind == "answer"):
+            return replace(opinion, stance="unsure", reason=_PARTLY_READ)
+        if confidence is not None and confidence < UNSURE_BELOW:
+            return replace(opinion, stance="unsure")
+        if stance != "wrong":
+            return opinion
+        explained = self._explain(case, brief)
+        return replace(
+            explained, confidence=confidence, probabilities=shares, tokens=picked.tokens + explained.tokens
+        )
+
+    def _explain(self, case: Case, brief: Brief) -> Opinion:
+        if case.kind == "answer":
+            return self._correct(case, brief)
+        if case.kind == "step":
+            advised = self._client.fill(brief.asking(prompts.ADVISE), _Advice)
+            return Opinion(case.id, "wrong", tokens=advised.tokens, **advised.value.model_dump())
+        found = self._client.fill(brief.asking(prompts.FIND_THE_STEP), _step_form(len(brief.steps)))
+        fields = found.value.model_dump()
+        step = brief.steps[fields.pop("step") - 1]
+        return Opinion(case.id, "wrong", first_wrong_step=step.action_id, tokens=found.tokens, **fields)
+
+    def _correct(self, case: Case, brief: Brief) -> Opinion:
+        filled = self._client.fill(brief.asking(prompts.CORRECT_THE_ANSWER), _Correction)
+        original = prompts.answer_text(case)
+        corrected = restore(filled.value.corrected_answer, original).strip()
+        if corrected in ("", original.strip()):
+            reason = f"The model called the answer wrong, but changed nothing: {filled.value.reason}"
+            return Opinion(case.id, "unsure", reason=reason, tokens=filled.tokens)
+        return Opinion(
+            case.id, "wrong", corrected_text=corrected, reason=filled.value.reason, tokens=filled.tokens
+        )
