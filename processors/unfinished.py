@@ -83,7 +83,7 @@ class Unfinished:
                     session_id=entry.session_id,
                     rule="timeout",
                     severity="medium",
-                    message=f"It had not completed {self._patience.total_seconds():g} s after it was proposed.",
+                    message=f"It was proposed, and {self._patience.total_seconds():g} s later had not ended.",
                 )
         if not waiting:
             del state.sessions[session]

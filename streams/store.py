@@ -146,7 +146,8 @@ def insert(
         [(name, partition, r.offset, r.appended_ms, *_indexed(event), r.key, r.value) for r, event in items],
     )
     connection.execute(
-        "INSERT INTO ends VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET next_position = max(next_position, ?3)",
+        """INSERT INTO ends VALUES (?1, ?2, ?3)
+            ON CONFLICT DO UPDATE SET next_position = max(next_position, ?3)""",
         [name, partition, items[-1][0].offset + 1],
     )
 

@@ -1,5 +1,6 @@
 """What the stream makes of an action, and the corrections that follow."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from errata.schemas.events.base import Event, Json, Severity, Topic
@@ -69,3 +70,10 @@ class Correction(Event):
     """The rule, judge or person that decided."""
     undoes: str | None = None
     """The id of an earlier correction that this event withdraws. It then changes nothing else."""
+
+
+def standing_correction(corrections: Sequence[Correction]) -> Correction | None:
+    """Of one action's corrections in log order, the one that holds."""
+    undone = {correction.undoes for correction in corrections}
+    live = [c for c in reversed(corrections) if c.undoes is None and c.id not in undone]
+    return max(live, key=lambda correction: AUTHOR_RANK[correction.corrected_by], default=None)

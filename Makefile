@@ -1,0 +1,50 @@
+# Each target makes the environment that it needs. Python 3.11 or later and make are enough.
+PYTHON ?= python3
+PORT ?= 9092
+WORKERS ?= 2
+
+DEMO := .venv-demo/bin
+DEV := .venv/bin
+NLI := .venv-nli/bin
+
+.PHONY: demo test lint coverage kafka test-vllm test-nli faults bench
+
+demo: .venv-demo/installed
+	$(DEMO)/errata demo
+
+test: .venv/installed
+	$(DEV)/pytest -q -n $(WORKERS) --dist loadfile $(ARGS)
+
+lint: .venv/installed
+	$(DEV)/ruff check .
+	$(DEV)/ruff format --check .
+	$(DEV)/mypy
+	$(DEV)/lint-imports
+
+coverage: .venv/installed
+	$(DEV)/coverage erase
+	COVERAGE_FILE=$(CURDIR)/.coverage $(DEV)/coverage run -m pytest -q -n $(WORKERS) --dist loadfile
+	$(DEV)/coverage combine -q
+	$(DEV)/coverage report --skip-covered --fail-under 90
+
+kafka: .venv/installed
+	$(DEV)/python -m tests.support.kafka_broker $(PORT)
+
+test-vllm: .venv/installed
+	$(DEV)/pytest -q -m vllm
+
+test-nli: .venv-nli/installed
+	$(NLI)/pytest -q -m nli
+
+faults: .venv/installed
+	$(DEV)/python -m tests.faults $(ARGS)
+
+bench: .venv/installed
+	$(DEV)/python -m benchmarks $(ARGS)
+
+.venv/installed: EXTRAS := [test,lint]
+.venv-nli/installed: EXTRAS := [test,nli]
+%/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $*
+	$*/bin/python -m pip install --quiet --constraint constraints.txt --editable '.$(EXTRAS)'
+	touch $@

@@ -1,0 +1,1 @@
+"""What `errata serve` runs: the HTTP application and the duties beside it."""
