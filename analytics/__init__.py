@@ -1,0 +1,1 @@
+"""The DuckDB projection, snapshots and statistics."""

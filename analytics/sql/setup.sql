@@ -1,0 +1,20 @@
+CREATE SCHEMA raw;
+
+CREATE TABLE raw.projection (version VARCHAR, log_seq BIGINT, published_at TIMESTAMPTZ, timezone VARCHAR);
+COMMENT ON TABLE raw.projection IS 'One row, on the state of this file.';
+COMMENT ON COLUMN raw.projection.version IS 'A hash of the schemas, the SQL and the log that it was built from.';
+COMMENT ON COLUMN raw.projection.log_seq IS 'The last event that it holds.';
+COMMENT ON COLUMN raw.projection.published_at IS 'When it was last brought up to date.';
+COMMENT ON COLUMN raw.projection.timezone IS 'The time zone in which its days are days.';
+
+-- Python can write JSON that DuckDB refuses, such as half of a surrogate pair. That stays, as a string.
+CREATE MACRO json_or_null(text) AS
+    CASE WHEN text != 'null' THEN coalesce(try_cast(text AS JSON), to_json(text)) END;
+
+-- As `Action.confidence`: a number from 0 to 1 under that name, and nothing else.
+CREATE MACRO stated_confidence(output) AS
+    CASE WHEN contains(output, '"confidence"') THEN
+        CASE WHEN try_cast((output -> '$.confidence')::VARCHAR AS DOUBLE) BETWEEN 0 AND 1
+            THEN try_cast((output -> '$.confidence')::VARCHAR AS DOUBLE)
+        END
+    END;

@@ -1,0 +1,10 @@
+-- Each question put to a person, with its answer if it has one.
+SELECT
+    q.action_id,
+    if(r.action_id IS NULL, 'open', 'resolved') AS status,  -- `open` or `resolved`.
+    q.reason, q.detail, q.priority, q.value, q.spot_check, q.chance, q.proposed,
+    r.correct, r.expected, r.reviewers, r.comment,
+    q."time" AS opened_at,  -- When it was queued.
+    r."timestamp" AS resolved_at,  -- When it was decided.
+    q.agent, q.session_id, q.action_type, q.day
+FROM raw.review AS q LEFT JOIN resolutions AS r USING (action_id)

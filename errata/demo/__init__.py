@@ -1,0 +1,1 @@
+"""The demo: made-up agents whose actions go through the real pipeline."""
