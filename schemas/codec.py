@@ -7,7 +7,7 @@ from typing import Any, Protocol, get_args, get_origin
 
 import orjson
 from fastavro import parse_schema, schemaless_reader, schemaless_writer
-from fastavro.schema import fingerprint, to_parsing_canonical_form
+from fastavro.schema import SchemaParseException, UnknownType, fingerprint, to_parsing_canonical_form
 from pydantic import BaseModel, ValidationError
 
 from errata.schemas.avro_schema import Schema, is_json, schema_of, stored_schemas
@@ -87,7 +87,10 @@ class Codec:
         name = str(schema.get("name")).rpartition(".")[2]
         if name not in event_kinds():
             raise BadMessage(f"the schema {name} is not one of Errata's events")
-        self._readers[header] = event_kinds()[name], parse_schema(schema)
+        try:
+            self._readers[header] = event_kinds()[name], parse_schema(schema)
+        except (SchemaParseException, UnknownType, KeyError, TypeError) as error:
+            raise BadMessage(f"the registry's schema for {name} can't be used: {error!r}") from error
         return self._readers[header]
 
     def _writer_schema(self, header: bytes) -> Schema:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from filelock import FileLock, Timeout
 
@@ -18,6 +18,9 @@ from errata.schemas.settings import Settings
 from errata.streams.log import Log
 from errata.streams.sqlite_log import SqliteLog
 from errata.streams.store import Store
+
+if TYPE_CHECKING:
+    from errata.streams.kafka.log import KafkaLog
 
 E = TypeVar("E", bound=Event)
 
@@ -39,21 +42,28 @@ class Home:
 
     @cached_property
     def codec(self) -> Codec:
+        if registry := self.settings.kafka.registry:
+            from errata.schemas.registry import SchemaRegistry
+
+            return Codec(SchemaRegistry(registry))
         return Codec()
 
     @cached_property
     def log(self) -> Log:
-        if self.on_kafka:
-            from errata.streams.kafka.log import KafkaLog
+        return self.kafka if self.on_kafka else SqliteLog(self.store, self.settings.log, self.clock)
 
-            return KafkaLog(self.settings, self.codec, self.clock)
-        return SqliteLog(self.store, self.settings.log, self.clock)
+    @cached_property
+    def kafka(self) -> "KafkaLog":
+        """The log, for what only Kafka has. Ask `on_kafka` first."""
+        from errata.streams.kafka.log import KafkaLog
+
+        return KafkaLog(self.settings, self.codec, self.clock)
 
     @cached_property
     def store(self) -> Store:
         """The embedded log itself, or Kafka's mirror as of the last `sync`."""
-        kafka = self.settings.kafka
-        name = f"mirror-{digest([kafka.servers, kafka.prefix], 4)}" if self.on_kafka else "log"
+        # Topics made anew under the same names get a mirror of their own, since their offsets start again.
+        name = f"mirror-{digest(self.kafka.identity(), 4)}" if self.on_kafka else "log"
         return Store(self.path(f"{name}.sqlite"), self.codec, durable=not self.on_kafka)
 
     def path(self, *parts: str) -> Path:
@@ -98,8 +108,9 @@ class Home:
             lock.release()
 
     def close(self) -> None:
-        if log := self.__dict__.pop("log", None):
-            log.close()
+        for name in ("log", "kafka"):
+            if log := self.__dict__.pop(name, None):
+                log.close()
         if store := self.__dict__.pop("store", None):
             store.database.close()
 

@@ -1,0 +1,148 @@
+"""The log on Kafka."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, Generic, TypeVar
+
+from kafka import KafkaAdminClient, KafkaProducer, TopicPartition
+
+from errata.schemas.clock import Clock, to_micros
+from errata.schemas.codec import Codec
+from errata.schemas.errors import Unavailable
+from errata.schemas.events.base import Event, Topic
+from errata.schemas.settings import Settings
+from errata.streams.kafka import topics
+from errata.streams.kafka.connection import explained, open_client
+from errata.streams.kafka.reader import Reader
+from errata.streams.log import Record, partition_of, route
+
+C = TypeVar("C")
+
+_Message = tuple[Topic, int, bytes, bytes | None]
+_BATCH_BYTES = 2**18
+_LINGER_MS = 20  # only while a long append is still being handed over: its flush ends the wait
+
+
+class _Renewed(Generic[C]):
+    """A client that is opened on first use, and again after an outage or a fork."""
+
+    def __init__(self, open_: Callable[[], C], close: Callable[[C], None]) -> None:
+        self._open = open_
+        self._close = close
+        self._lock = threading.Lock()
+        self._by_process: dict[int, C] = {}
+
+    def get(self) -> C:
+        with self._lock:
+            if os.getpid() not in self._by_process:
+                self._by_process[os.getpid()] = self._open()
+            return self._by_process[os.getpid()]
+
+    def close(self) -> None:
+        with self._lock:
+            client = self._by_process.pop(os.getpid(), None)
+        if client is not None:
+            with suppress(Exception):  # it is being dropped because it may be broken
+                self._close(client)
+
+
+class KafkaLog:
+    """Connects, and creates any missing topic, on first use."""
+
+    def __init__(self, settings: Settings, codec: Codec, clock: Clock) -> None:
+        self._settings = settings
+        self._codec = codec
+        self._clock = clock
+        self._names = {topic: settings.kafka.topic_name(topic) for topic in Topic}
+        self._topics: dict[Topic, topics.TopicState] = {}
+        self._producer = _Renewed(self._open_producer, lambda producer: producer.close(timeout=0))
+        self._reader = _Renewed(self._open_reader, Reader.close)
+        self._reading = threading.Lock()
+
+    def append(self, events: Sequence[Event]) -> None:
+        messages: list[_Message] = []
+        for event in events:
+            key, partition = route(event, self._state(event.topic).partitions, self._settings.log)
+            messages.append((event.topic, partition, key, self._codec.encode(event)))
+        if messages:
+            self._send(messages)
+
+    def append_raw(self, topic: Topic, key: bytes, value: bytes) -> None:
+        self._send([(topic, partition_of(key, self._state(topic).partitions), key, value)])
+
+    def read(self, topic: Topic, partition: int, offset: int, limit: int = 500) -> list[Record]:
+        with self._reading, self._using(self._reader) as reader:
+            return reader.read(TopicPartition(self._names[topic], partition), offset, limit)
+
+    def end_offsets(self, topic: Topic) -> list[int]:
+        with self._reading, self._using(self._reader) as reader:
+            return reader.end_offsets(self._partitions(topic))
+
+    def close(self) -> None:
+        self._producer.close()
+        self._reader.close()
+
+    def identity(self) -> str:
+        return " ".join(self._state(topic).identity for topic in Topic if topic is not Topic.CHECKPOINTS)
+
+    @contextmanager
+    def admin(self) -> Iterator[Any]:
+        """A `KafkaAdminClient`, whose errors are explained."""
+        client = open_client(KafkaAdminClient, self._settings.kafka)
+        try:
+            with explained(self._settings.kafka):
+                yield client
+        finally:
+            client.close()
+
+    def _send(self, messages: Sequence[_Message]) -> None:
+        now_ms = to_micros(self._clock()) // 1000  # stands only on a topic that lacks LogAppendTime
+        timeout_s = self._settings.kafka.timeout_s
+        with self._using(self._producer) as producer:
+            receipts = [
+                producer.send(self._names[topic], value, key, partition=partition, timestamp_ms=now_ms)
+                for topic, partition, key, value in messages
+            ]
+            producer.flush(timeout_s)
+            for receipt in receipts:  # a flush returns even when sends have failed
+                receipt.get(timeout_s)
+
+    @contextmanager
+    def _using(self, client: _Renewed[C]) -> Iterator[C]:
+        try:
+            with explained(self._settings.kafka):
+                yield client.get()
+        except Unavailable:
+            client.close()
+            raise
+
+    def _state(self, topic: Topic) -> topics.TopicState:
+        if not self._topics:
+            with self.admin() as admin:
+                self._topics = topics.ensure(admin, self._settings)
+        return self._topics[topic]
+
+    def _partitions(self, topic: Topic) -> list[TopicPartition]:
+        return [TopicPartition(self._names[topic], each) for each in range(self._state(topic).partitions)]
+
+    def _open_reader(self) -> Reader:
+        return Reader(self._settings.kafka, [each for topic in Topic for each in self._partitions(topic)])
+
+    def _open_producer(self) -> Any:
+        timeout_ms = int(self._settings.kafka.timeout_s * 1000)
+        return open_client(
+            KafkaProducer,
+            self._settings.kafka,
+            acks="all",
+            enable_idempotence=True,
+            allow_auto_create_topics=False,
+            batch_size=_BATCH_BYTES,
+            linger_ms=_LINGER_MS,
+            max_request_size=topics.MAX_CHECKPOINT_BYTES + topics.FRAMING_BYTES,
+            max_block_ms=timeout_ms,
+            delivery_timeout_ms=timeout_ms,
+            request_timeout_ms=timeout_ms // 2,  # leaves time to try the next leader
+            metrics_enabled=False,
+        )

@@ -1,0 +1,132 @@
+"""The topics that Errata needs: what each must be like, and creating those that are missing."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from kafka import errors
+
+from errata.schemas.errors import ErrataError
+from errata.schemas.events.base import Topic
+from errata.schemas.settings import Settings
+from errata.streams.log import MAX_EVENT_BYTES, partition_count
+
+MAX_CHECKPOINT_BYTES = 32 * 2**20
+FRAMING_BYTES = 2**16
+"""Room for a record's key and its batch's header."""
+DEFAULT_REPLICATION = 3
+
+_HOUR_MS = 3_600_000
+_DAY_MS = 24 * _HOUR_MS
+_EVERY_TOPIC = {
+    # Retention counts from the append, so that last year's logs don't expire on import.
+    "message.timestamp.type": "LogAppendTime",
+    "max.message.bytes": MAX_EVENT_BYTES + FRAMING_BYTES,
+    # The broker recodes whatever a producer chose, and Python reads gzip with no further library.
+    "compression.type": "gzip",
+}
+# Only `prune` may delete detail, because it first writes the summaries that outlive it.
+_UNTIL_PRUNED = {"cleanup.policy": "delete", "retention.ms": -1, "retention.bytes": -1}
+_COMPACTED = {"cleanup.policy": "compact"}
+_CONFIGS: dict[Topic, dict[str, Any]] = {
+    Topic.ACTIONS: _UNTIL_PRUNED,
+    Topic.FINDINGS: _UNTIL_PRUNED,
+    Topic.CORRECTIONS: _UNTIL_PRUNED,
+    Topic.LEDGER: _COMPACTED,
+    Topic.CONTROL: _COMPACTED,
+    Topic.CHECKPOINTS: _COMPACTED
+    | {
+        "max.message.bytes": MAX_CHECKPOINT_BYTES + FRAMING_BYTES,
+        "compression.type": "producer",
+        # The newest segment is never compacted, so it must be closed often.
+        "segment.bytes": 4 * MAX_CHECKPOINT_BYTES,
+        "segment.ms": _HOUR_MS,
+    },
+    Topic.DEAD_LETTERS: {"cleanup.policy": "delete", "retention.ms": 30 * _DAY_MS, "segment.ms": _DAY_MS},
+}
+
+
+@dataclass(frozen=True)
+class TopicPlan:
+    name: str
+    partitions: int
+    replication: int
+    rights: tuple[str, ...]
+    configs: dict[str, str]
+
+
+@dataclass(frozen=True)
+class TopicState:
+    """A topic as the cluster has it."""
+
+    identity: str
+    partitions: int
+    replication: int
+
+
+def plan(topic: Topic, settings: Settings, brokers: int = DEFAULT_REPLICATION) -> TopicPlan:
+    replication = settings.kafka.replication or min(brokers, DEFAULT_REPLICATION)
+    configs = _EVERY_TOPIC | _CONFIGS[topic] | {"min.insync.replicas": 2 if replication > 2 else 1}
+    pruned = configs["cleanup.policy"] == "delete"
+    return TopicPlan(
+        name=settings.kafka.topic_name(topic),
+        partitions=partition_count(topic, settings.log),
+        replication=replication,
+        configs={key: str(value) for key, value in configs.items()},
+        rights=("Read", "Write", "DescribeConfigs", *["Delete"] * pruned),
+    )
+
+
+def describe(admin: Any, settings: Settings) -> dict[Topic, TopicState]:
+    """Those of Errata's topics that exist."""
+    topics = {settings.kafka.topic_name(topic): topic for topic in Topic}
+    found = {}
+    for reply in admin.describe_topics(list(topics)):
+        if reply["error_code"] == errors.TopicAuthorizationFailedError.errno:
+            raise errors.TopicAuthorizationFailedError(reply["name"])
+        if partitions := reply["partitions"]:
+            found[topics[reply["name"]]] = TopicState(
+                f"{reply['name']}:{reply.get('topic_id')}",
+                len(partitions),
+                len(partitions[0]["replica_nodes"]),
+            )
+    return found
+
+
+def ensure(admin: Any, settings: Settings) -> dict[Topic, TopicState]:
+    """All of Errata's topics. Where they exist already, this needs no right but to see them."""
+    found = describe(admin, settings)
+    if len(found) < len(Topic):
+        _create([topic for topic in Topic if topic not in found], found, admin, settings)
+        found = describe(admin, settings)
+    needed = found[Topic.ACTIONS].partitions
+    if found[Topic.CHECKPOINTS].partitions < needed:
+        raise ErrataError(
+            f"The topic {settings.kafka.topic_name(Topic.CHECKPOINTS)} needs {needed} partitions, one for "
+            f"each of {settings.kafka.topic_name(Topic.ACTIONS)}. Add them with kafka-topics --alter."
+        )
+    return found
+
+
+def _create(missing: list[Topic], found: dict[Topic, TopicState], admin: Any, settings: Settings) -> None:
+    names = [settings.kafka.topic_name(topic) for topic in missing]
+    lacks = f"Kafka lacks the topics {', '.join(names)}"
+    if not settings.kafka.create_topics:
+        raise ErrataError(f"{lacks}, and kafka.create_topics is off. `errata topics` lists what to ask for.")
+    brokers = len(admin.describe_cluster()["brokers"])
+    requests = {}
+    for topic in missing:
+        wanted = plan(topic, settings, brokers)
+        follows_actions = topic is Topic.CHECKPOINTS and Topic.ACTIONS in found
+        requests[wanted.name] = {
+            "num_partitions": found[Topic.ACTIONS].partitions if follows_actions else wanted.partitions,
+            "replication_factor": wanted.replication,
+            "configs": wanted.configs,
+        }
+    for reply in admin.create_topics(requests, raise_errors=False)["topics"]:
+        refusal = errors.for_code(reply["error_code"])
+        if refusal not in (errors.NoError, errors.TopicAlreadyExistsError):  # another process may be first
+            raise ErrataError(
+                f"{lacks}, and would not create {reply['name']}: {reply['error_message'] or refusal.message} "
+                "`errata topics` lists what to ask for."
+            )
+    admin.wait_for_topics(names, timeout_ms=settings.kafka.timeout_s * 1000)
