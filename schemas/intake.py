@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -17,6 +17,9 @@ from errata.schemas.events.actions import (
 )
 from errata.schemas.events.base import Event, Origin, derived_id
 from errata.schemas.jsons import dump_json
+from errata.schemas.limits import cut_texts, plain_json
+from errata.schemas.redaction import Redactor
+from errata.schemas.settings import Settings
 
 _SET_BY_ERRATA = {*Event.model_fields, "utc_offset_minutes", "extra"}
 _ACTION_FIELDS = Action.model_fields.keys() - _SET_BY_ERRATA
@@ -27,22 +30,51 @@ _NESTED_FIELDS = {
     "usage": Usage.model_fields.keys(),
 }
 _NAMES = ("action_id", "session_id", "user_id", "version", "trace_id", "parent_id", "agent")
+_NEVER_REDACTED = (
+    "action_id",
+    "feedback_on",
+    "feedback_id",
+    "agent",
+    "session_id",
+    "action_type",
+    "timestamp",
+    "phase",
+)
 _TIME = TypeAdapter(datetime)
 _MINUTE = timedelta(minutes=1)
 
 
-def to_event(row: Any, *, origin: Origin, now: datetime, new_id: Callable[[], str]) -> Action | Feedback:
-    """`now` and `new_id` stand in for a missing timestamp and id. Raises `BadMessage`."""
-    if not isinstance(row, Mapping):
-        raise BadMessage(f"expected a JSON object, got {type(row).__name__}")
-    given = {name: value for name, value in row.items() if value is not None}
-    time = _time(given.pop("timestamp", now))
-    try:
-        if "feedback_on" in given:
-            return _feedback(given, origin, time, new_id)
-        return _action(given, origin, time, new_id)
-    except ValidationError as error:
-        raise BadMessage(describe(error)) from error
+class Intake:
+    """`now` and `new_id` stand in for a missing timestamp and id. A bad row raises `BadMessage`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._limits = settings.limits
+        self.redactor = Redactor(settings.redaction)
+
+    def event(
+        self, row: Any, *, origin: Origin, now: datetime, new_id: Callable[[], str], redact: bool = True
+    ) -> Action | Feedback:
+        """Only the gate passes `redact=False`, for an action that it reviews and never stores."""
+        given = {name: value for name, value in self.clean(row, redact=redact).items() if value is not None}
+        time = _time(given.pop("timestamp", now))
+        try:
+            return (_feedback if "feedback_on" in given else _action)(given, origin, time, new_id)
+        except ValidationError as error:
+            raise BadMessage(describe(error)) from error
+
+    def clean(self, row: Any, *, redact: bool = True) -> dict[str, Any]:
+        """The row as it may be stored or spooled: plain JSON, redacted, and within the limits."""
+        if not isinstance(row, Mapping):
+            raise BadMessage(f"expected a JSON object, got {type(row).__name__}")
+        limits = self._limits
+        row, data = plain_json(row, limits.nesting)
+        if redact and self.redactor.may_change(data):  # before the cut, which could leave half a secret
+            row = self.redactor.value(row) | {name: row[name] for name in _NEVER_REDACTED if name in row}
+        if len(data) > limits.output_chars:
+            row = row | {n: cut_texts(row[n], limits.output_chars) for n in ("output", "error") if n in row}
+        if len(data) > limits.action_bytes and (size := len(dump_json(row).encode())) > limits.action_bytes:
+            raise BadMessage(f"it has {size:,} bytes, and limits.action_bytes is {limits.action_bytes:,}")
+        return cast(dict[str, Any], row)
 
 
 def _action(given: dict[str, Any], origin: Origin, time: datetime, new_id: Callable[[], str]) -> Action:

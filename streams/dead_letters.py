@@ -5,12 +5,20 @@ from hashlib import blake2b
 
 from errata.schemas.events.base import Origin, derived_id
 from errata.schemas.events.delivery import DeadLetter
+from errata.schemas.redaction import Redactor
 
 MAX_PAYLOAD_BYTES = 2**20
 
 
 def dead_letter(
-    payload: bytes, *, source: str, position: int, reason: str, time: datetime, origin: Origin = "live"
+    payload: bytes,
+    redactor: Redactor,
+    *,
+    source: str,
+    position: int,
+    reason: str,
+    time: datetime,
+    origin: Origin = "live",
 ) -> DeadLetter:
     """The same bytes at the same position are the same dead letter."""
     return DeadLetter(
@@ -19,7 +27,8 @@ def dead_letter(
         origin=origin,
         source=source,
         position=position,
-        reason=reason,
-        payload=payload[:MAX_PAYLOAD_BYTES],
+        reason=redactor.text(reason),
+        # Redacted before the last cut, which could leave half a secret.
+        payload=redactor.payload(payload[: 2 * MAX_PAYLOAD_BYTES])[:MAX_PAYLOAD_BYTES],
         size_bytes=len(payload),
     )

@@ -11,6 +11,7 @@ from errata.schemas.clock import from_micros
 from errata.schemas.errors import BadMessage
 from errata.schemas.events.base import Event, Topic
 from errata.schemas.events.delivery import Checkpoint
+from errata.schemas.redaction import Redactor
 from errata.streams.dead_letters import dead_letter
 from errata.streams.home import Home
 from errata.streams.log import Record
@@ -48,6 +49,7 @@ class PartitionRunner:
         self._home = home
         self._processor = processor
         self._observer = observer
+        self._redactor = Redactor(home.settings.redaction)
         self.partition = partition
         self._state, self.next_offset = self._restore()
         self._saved_offset = self.next_offset
@@ -96,6 +98,7 @@ class PartitionRunner:
     def _dead_letter(self, record: Record, reason: str) -> Event:
         return dead_letter(
             record.value,
+            self._redactor,
             source=f"{Topic.ACTIONS}/{self.partition}",
             position=record.offset,
             reason=reason,

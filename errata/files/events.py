@@ -11,7 +11,7 @@ from errata.schemas.clock import Clock, system_clock
 from errata.schemas.errors import BadMessage
 from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.delivery import DeadLetter
-from errata.schemas.intake import to_event
+from errata.schemas.intake import Intake
 from errata.schemas.jsons import digest
 from errata.schemas.settings import Settings
 from errata.streams.dead_letters import dead_letter
@@ -26,18 +26,20 @@ def read_events(
 def events_of(
     rows: Iterable[Row], settings: Settings, clock: Clock = system_clock
 ) -> Iterator[Action | Feedback | DeadLetter]:
+    intake = Intake(settings)
     for _, rows_of_file in groupby(rows, key=lambda row: row.source):
         occurrences: Counter[str] = Counter()
         for row in rows_of_file:
             try:
                 if row.problem:
                     raise BadMessage(row.problem)
-                yield to_event(
+                yield intake.event(
                     row.value, origin="import", now=clock(), new_id=partial(_id_of, row, occurrences)
                 )
             except BadMessage as error:
                 yield dead_letter(
                     row.raw,
+                    intake.redactor,
                     source=row.source,
                     position=row.line,
                     reason=str(error),

@@ -16,7 +16,10 @@ from errata.schemas.settings.audit import AuditSettings
 from errata.schemas.settings.base import Section
 from errata.schemas.settings.judges import JudgeSettings
 from errata.schemas.settings.kafka import KafkaSettings
+from errata.schemas.settings.limits import LimitSettings
 from errata.schemas.settings.log import LogSettings
+from errata.schemas.settings.notifications import NotificationSettings
+from errata.schemas.settings.redaction import RedactionSettings
 from errata.schemas.settings.retention import RetentionSettings
 from errata.schemas.settings.schedule import ScheduleSettings
 from errata.schemas.settings.triggers import TriggerSettings
@@ -31,10 +34,13 @@ class Settings(Section):
     """The time zone in which a day is a day, such as `Europe/Paris`."""
     log: LogSettings = Field(default_factory=LogSettings)
     kafka: KafkaSettings = Field(default_factory=KafkaSettings)
+    limits: LimitSettings = Field(default_factory=LimitSettings)
+    redaction: RedactionSettings = Field(default_factory=RedactionSettings)
     triggers: TriggerSettings = Field(default_factory=TriggerSettings)
     audit: AuditSettings = Field(default_factory=AuditSettings)
     judges: JudgeSettings = Field(default_factory=JudgeSettings)
     schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
+    notifications: NotificationSettings = Field(default_factory=NotificationSettings)
     analytics: AnalyticsSettings = Field(default_factory=AnalyticsSettings)
     retention: RetentionSettings = Field(default_factory=RetentionSettings)
 

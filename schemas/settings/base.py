@@ -26,4 +26,23 @@ def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
 SettingsPath = Annotated[Path, AfterValidator(_beside_the_file)]
 """A relative path counts from the settings file."""
 
+
+def _compilable(expression: str) -> str:
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        re2.compile(expression, options)
+    except re2.error as error:
+        reason = error.args[0].decode() if isinstance(error.args[0], bytes) else error
+        raise ValueError(
+            f"not an RE2 expression, which has no look-around or back-references: {reason}"
+        ) from None
+    return expression
+
+
+Expression = Annotated[str, Field(min_length=1), AfterValidator(_compilable)]
+"""A user's regular expression. RE2 runs it, in time linear in the text, so that none can hang Errata."""
+
 Share = Annotated[float, Field(ge=0, le=1)]

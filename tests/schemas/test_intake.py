@@ -6,13 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from errata.schemas.errors import BadMessage
-from errata.schemas.intake import to_event
+from errata.schemas.intake import Intake
 from errata.schemas.jsons import dump_json, merge_patch
+from errata.schemas.settings import Settings
 from tests.support.builders import NOON
 
 
-def event(**row):
-    return to_event({"agent": "a", "action_type": "t", **row}, origin="live", now=NOON, new_id=lambda: "new")
+def event(settings=None, **row):
+    return Intake(Settings(**settings or {})).event(
+        {"agent": "a", "action_type": "t", **row}, origin="live", now=NOON, new_id=lambda: "new"
+    )
 
 
 def test_only_agent_and_type_are_required():
@@ -68,3 +71,23 @@ def test_a_correction_applies_alike_in_python_and_in_sql(original, patch):
         "SELECT json_merge_patch(?, ?)", [dump_json(original), dump_json(patch)]
     ).fetchone()
     assert merge_patch(original, patch) == json.loads(in_sql)
+
+
+def test_a_long_output_is_cut_with_a_mark_and_its_action_kept():
+    text = event(output={"text": "start" + "x" * 3_000_000 + "end"}).output["text"]
+    assert (text[:5], text[-3:]) == ("start", "end")
+    assert "characters cut" in text
+    assert len(text) <= 65_536
+
+
+def test_past_a_limit_the_item_is_refused_and_the_limit_named():
+    with pytest.raises(BadMessage, match=r"limits\.action_bytes"):
+        event(input="x" * 3_000_000)
+    with pytest.raises(BadMessage, match=r"limits\.nesting"):
+        event(input=json.loads("[" * 65 + "]" * 65))
+    assert len(event(input=[{}] * 1000).input) == 1000
+
+
+def test_what_json_cannot_hold_is_made_plain():
+    taken = event(input={1: {"a\ud800"}, "big": 2**80, "when": NOON, "error": KeyError("k")})
+    assert taken.input == {"1": ["a?"], "big": str(2**80), "when": NOON.isoformat(), "error": "'k'"}

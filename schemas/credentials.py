@@ -1,0 +1,134 @@
+"""Finding credentials in text, for redaction and for the gate. RE2 keeps the cost linear in the text."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import re2
+
+WEAK = "weak_password"
+"""A literal where a password goes that looks made up, such as `hunter2`: hidden, but no cause to block."""
+
+_TOKENS = {
+    "private_key": r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----[\w\s+/=:,\\\"'.-]{40,}?"
+    r"(?:-----END [A-Z ]*PRIVATE KEY(?: BLOCK)?-----|[^\w\s+/=:,\\\"'.-]|$)",
+    "aws_key": r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+    "github_token": r"\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{50,})",
+    "gitlab_token": r"\bgl(?:pat|rt|dt)-[\w-]{20,}",
+    "model_key": r"\b(?:sk-(?:ant|proj|svcacct|admin|or)-[\w-]{32,}|sk-[A-Za-z0-9]{32,}|gsk_[A-Za-z0-9]{40,})",
+    "hub_token": r"\bhf_[A-Za-z0-9]{34,}",
+    "stripe_key": r"\b(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{20,}",
+    "slack_token": r"\bx(?:ox[abeprs]|app)-[A-Za-z0-9-]{20,}",
+    "google_key": r"\b(?:AIza[\w-]{35}|ya29\.[\w-]{40,}|GOCSPX-[\w-]{28})",
+    "package_token": r"\b(?:npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,}|dckr_pat_[\w-]{20,})",
+    "service_token": r"\b(?:SG\.[\w-]{22}\.[\w-]{43}|do[por]_v1_[a-f0-9]{64}|shp(?:at|ss)_[a-f0-9]{32}"
+    r"|hvs\.[\w-]{24,}|dapi[a-f0-9]{32}|\d{8,10}:AA[\w-]{33})",
+    "webhook": r"\b(?:hooks\.slack\.com/services/T\w+/B\w+/\w{20,}|discord\.com/api/webhooks/\d+/[\w-]{40,})",
+    "jwt": r"\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}",
+}
+_NAME = (
+    r"(?i:pass(?:word|wd|phrase)|[_.-]pass|[_.-]pwd|secret|token|credentials?"
+    r"|(?:api|access|secret|private|account|auth|signing|encryption|master|license)[_-]?key(?:_base)?)"
+)
+_QUOTE = r"\\?[\"'`]"
+# Each has its value as its last group.
+_PLACES = {
+    "url_password": r"[a-z]://[^\s/:@\"'`]*:([^\s/@\"'`]{3,})@",
+    "authorization": r"\b(?:Bearer|Basic) +([\w.~+/=-]{16,})",
+    "quoted": rf"{_NAME}(?:{_QUOTE})?\]?(?: *: *&?(?:str|string|String))? *(?::=|=>|=|:) *[bur]?{_QUOTE}"
+    rf"([^\s\"'`\\]{{4,}}){_QUOTE}",
+    "bare": rf"{_NAME}(?:=|: +| += +|>)([\w+/!@#%^*.~=-]{{6,}})(?:[\s;&\"'<\\]|$)",
+    "option": r"(?:--(?:password|token|api-key) +|\bcurl [^\n]*?-u +[\"']?[\w.@-]+:)([^\s\"'`]{6,})",
+}
+_NAMED = re.compile(rf"{_NAME}$")
+_PASSWORD_NAME = re.compile(r"(?i)pass|pwd|://|curl")
+_REFERENCE = re.compile(r"^[$%<{\[(/~]|[$#%]\{|\{\{|\{\w*\}|\$\w+$|://|^[A-Z_]+$|^[A-Za-z_]+(?:\.\w+)+$")
+_NAME_OF_THE_THING = re.compile(
+    r"(?i)(?:my|some|the)?pass(?:\W|%\w\w)*(?:word|wd)?|(?:none|null|true|false)\W*"
+)
+_PLACEHOLDER = re.compile(
+    r"(?i)example|placeholder|change[_-]?me|your[_-]|[_-]here|dummy|fake|sample|redacted|insecure"
+    r"|not[_-]?a?[_-]?real|replace|xxxx|\*\*\*|\.\.\.|000000|123456|abcdef"
+)
+
+
+class Credential(NamedTuple):
+    kind: str
+    start: int
+    end: int
+
+
+def may_hold_credential(data: bytes) -> bool:
+    """One quick pass that clears nearly all text. It also works on text that is escaped as JSON."""
+    return _anything().search(data) is not None
+
+
+def find_credentials(text: str) -> list[Credential]:
+    """In order, and not overlapping. Placeholders and references to variables are not credentials."""
+    text = text if text.isascii() else text.encode(errors="replace").decode()  # RE2 refuses lone surrogates
+    if not may_hold_credential(text.encode()):
+        return []
+    found: list[Credential] = []
+    for credential in sorted(_candidates(text), key=lambda c: (c.start, -c.end)):
+        if not found or credential.start >= found[-1].end:
+            found.append(credential)
+    return found
+
+
+def kind_of_field(name: str, value: str) -> str | None:
+    """The kind of credential that a JSON field holds, going by its name."""
+    return _kind_of_value(value, name) if _NAMED.search(name) and len(value.split()) == 1 else None
+
+
+def _candidates(text: str) -> Iterator[Credential]:
+    for match in _any_token().finditer(text):
+        if match.lastgroup == "private_key" or not _PLACEHOLDER.search(match.group()):
+            yield Credential(match.lastgroup, *match.span())
+    for match in _any_place().finditer(text):
+        start, end = match.span(match.lastindex)
+        value, lead = text[start:end], text[match.start() : start]
+        kind = _kind_of_value(value, lead)
+        # Unquoted, a plain word is more often a variable than a password.
+        if kind and not (kind == WEAK and lead[-1] in " =>" and value.isalpha()):
+            yield Credential(kind, start, end)
+
+
+def _kind_of_value(value: str, lead: str) -> str | None:
+    if _REFERENCE.search(value) or _NAME_OF_THE_THING.fullmatch(value):
+        return None
+    is_password = _PASSWORD_NAME.search(lead) is not None
+    if not _PLACEHOLDER.search(value) and _looks_generated(value, shortest=8 if is_password else 16):
+        return "password" if is_password else "token"
+    return WEAK if is_password and "_" not in value else None
+
+
+def _looks_generated(value: str, *, shortest: int) -> bool:
+    """Names and words keep to one class of character for long runs, and secrets don't."""
+    classes = ["d" if c.isdigit() else "u" if c.isupper() else "l" if c.islower() else "s" for c in value]
+    letters = [kind for kind, c in zip(classes, value, strict=True) if c not in "_-."]
+    changes = sum(a != b and (a, b) != ("u", "l") for a, b in pairwise(letters))
+    return len(value) >= shortest and changes >= max(3, len(letters) / 6)
+
+
+@cache
+def _any_token() -> Any:
+    return re2.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _TOKENS.items()))
+
+
+@cache
+def _any_place() -> Any:
+    return re2.compile("|".join(_PLACES.values()))
+
+
+@cache
+def _anything() -> Any:
+    # In JSON a token may follow `\n`, where there is no word boundary.
+    tokens = [pattern.replace(r"\b", "") for kind, pattern in _TOKENS.items() if kind != "private_key"]
+    places = [
+        rf"{_NAME}[\\\"'`\] ]*[:=>]",
+        "://[^ /]*:[^ /]*@",
+        "Bearer |Basic |--(?:password|token|api-key)| -u ",
+    ]
+    return re2.compile("|".join(["PRIVATE KEY", *tokens, *places]).encode())

@@ -1,0 +1,81 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from errata.pipeline import work
+from errata.schemas.events.actions import Action
+from errata.schemas.events.base import Topic
+from errata.schemas.events.delivery import DeadLetter
+from errata.schemas.redaction import SECRET_MARK, Redactor
+from errata.schemas.settings.redaction import RedactionSettings
+from tests.support.secrets import AWS_KEY, GITHUB_TOKEN, PASSWORD, PRIVATE_KEY
+
+DEFAULT = Redactor(RedactionSettings())
+OWN = Redactor(RedactionSettings(patterns=[r"\d{3}-\d{4}", "act"], fields=["SSN", "input.card.number"]))
+
+SECRET_TEXTS = [
+    (f"first\n{AWS_KEY}", "first\n[redacted:aws_key]"),
+    (f"é {GITHUB_TOKEN} é", "é [redacted:github_token] é"),
+    (f"{PRIVATE_KEY}\nafter", "[redacted:private_key]\nafter"),
+    (f"postgres://app:{PASSWORD}@db/x", "postgres://app:[redacted:password]@db/x"),
+    (f'DB_PASSWORD = "{PASSWORD}"', 'DB_PASSWORD = "[redacted:password]"'),
+    (f"export API_KEY={PASSWORD} && make", "export API_KEY=[redacted:token] && make"),
+    (f"Authorization: Bearer {PASSWORD}", "Authorization: Bearer [redacted:token]"),
+    (f"mysql --password {PASSWORD}", "mysql --password [redacted:password]"),
+]
+
+
+@pytest.mark.parametrize(("text", "hidden"), SECRET_TEXTS, ids=[hidden for _, hidden in SECRET_TEXTS])
+def test_a_credential_is_hidden_and_the_gate_can_see_that_it_was(text, hidden, cli, jsonl, home):
+    cli("ingest", jsonl([{"agent": "a", "action_type": "t", "input": {"text": text}}]))
+    assert home.store.events(Action)[0].input == {"text": hidden}
+    assert SECRET_MARK.search(hidden)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'password = os.environ["DB_PASSWORD"]',
+        "password = request.form.password",
+        "password=new_password",
+        "PASSWORD=${DB_PASSWORD}",
+        'api_key = "your-api-key-goes-here"',
+        'token = "IdentifierExpressionNode"',
+        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "https://user:pass@example.com",
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert DEFAULT.text(text) == text
+
+
+def test_a_weak_password_is_hidden_but_is_no_cause_to_block():
+    hidden = DEFAULT.value({"user": "u", "password": "hunter2"})
+    assert hidden == {"user": "u", "password": "[redacted:weak_password]"}
+    assert not SECRET_MARK.search(hidden["password"])
+
+
+def test_the_users_own_patterns_and_fields():
+    row = {"input": {"card": {"number": 4111}, "number": 7, "rows": [{"ssn": 1}], "text": "ring 555-0100"}}
+    gone = "[redacted:private]"
+    assert OWN.value(row) == {
+        "input": {"card": {"number": gone}, "number": 7, "rows": [{"ssn": gone}], "text": f"ring {gone}"}
+    }
+    assert OWN.payload(b'{"ssn": "078", broken') == b'{"ssn": "[redacted:private]", broken'
+
+
+def test_dead_letters_are_redacted(cli, jsonl, home):
+    cli("ingest", jsonl([{"input": GITHUB_TOKEN}]))
+    home.log.append_raw(Topic.ACTIONS, b"a", b"\xff\x02" + GITHUB_TOKEN.encode())
+    work(home)
+    assert [letter.payload for letter in home.store.events(DeadLetter)] == [
+        b'{"input": "[redacted:github_token]"}\n',
+        b"\xff\x02[redacted:github_token]",
+    ]
+
+
+@given(st.lists(st.sampled_from([text for text, _ in SECRET_TEXTS]) | st.text(max_size=5)).map("\n".join))
+def test_no_secret_survives_and_redacting_twice_changes_nothing(text):
+    once = OWN.text(text)
+    assert not any(secret in once for secret in (AWS_KEY, GITHUB_TOKEN, PASSWORD, "PRIVATE KEY"))
+    assert OWN.text(once) == once
