@@ -17,7 +17,7 @@ _TOKENS = {
     "aws_key": r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
     "github_token": r"\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{50,})",
     "gitlab_token": r"\bgl(?:pat|rt|dt)-[\w-]{20,}",
-    "model_key": r"\b(?:sk-(?:ant|proj|svcacct|admin|or)-[\w-]{32,}|sk-[A-Za-z0-9]{32,}|gsk_[A-Za-z0-9]{40,})",
+    "model_key": r"\b(?:sk-(?:ant|proj|svcacct|admin|or)-[\w-]{32,}|(?:sk-|gsk_)[A-Za-z0-9]{32,})",
     "hub_token": r"\bhf_[A-Za-z0-9]{34,}",
     "stripe_key": r"\b(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{20,}",
     "slack_token": r"\bx(?:ox[abeprs]|app)-[A-Za-z0-9-]{20,}",
