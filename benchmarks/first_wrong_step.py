@@ -1,6 +1,6 @@
 """How often does a model name the step at which a failed session went wrong?
 
-    python benchmarks/first_wrong_step.py CORPUS --url http://127.0.0.1:8000/v1 --answers answers.jsonl
+    python -m benchmarks.first_wrong_step CORPUS --url http://127.0.0.1:8000/v1 --answers answers.jsonl
 
 CORPUS holds actions.jsonl.gz, and labels.jsonl with the faulty steps of failed sessions. As in the
 published baselines, the model is told that the session failed. Sessions go in a seeded random order

@@ -18,6 +18,9 @@ Form = TypeVar("Form", bound=BaseModel)
 
 ASSUMED_WINDOW_TOKENS = 4096  # Ollama's default, the smallest in common use.
 MAX_TOP_LOGPROBS = 20
+SMALLEST_WINDOW_TOKENS = 500
+# These take template options, list all that they serve, and refuse a prompt that is too long.
+KNOWN_OWNERS = ("vllm", "llamacpp")
 # Hosted APIs refuse one or another of these, by name. The question stands without them.
 OPTIONAL_PARAMETERS = frozenset({"temperature", "logprobs", "top_logprobs", "max_tokens"})
 
@@ -63,6 +66,7 @@ class ModelClient:
         self._discovery = threading.Lock()
         self._served: Served | None = None
         self._refused: frozenset[str] = frozenset()
+        self._tokens_read_whole = SMALLEST_WINDOW_TOKENS
 
     def close(self) -> None:
         self._transport.close()
@@ -118,21 +122,42 @@ class ModelClient:
         )
 
     def _complete(self, prompt: Prompt, options: dict[str, Any]) -> Reply:
+        reply = self._send(prompt, options)
+        if self.served().owner not in KNOWN_OWNERS and self._was_cut(prompt, reply.prompt_tokens, options):
+            raise PromptTooLong(
+                f"The server read only {reply.prompt_tokens} tokens of a longer prompt. "
+                "Enlarge its context, or set window_tokens to what it really holds."
+            )
+        return reply
+
+    def _was_cut(self, prompt: Prompt, tokens_read: int, options: dict[str, Any]) -> bool:
+        """Whether the server dropped part of the prompt without saying so, as Ollama does.
+
+        A word takes a token at least, which exposes a deep cut. For a shallow one, the longest
+        prompt so far is sent again a little longer: if the count stays, it is the server's limit.
+        """
+        if not tokens_read:
+            return False
+        if tokens_read < len(_WORD.findall(f"{prompt.system} {prompt.user}")):
+            return True
+        if tokens_read <= self._tokens_read_whole:
+            return False
+        longer = Prompt(prompt.system, prompt.user + " ok" * 8)
+        if self._send(longer, {**options, "max_tokens": 16}).prompt_tokens <= tokens_read:
+            return True
+        self._tokens_read_whole = max(self._tokens_read_whole, tokens_read)
+        return False
+
+    def _send(self, prompt: Prompt, options: dict[str, Any]) -> Reply:
         served = self.served()
         messages = [
             {"role": role, "content": text.encode(errors="replace").decode()}  # Drops lone surrogates.
             for role, text in (("system", prompt.system), ("user", prompt.user))
         ]
         body = {"model": served.model, "messages": messages, "temperature": 0, **options}
-        if served.owner in ("vllm", "llamacpp"):
+        if served.owner in KNOWN_OWNERS:
             body["chat_template_kwargs"] = {"enable_thinking": False}
-        reply = Reply.parse(self._post({**body, **self.settings.extra_body}))
-        if _was_cut(prompt, reply.prompt_tokens, served):
-            raise PromptTooLong(
-                f"The server read only {reply.prompt_tokens} tokens of a longer prompt. "
-                "Enlarge its context, or set window_tokens to what it really holds."
-            )
-        return reply
+        return Reply.parse(self._post({**body, **self.settings.extra_body}))
 
     def _post(self, body: dict[str, Any]) -> Any:
         while True:
@@ -164,7 +189,7 @@ class ModelClient:
         card = models.get(model) or next(iter(models.values()), {})
         owner = str(card.get("owned_by"))
         # llama.cpp answers to any name, which would lend one model another's record.
-        if model not in models and owner in ("vllm", "llamacpp"):
+        if model not in models and owner in KNOWN_OWNERS:
             raise ModelError(f"{url} serves {offer}, not {model}. Correct the model's name.")
         stated = card.get("max_model_len") or (card.get("meta") or {}).get("n_ctx")
         windows = [
@@ -180,18 +205,6 @@ def _one_token_constraint(owner: str, labels: Sequence[str]) -> dict[str, Any]:
     if owner == "llamacpp":
         return {"grammar": "root ::= " + " | ".join(map(json.dumps, labels))}
     return {}
-
-
-def _was_cut(prompt: Prompt, tokens_read: int, served: Served) -> bool:
-    """Whether the server dropped part of the prompt without saying so, as Ollama does.
-
-    A word takes a token at least, which exposes a deep cut. A shallow one leaves the count at the
-    edge of the server's window, a power of two.
-    """
-    if not tokens_read or served.owner in ("vllm", "llamacpp"):
-        return False
-    words = len(_WORD.findall(prompt.system)) + len(_WORD.findall(prompt.user))
-    return tokens_read < words or any(abs(tokens_read - 2**power) <= 2 for power in range(9, 21))
 
 
 def _terse(schema: Any) -> Any:

@@ -43,8 +43,7 @@ class Transport:
             base_url=url,
             timeout=httpx.Timeout(settings.timeout_s, connect=min(CONNECT_TIMEOUT_S, settings.timeout_s)),
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=settings.concurrency),
-            # A proxy set for the internet can't reach a server on this machine.
-            trust_env=httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1"),
+            trust_env=not is_local(url),
         )
         self._slots = threading.BoundedSemaphore(settings.concurrency)
         self._closed = threading.Event()
@@ -153,6 +152,11 @@ class Transport:
         if status == 404:
             return NotFound(f"{reason} Check the model's name, and that the URL ends in /v1.")
         return ModelError(reason)
+
+
+def is_local(url: str) -> bool:
+    """A proxy that is set for the internet can't reach a server on this machine."""
+    return httpx.URL(url).host in ("127.0.0.1", "localhost", "::1")
 
 
 def _json_or_none(content: bytes) -> Any:

@@ -8,7 +8,7 @@ import pytest
 
 from errata.auditors.llm import transport
 from tests.support.judge_cases import ANSWER, CLASSIFICATION, opinion, opinions, tier_of
-from tests.support.judge_server import Response, completion
+from tests.support.judge_server import Response, completion, in_turn
 
 CASES = [replace(CLASSIFICATION, id=str(number)) for number in range(100)]
 
@@ -16,11 +16,6 @@ CASES = [replace(CLASSIFICATION, id=str(number)) for number in range(100)]
 @pytest.fixture(autouse=True)
 def _short_waits(monkeypatch):
     monkeypatch.setattr(transport, "FIRST_BACKOFF_S", 0.001)
-
-
-def in_turn(*answers):
-    remaining = iter(answers)
-    return lambda _body: next(remaining)
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@
 
 import json
 import math
+import sys
 import threading
-from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -29,10 +29,10 @@ class Request:
 class LocalServer:
     """HTTP on a free local port. `respond(request)` gives a Response, or None to hang up."""
 
-    def __init__(self, respond):
+    def __init__(self, respond, port=0):
         self.respond = respond
         self.received = []
-        self._http = _Server(("127.0.0.1", 0), _Handler)
+        self._http = _Server(("127.0.0.1", port), _Handler)
         self._http.owner = self
         self.origin = f"http://127.0.0.1:{self._http.server_port}"
         self.url = self.origin + "/v1"
@@ -46,18 +46,18 @@ class LocalServer:
 class ModelServer(LocalServer):
     """`answer(body)` gives the reply's text, or probabilities by token, or a whole Response."""
 
-    def __init__(self, answer=lambda body: "A", model="stand-in", owner="vllm", window_tokens=4096):
-        super().__init__(self._respond)
+    def __init__(self, answer=lambda body: "A", model="stand-in", owner="vllm", window_tokens=4096, port=0):
         self.answer = answer
         self.models = [{"id": model, "owned_by": owner, "max_model_len": window_tokens}]
         self.metrics = ""
+        super().__init__(self._respond, port)
 
     @property
     def requests(self):
         return [request.body for request in self.received if request.path.endswith("/completions")]
 
     def _respond(self, request):
-        if request.path == "/metrics":
+        if request.path in ("/metrics", "/health"):
             return Response(self.metrics)
         if request.path == "/v1/models":
             return Response({"data": self.models})
@@ -65,6 +65,11 @@ class ModelServer(LocalServer):
             return Response({"detail": "Not Found"}, 404)
         answer = self.answer(request.body)
         return answer if answer is None or isinstance(answer, Response) else completion(answer, request.body)
+
+
+def in_turn(*answers):
+    remaining = iter(answers)
+    return lambda _body: next(remaining)
 
 
 def completion(answer, body, finish_reason="stop", prompt_tokens=None):
@@ -81,6 +86,10 @@ def completion(answer, body, finish_reason="stop", prompt_tokens=None):
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
 
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):  # A client may give up at any moment.
+            super().handle_error(request, client_address)
+
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
@@ -95,12 +104,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         body = (response.body if isinstance(response.body, str) else json.dumps(response.body)).encode()
-        with suppress(ConnectionError):  # The client may have timed out.
-            self.send_response(response.status)
-            for name, value in {"Content-Length": len(body), **response.headers}.items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(body)
+        self.send_response(response.status)
+        for name, value in {"Content-Length": len(body), **response.headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
 
     do_GET = do_POST
 
