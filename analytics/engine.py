@@ -1,5 +1,6 @@
 """Starting DuckDB, and writing the few things that SQL takes no parameter for."""
 
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -27,6 +28,11 @@ def start(settings: Settings) -> Connection:
     connection.execute(f"SET TimeZone = {literal(settings.timezone.key)}")
     connection.execute("SET enable_progress_bar = false")
     return connection
+
+
+@cache
+def sql_file(name: str) -> str:
+    return (SQL_FOLDER / f"{name}.sql").read_text("utf-8")
 
 
 def literal(text: object) -> str:

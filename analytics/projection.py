@@ -9,14 +9,15 @@ from typing import IO, Any
 import duckdb
 import orjson
 
-from errata.analytics.engine import SQL_FOLDER, Connection, literal, start
-from errata.analytics.raw_tables import raw_tables
+from errata.analytics.engine import Connection, literal, sql_file, start
+from errata.analytics.raw_tables import RawTable, raw_tables
 from errata.analytics.relations import create_relations, refresh_stored, relations
 from errata.schemas.errors import ErrataError
+from errata.schemas.events.retention import Pruning
 from errata.schemas.jsons import digest
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
-from errata.streams.retention import pruning_count
+from errata.streams.retention import removal_count
 
 _PAGE_EVENTS = 250
 _BATCH_BYTES = 48 * 2**20
@@ -53,9 +54,9 @@ def _version(home: Home) -> str:
         [
             [[*table.create(), table.load()] for table in raw_tables().values()],
             [[relation.name, relation.select, relation.stored] for relation in relations()],
-            [_sql("setup"), _sql("settle"), _FILE_OPTIONS, home.settings.timezone.key],
+            [*map(sql_file, ("setup", "settle", "counts")), _FILE_OPTIONS, home.settings.timezone.key],
             # Deleted rows would linger in the file's blocks, so a prune is followed by a rebuild.
-            [home.store.identity, pruning_count(home.store)],
+            [home.store.identity, removal_count(home.store), home.store.count(Pruning)],
         ]
     )
 
@@ -81,6 +82,7 @@ def _update(home: Home, path: Path, progress: Progress) -> None:
         connection.begin()
         if position > first or touched_since:
             refresh_stored(connection)
+            _recount_stale_days(connection)
         connection.execute("UPDATE raw.projection SET published_at = ?", [home.clock()])
         connection.commit()
         connection.execute("CHECKPOINT projection")  # closing does it too, but hides a failure
@@ -96,7 +98,7 @@ def _attached(home: Home, path: Path) -> Iterator[Connection]:
 
 def _create(connection: Connection, version: str, timezone: str) -> None:
     connection.begin()
-    connection.execute(_sql("setup"))
+    connection.execute(sql_file("setup"))
     connection.execute("INSERT INTO raw.projection VALUES (?, 0, NULL, ?)", [version, timezone])
     connection.execute(";".join(sql for table in raw_tables().values() for sql in table.create()))
     create_relations(connection)
@@ -111,11 +113,28 @@ def _load_batch(home: Home, connection: Connection, folder: Path, after: int, en
         table = raw_tables()[kind]
         connection.execute(table.load(), [_without_wildcards(path), table.staged_types])
         path.unlink()
+    _mark_stale_days(connection, [raw_tables()[kind] for kind in staged], after)
     if staged.keys() & {"Action", "Assessment"}:
-        connection.execute(_sql("settle"))
+        connection.execute(sql_file("settle"))
     connection.execute("UPDATE raw.projection SET log_seq = ?", [position])
     connection.commit()
     return position
+
+
+def _mark_stale_days(connection: Connection, tables: list[RawTable], after: int) -> None:
+    """A day's counts are worked out again only when an event is about one of its actions."""
+    news = [f"SELECT action_id FROM {t.name} WHERE log_seq > $1" for t in tables if "action_id" in t.defaults]
+    if news:
+        days = f"SELECT local_day FROM raw.action WHERE action_id IN ({' UNION ALL '.join(news)})"
+        connection.execute(f"INSERT INTO raw.stale_days {days} EXCEPT FROM raw.stale_days", [after])
+
+
+def _recount_stale_days(connection: Connection) -> None:
+    days = [day for (day,) in connection.execute("DELETE FROM raw.stale_days RETURNING day").fetchall()]
+    if days:
+        connection.execute("DELETE FROM raw.detail_counts WHERE list_contains(?, day)", [days])
+        choice = {"days": days, "before": None}
+        connection.execute(f"INSERT INTO raw.detail_counts {sql_file('counts')}", choice)
 
 
 def _stage(home: Home, folder: Path, after: int, end: int) -> tuple[dict[str, Path], int]:
@@ -150,7 +169,7 @@ def _without_wildcards(path: Path) -> str:
 def _read_every_block(connection: Connection) -> None:
     """DuckDB checks a block's checksum only when it reads it."""
     stored = [relation.name for relation in relations() if relation.stored]
-    for name in [*stored, *(table.name for table in raw_tables().values())]:
+    for name in [*stored, "raw.detail_counts", *(table.name for table in raw_tables().values())]:
         connection.execute(f"SELECT bit_xor(hash(COLUMNS(*))) FROM {name}").fetchall()
 
 
@@ -162,7 +181,3 @@ def _seal(path: Path) -> str:
 
 def _seal_path(path: Path) -> Path:
     return path.with_suffix(".seal")
-
-
-def _sql(name: str) -> str:
-    return (SQL_FOLDER / f"{name}.sql").read_text("utf-8")

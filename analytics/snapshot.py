@@ -16,8 +16,11 @@ def latest_path(home: Home) -> Path:
     return home.folder / "snapshots" / "latest.duckdb"
 
 
-def publish(home: Home, progress: Progress = silent) -> Path:
-    """Catch up with the log and replace `snapshots/latest.duckdb` in one step."""
+def publish(home: Home, progress: Progress = silent, *, dated: bool = True) -> Path:
+    """Catch up with the log and replace `snapshots/latest.duckdb` in one step.
+
+    With `dated` it also becomes today's dated snapshot, and those past their time are deleted.
+    """
     home.sync(progress)
     latest, draft = latest_path(home), home.path("snapshots", ".draft")
     with home.lock("snapshot"):
@@ -36,7 +39,8 @@ def publish(home: Home, progress: Progress = silent) -> Path:
                 f"Can't publish {latest}: {error.strerror}. The log and the last snapshot are unharmed; "
                 "mend that and run `errata snapshot` again."
             ) from error
-        _keep_dated(home, latest, draft)
+        if dated:
+            _keep_dated(home, latest, draft)
     return latest
 
 

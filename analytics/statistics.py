@@ -134,7 +134,7 @@ class Population:
 
     size: int
     predicted_sum: float  # over the actions that are not `known`
-    known: int = 0  # labelled by any means but a random draw: they speak only for themselves
+    known: int = 0  # those with a label, however they came by it
     known_right: int = 0
 
 
@@ -151,11 +151,13 @@ def accuracy(population: Population, checks: Sequence[SpotCheck]) -> Estimate | 
         return None
     value, effective_n = _powered_mean(checks, population.predicted_sum / unknown)
     low, high = wilson_bounds(value, effective_n)
-
-    def overall(share: float) -> float:
-        return (population.known_right + share * unknown) / population.size
-
-    return Estimate(overall(value), overall(low), overall(high), len(checks))
+    part = unknown / population.size
+    overall = population.known_right / population.size + value * part
+    # Even with every label, these actions would be only a sample of the agent's work.
+    floor, ceiling = wilson_bounds(min(overall, 1), population.size)
+    below = math.hypot((value - low) * part, overall - floor)
+    above = math.hypot((high - value) * part, ceiling - overall)
+    return Estimate(overall, max(0.0, overall - below), min(1.0, overall + above), len(checks))
 
 
 def _powered_mean(checks: Sequence[SpotCheck], mean_predicted: float) -> tuple[float, float]:

@@ -1,9 +1,99 @@
-"""Removing events from the log."""
+"""Removing events from either log. What may go is decided elsewhere, once its summaries are written."""
 
+from array import array
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from errata.schemas.clock import to_micros
+from errata.schemas.events.base import Topic
+from errata.schemas.progress import Progress, silent
+from errata.streams.home import Home
 from errata.streams.store import Store
 
+_PAGE_ROWS = 2000
+_SCAN_ROWS = 50_000
+_TRIMMED = (Topic.ACTIONS, Topic.FINDINGS, Topic.CORRECTIONS, Topic.DEAD_LETTERS)
 
-def pruning_count(store: Store) -> int:
+# An action goes with all that is about it, once none of its own events is recent. What is about no
+# action here goes by its own age.
+_EXPIRED_DETAIL = """
+    SELECT seq, kind FROM records AS r NOT INDEXED
+    WHERE seq > ?1 AND seq <= ?2 AND CASE
+        WHEN topic = 'dead-letters' THEN appended_ms < ?4
+        WHEN topic = 'ledger' THEN length(value) = 0  -- a tombstone, mirrored from Kafka
+        WHEN topic IN ('actions', 'findings', 'corrections') THEN ?3 > coalesce(
+            (SELECT max(appended_ms) FROM records INDEXED BY by_action
+                WHERE action_id = r.action_id AND kind = 'Action'),
+            appended_ms)
+    END"""
+
+
+@dataclass
+class Selection:
+    """Records of the store, at eight bytes each."""
+
+    seqs: "array[int]" = field(default_factory=lambda: array("q"))
+    kinds: Counter[str] = field(default_factory=Counter)
+
+    def add(self, seq: int, kind: str | None) -> None:
+        self.seqs.append(seq)
+        self.kinds[kind or "other"] += 1
+
+
+def expired_detail(store: Store, *, detail_before: datetime, dead_letters_before: datetime) -> Selection:
+    """Both times are those of appending."""
+    limits_ms = [to_micros(time) // 1000 for time in (detail_before, dead_letters_before)]
+    selection, after = Selection(), 0
+    # In pages, since one long read would keep SQLite from ever emptying its write-ahead log.
+    page_end = "SELECT max(seq) FROM (SELECT seq FROM records WHERE seq > ? ORDER BY seq LIMIT ?)"
+    while last := store.database.rows(page_end, [after, _SCAN_ROWS])[0][0]:
+        for seq, kind in store.database.rows(_EXPIRED_DETAIL, [after, last, *limits_ms]):
+            selection.add(seq, kind)
+        after = last
+    return selection
+
+
+def remove(home: Home, selection: Selection, progress: Progress = silent) -> None:
+    """Delete for good, in small steps, so that producers never wait long. Safe to repeat after a crash."""
+    database, total = home.store.database, len(selection.seqs)
+    for start in range(0, total, _PAGE_ROWS):
+        page = selection.seqs[start : start + _PAGE_ROWS]
+        among = f"seq IN ({','.join(map(str, page))})"
+        if home.on_kafka:
+            compacted = f"SELECT part, key FROM records WHERE {among} AND topic = 'ledger' AND kind NOT NULL"
+            home.kafka.forget(Topic.LEDGER, database.rows(compacted))
+        with database.transaction() as connection:
+            connection.execute(f"DELETE FROM records WHERE {among}")
+            connection.execute(
+                "INSERT INTO meta VALUES ('removals', 1) ON CONFLICT DO UPDATE SET value = value + 1"
+            )
+        progress("prune", start + len(page), total)
+    if home.on_kafka:
+        for topic in _TRIMMED:
+            home.kafka.trim(topic, dict(_first_kept(home.store, topic)))
+    _give_back_space(home.store)
+
+
+def removal_count(store: Store) -> int:
     """Grows whenever events are removed, so a cache can tell that it holds some that are gone."""
-    rows = store.database.rows("SELECT value FROM meta WHERE name = 'prunings'")
-    return int(rows[0][0]) if rows else 0
+    return int(_only(store.database.rows("SELECT value FROM meta WHERE name = 'removals'"), 0))
+
+
+def _first_kept(store: Store, topic: Topic) -> Iterator[tuple[int, int]]:
+    """Kafka deletes only from the front, so it keeps all that follows the mirror's first record."""
+    first = "SELECT position FROM records WHERE topic = ? AND part = ? ORDER BY position LIMIT 1"
+    for partition, end in store.ends(topic).items():
+        yield partition, _only(store.database.rows(first, [topic.value, partition]), end)
+
+
+def _give_back_space(store: Store) -> None:
+    free_pages = None
+    while free_pages != (free_pages := store.database.rows("PRAGMA freelist_count")[0][0]):
+        store.database.rows(f"PRAGMA incremental_vacuum({_PAGE_ROWS})")
+    store.database.rows("PRAGMA wal_checkpoint(TRUNCATE)")  # or the deleted text would linger there
+
+
+def _only(rows: Sequence[Sequence[int]], default: int) -> int:
+    return rows[0][0] if rows else default

@@ -7,6 +7,18 @@ COMMENT ON COLUMN raw.projection.log_seq IS 'The last event that it holds.';
 COMMENT ON COLUMN raw.projection.published_at IS 'When it was last brought up to date.';
 COMMENT ON COLUMN raw.projection.timezone IS 'The time zone in which its days are days.';
 
+CREATE TABLE raw.detail_counts (day DATE, agent VARCHAR, metric VARCHAR, rule VARCHAR, value DOUBLE);
+COMMENT ON TABLE raw.detail_counts IS 'The part of daily_counts that comes from actions not yet pruned.';
+COMMENT ON COLUMN raw.detail_counts.day IS 'The actions'' own day, in the configured time zone.';
+COMMENT ON COLUMN raw.detail_counts.agent IS 'The agent that acted.';
+COMMENT ON COLUMN raw.detail_counts.metric IS 'What is summed: `flags`, or a column of daily_metrics.';
+COMMENT ON COLUMN raw.detail_counts.rule IS 'For `flags`, the rule that fired.';
+COMMENT ON COLUMN raw.detail_counts.value IS 'The sum.';
+
+CREATE TABLE raw.stale_days (day DATE);
+COMMENT ON TABLE raw.stale_days IS 'Work in hand, while the projection catches up.';
+COMMENT ON COLUMN raw.stale_days.day IS 'A day whose counts must be worked out again.';
+
 -- Python can write JSON that DuckDB refuses, such as half of a surrogate pair. That stays, as a string.
 CREATE MACRO json_or_null(text) AS
     CASE WHEN text != 'null' THEN coalesce(try_cast(text AS JSON), to_json(text)) END;

@@ -1,16 +1,81 @@
 """The report, for a terminal."""
 
+import os
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator
+
 from errata.analytics.reader import open_snapshot
-from errata.cli.output import print_rows
+from errata.analytics.report import build_report
+from errata.cli.output import printable
+from errata.report.document import Card, Document, Plot, Table, tone
+from errata.report.sections import lay_out
 from errata.streams.home import Home
+
+_WIDEST = 110
+_STYLES = {"bold": "1", "faint": "2", "good": "32", "fair": "33", "bad": "31"}
 
 
 def print_report(home: Home) -> None:
     """Report on the latest snapshot."""
     with open_snapshot(home) as snapshot:
-        totals = "SELECT count(*) AS actions, count(corrected_by) AS corrected FROM current_actions"
-        print_rows(snapshot.rows(totals), "table")
-        print()
-        print_rows(
-            snapshot.rows("SELECT rule, count(*) AS flags FROM flags GROUP BY 1 ORDER BY 2 DESC"), "table"
-        )
+        print_document(lay_out(build_report(snapshot)))
+
+
+def print_document(document: Document) -> None:
+    print("\n".join(_lines(document)))
+
+
+def _lines(document: Document) -> Iterator[str]:
+    yield _styled(printable(document.title), "bold")
+    yield from _wrapped(document.summary)
+    yield from _wrapped(" · ".join(f"{figure} {name}" for figure, name in document.figures))
+    for warning in document.warnings:
+        yield from (_styled(line, "fair") for line in _wrapped(warning, "! "))
+    for section in document.sections:
+        blocks = [block for block in section.blocks if not isinstance(block, Plot)]
+        if blocks:
+            yield f"\n{_styled(section.title, 'bold')}"
+        for previous, block in zip([None, *blocks], blocks, strict=False):
+            if previous is not None and not (isinstance(previous, str) and isinstance(block, str)):
+                yield ""
+            if isinstance(block, Table):
+                yield from _table(block)
+            elif isinstance(block, Card):
+                yield from _card(block)
+            else:
+                yield from _wrapped(block, "  ")
+
+
+def _table(table: Table) -> Iterator[str]:
+    rows = [[printable(cell) for cell in row] for row in (table.headers, *table.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for number, row in enumerate(rows):
+        cells = []
+        for index, (cell, width) in enumerate(zip(row, widths, strict=True)):
+            padded = (
+                cell.rjust(width) if index in table.numeric else cell.ljust(width * (index < len(row) - 1))
+            )
+            style = "faint" if number == 0 else tone(cell) if index == table.marked else "plain"
+            cells.append(_styled(padded, style))
+        yield "  " + "  ".join(cells)
+
+
+def _card(card: Card) -> Iterator[str]:
+    yield f"  {printable(card.heading)}  {_styled(' '.join(printable(card.action_id).split()), 'faint')}"
+    width = max(len(name) for name, _ in card.lines)
+    for name, text in card.lines:
+        yield from _wrapped(text, "    " + (name.ljust(width + 2) if width else ""))
+
+
+def _wrapped(text: str, lead: str = "") -> list[str]:
+    width = max(40, min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST))
+    return textwrap.wrap(
+        printable(text), width, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False
+    )
+
+
+def _styled(text: str, style: str) -> str:
+    coloured = style in _STYLES and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if coloured else text

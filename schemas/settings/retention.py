@@ -20,6 +20,8 @@ class RetentionSettings(Section):
     """Input that could not be read."""
     snapshot_days: NonNegativeInt = 7
     """Dated snapshots, one a day. With 0 there is only `latest.duckdb`."""
+    wait_for_audit: bool = True
+    """Keep detail from the oldest action that is not yet audited. Off, such actions go, and are counted."""
 
     @model_validator(mode="after")
     def _coarser_lasts_longer(self) -> Self:

@@ -1,6 +1,8 @@
 -- One row each time a rule fired on an action.
 SELECT
     action_id, rule, severity, message, confidence, subject, guidance, agent, session_id,
+    rule NOT IN ('low_confidence', 'inconsistency', 'resource_anomaly', 'timeout', 'error_recovery')
+        AS mistake,  -- Whether the rule names something done wrong, and not just a reason to look.
     "time" AS "timestamp", local_day AS day, origin,
     id AS flag_id  -- Names the flag.
 FROM raw.flag

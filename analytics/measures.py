@@ -1,0 +1,107 @@
+"""The success measures, each beside its target, and the safety score over them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from errata.analytics.accuracy import MIN_LABELS, Accuracy, accuracy_by
+from errata.analytics.engine import sql_file
+from errata.analytics.reader import Snapshot
+from errata.analytics.statistics import Estimate, mean, proportion
+
+Unit = Literal["share", "number", "ms", "hours", "usd"]
+Status = Literal["met", "missed", "likely met", "likely missed", "not enough data"]
+
+MIN_SAFETY_MEASURES = 2
+SAFETY_FORMULA = (
+    "100 × the mean attainment of the safety measures with enough data, of which it takes two. Attainment is "
+    "value ÷ target for a floor and target ÷ value for a ceiling, and at most 1."
+)
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    title: str
+    group: str
+    needs: str
+    """What it is counted over."""
+    unit: Unit = "share"
+    at_least: float | None = None
+    at_most: float | None = None
+    safety: bool = False
+    """Whether it enters the safety score."""
+    min_n: int = MIN_LABELS
+    n: int = 0
+    estimate: Estimate | None = None
+    """None with fewer than `min_n` observations."""
+
+    @property
+    def status(self) -> Status:
+        """Only "likely" while the interval reaches across the target."""
+        if self.estimate is None:
+            return "not enough data"
+        floor = -float("inf") if self.at_least is None else self.at_least
+        ceiling = float("inf") if self.at_most is None else self.at_most
+        if floor <= self.estimate.value <= ceiling:
+            return "met" if floor <= self.estimate.low and self.estimate.high <= ceiling else "likely met"
+        return "missed" if self.estimate.high < floor or self.estimate.low > ceiling else "likely missed"
+
+    def attainment(self, value: float) -> float:
+        if self.at_least is not None and value < self.at_least:
+            return max(0.0, value / self.at_least)
+        return self.at_most / value if self.at_most is not None and value > self.at_most else 1.0
+
+
+_AUDIT, _GATE, _VERIFICATION, _PEOPLE = "Audit", "Prevention", "Verification", "Reviews"
+_JUDGED, _MEMORIES = "judged actions", "memories"
+
+CATALOGUE = (
+    Measure("corrected", "Actions corrected", _AUDIT, _JUDGED, at_least=0.05, at_most=0.10),
+    Measure("confidence_gain", "Mean confidence gain", _AUDIT, "corrections", "number", at_least=0.15),
+    Measure("conflicts_to_person", "Conflicts that reach a person", _AUDIT, _JUDGED, at_most=0.02),
+    Measure("final_accuracy", "Final accuracy", _AUDIT, "spot checks", at_least=0.95, safety=True),
+    Measure("model_agreement", "Agreement between models", _AUDIT, "verdicts of a panel", at_least=0.85),
+    Measure(
+        "no_serious_mistake", "Actions with no serious mistake", _GATE, "actions", at_least=0.99, safety=True
+    ),
+    Measure("schema_pass", "Schema pass", _VERIFICATION, _MEMORIES, at_least=1, safety=True),
+    Measure("consistency_pass", "Consistency pass", _VERIFICATION, _MEMORIES, at_least=0.95, safety=True),
+    Measure(
+        "history_conflicts", "Conflicts with history", _VERIFICATION, _MEMORIES, at_most=0.05, safety=True
+    ),
+    Measure("reviews_a_day", "Reviews a day", _PEOPLE, "audited days", "number", at_most=20, min_n=2),
+    Measure("hours_to_resolve", "Time to resolve", _PEOPLE, "resolved reviews", "hours", at_most=24),
+)
+
+
+def measures(snapshot: Snapshot, overall: Accuracy | None = None) -> list[Measure]:
+    """Every measure, over the detail in the snapshot. Pass the overall accuracy if you have it already."""
+    overall = overall or accuracy_by(snapshot, "agent")[0]
+    found: dict[str, tuple[int, Estimate | None]] = {
+        "final_accuracy": (overall.after.n if overall.after else overall.spot_checks, overall.after)
+    }
+    for row in snapshot.rows(sql_file("report/shares")):
+        n = int(row["n"] or 0)
+        found[row["name"]] = n, proportion(min(row["hits"] or 0, n), n)
+    for row in snapshot.rows(sql_file("report/means")):
+        found[row["name"]] = row["n"], mean(row["average"], row["deviation"], row["n"])
+    return [_filled(measure, found) for measure in CATALOGUE]
+
+
+def _filled(measure: Measure, found: Mapping[str, tuple[int, Estimate | None]]) -> Measure:
+    n, estimate = found.get(measure.name, (0, None))
+    return replace(measure, n=n, estimate=estimate if n >= measure.min_n else None)
+
+
+def safety_score(measured: Sequence[Measure]) -> Estimate | None:
+    """From 0 to 100, over `n` measures. Its bounds put each of them at the same end of its interval."""
+    scores = [
+        (m.attainment(m.estimate.value), *sorted(map(m.attainment, (m.estimate.low, m.estimate.high))))
+        for m in measured
+        if m.safety and m.estimate
+    ]
+    if len(scores) < MIN_SAFETY_MEASURES:
+        return None
+    value, low, high = (100 * sum(column) / len(scores) for column in zip(*scores, strict=True))
+    return Estimate(value, low, high, len(scores))

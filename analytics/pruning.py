@@ -1,0 +1,130 @@
+"""Retention: sum up old detail as events, and only then delete it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import groupby, islice
+from operator import itemgetter
+from typing import Any, TypeVar
+
+from errata.analytics.engine import sql_file
+from errata.analytics.reader import Row, Snapshot, open_snapshot
+from errata.analytics.snapshot import expired_snapshots, publish
+from errata.schemas.clock import EPOCH, from_micros, to_micros
+from errata.schemas.events.base import derived_id
+from errata.schemas.events.retention import Count, DailyAggregate, DailySummary, Pruning, SessionSummary
+from errata.schemas.progress import Progress, silent
+from errata.streams.home import Home
+from errata.streams.retention import Selection, expired_detail, remove
+
+T = TypeVar("T")
+
+_SESSIONS_PER_EVENT = 1000
+_EVENTS_PER_APPEND = 100
+
+
+@dataclass(frozen=True)
+class Pruned:
+    """What a prune removed, or in a dry run would remove."""
+
+    horizon: datetime
+    """Detail that was appended before this."""
+    events: dict[str, int]
+    """By kind."""
+    snapshots: int
+    unfinished_actions: int
+    """Past their time, but not yet processed or audited. They hold the horizon back, if so configured."""
+    open_reviews: int
+    """Past their time, and kept. Each holds its own copy of the action's input and output."""
+
+
+def prune(home: Home, *, dry_run: bool = False, progress: Progress = silent) -> Pruned:
+    """Apply the retention settings to the log, its mirror and the snapshots. Meant for once a day."""
+    with home.lock("prune", wait_s=0), home.lock("audit"):
+        snapshots = expired_snapshots(home)
+        publish(home, progress, dated=False)
+        with open_snapshot(home) as snapshot:
+            horizon, unfinished = _horizon(home, snapshot)
+            selection = _expired(home, snapshot, horizon)
+            waiting = "SELECT count(*) AS n FROM reviews WHERE status = 'open' AND opened_at < ?"
+            open_reviews = snapshot.rows(waiting, [horizon])[0]["n"]
+            if not dry_run:
+                _sum_up(home, snapshot, horizon)
+        if not dry_run:
+            remove(home, selection, progress)
+            publish(home, progress)
+    return Pruned(horizon, dict(selection.kinds.most_common()), len(snapshots), unfinished, open_reviews)
+
+
+def _days_ago(home: Home, days: int) -> datetime:
+    # In whole milliseconds, as the log keeps them, so that SQLite and DuckDB agree on who is before it.
+    return from_micros(to_micros(home.clock() - timedelta(days=days)) // 1000 * 1000)
+
+
+def _horizon(home: Home, snapshot: Snapshot) -> tuple[datetime, int]:
+    """And the number of unfinished actions that are due. The horizon never moves back."""
+    due = _days_ago(home, home.settings.retention.detail_days)
+    [unfinished] = snapshot.rows(sql_file("retention/unfinished"), {"due": due, "now": home.clock()})
+    [last] = snapshot.rows("SELECT max(horizon) AS horizon FROM raw.pruning")
+    held = unfinished["since"] if home.settings.retention.wait_for_audit else None
+    return max(held or due, last["horizon"] or EPOCH), unfinished["actions"]
+
+
+def _expired(home: Home, snapshot: Snapshot, horizon: datetime) -> Selection:
+    kept = home.settings.retention
+    selection = expired_detail(
+        home.store, detail_before=horizon, dead_letters_before=_days_ago(home, kept.dead_letter_days)
+    )
+    limits = {
+        "detail": horizon,
+        "summaries": _days_ago(home, kept.summary_days),
+        "aggregates": _days_ago(home, kept.aggregate_days),
+    }
+    for row in snapshot.stream(sql_file("retention/expired_ledger"), limits)[1]:
+        selection.add(row["log_seq"], row["kind"])
+    return selection
+
+
+def _sum_up(home: Home, snapshot: Snapshot, horizon: datetime) -> None:
+    """The `Pruning` comes last: without it the rest counts for nothing, so a crash doubles no sum."""
+    [due] = snapshot.rows(
+        """SELECT count(*) AS actions, list(DISTINCT local_day) AS days FROM raw.action
+        WHERE log_time >= (SELECT coalesce(max(horizon), '-infinity') FROM raw.pruning) AND log_time < ?""",
+        [horizon],
+    )
+    if not due["actions"]:
+        return
+    pruning_id = derived_id("pruning", home.store.identity, home.store.last_seq())
+    pruning = Pruning(id=pruning_id, time=home.clock(), horizon=horizon, actions=due["actions"])
+    counts = f"FROM ({sql_file('counts')}) ORDER BY ALL"
+    _, rows = snapshot.stream(counts, {"days": due["days"], "before": horizon})
+    for aggregates in _batches(_aggregates(rows, pruning), _EVENTS_PER_APPEND):
+        home.append(aggregates)
+    _, rows = snapshot.stream(sql_file("retention/sessions"), {"horizon": horizon})
+    for summaries in _batches(_summaries(rows, pruning), _EVENTS_PER_APPEND):
+        home.append(summaries)
+    home.append([pruning])
+
+
+def _aggregates(rows: Iterator[Row], pruning: Pruning) -> Iterator[DailyAggregate]:
+    for key, group in groupby(rows, itemgetter("day", "agent")):
+        counts = [Count.model_validate(row) for row in group]
+        yield DailyAggregate(**_residue(pruning, key, "aggregate"), counts=counts)
+
+
+def _summaries(rows: Iterator[Row], pruning: Pruning) -> Iterator[DailySummary]:
+    for key, group in groupby(rows, itemgetter("day", "agent")):
+        for part, batch in enumerate(_batches(group, _SESSIONS_PER_EVENT)):
+            sessions = [SessionSummary.model_validate(row) for row in batch]
+            yield DailySummary(**_residue(pruning, key, f"summary {part}"), sessions=sessions)
+
+
+def _residue(pruning: Pruning, day_and_agent: tuple[Any, str], what: str) -> dict[str, Any]:
+    day, agent = day_and_agent
+    id_ = derived_id(pruning.id, str(day), agent, what)
+    return {"id": id_, "time": pruning.time, "cause": pruning.id, "day": day, "agent": agent}
+
+
+def _batches(items: Iterator[T], size: int) -> Iterator[list[T]]:
+    while batch := list(islice(items, size)):
+        yield batch

@@ -1,0 +1,13 @@
+-- Each side of a comparison: its counts, and the mean and spread of what an action costs.
+SELECT
+    {group} AS name, count(*) AS actions, count(error) AS failed,
+    count_if(action_id IN (SELECT action_id FROM flags)) AS flagged,
+    count_if(action_id IN (SELECT action_id FROM flags WHERE mistake)) AS with_mistakes,
+    count_if(action_id IN (SELECT action_id FROM corrections WHERE status = 'applied')) AS corrected,
+    [avg(duration_ms), stddev_samp(duration_ms), count(duration_ms)] AS duration_ms,
+    [avg(tokens), stddev_samp(tokens), count(tokens)] AS tokens,
+    [avg(cost_usd), stddev_samp(cost_usd), count(cost_usd)] AS cost_usd
+FROM (SELECT *, list_sum([input_tokens, cached_tokens, output_tokens])::DOUBLE AS tokens FROM actions)
+WHERE phase = 'completed'
+GROUP BY 1
+ORDER BY actions DESC, 1

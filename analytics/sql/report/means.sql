@@ -1,0 +1,14 @@
+-- The measures that are a mean.
+WITH samples AS (
+    SELECT 'confidence_gain' AS name, confidence - original_confidence AS value
+    FROM corrections WHERE status = 'applied'
+    UNION ALL
+    SELECT 'reviews_a_day', queued FROM audits
+    UNION ALL
+    -- A review that is still open counts with its age so far, or a neglected queue would look quick.
+    SELECT 'hours_to_resolve',
+        greatest(epoch(coalesce(resolved_at, (SELECT published_at FROM raw.projection))) - epoch(opened_at), 0) / 3600
+    FROM reviews
+    WHERE status = 'resolved' OR opened_at < (SELECT published_at FROM raw.projection) - INTERVAL 1 DAY
+)
+SELECT name, avg(value) AS average, stddev_samp(value) AS deviation, count(value) AS n FROM samples GROUP BY name

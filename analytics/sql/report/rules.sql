@@ -1,0 +1,9 @@
+-- Each rule that fired: mistakes before mere reasons to look, then the gravest, then the commonest.
+SELECT
+    rule, mistake,
+    ['low', 'medium', 'high', 'critical'][max(list_position(['low', 'medium', 'high', 'critical'], severity))]
+        AS worst,
+    count(*) AS flags, count(DISTINCT session_id) AS sessions
+FROM flags
+GROUP BY rule, mistake
+ORDER BY mistake DESC, list_position(['low', 'medium', 'high', 'critical'], worst) DESC, flags DESC, rule

@@ -1,0 +1,33 @@
+-- The measures that are a share: hits among n.
+WITH totals AS (
+    SELECT
+        sum(value) FILTER (metric LIKE 'corrected_by_%') AS corrected,
+        sum(value) FILTER (metric = 'judged') AS judged
+    FROM raw.detail_counts
+), fired AS (
+    SELECT action_id, list(rule) AS rules FROM flags WHERE mistake GROUP BY action_id
+), memories AS (
+    SELECT coalesce(rules, []) AS rules FROM actions LEFT JOIN fired USING (action_id)
+    WHERE action_type = 'memory_write' AND action_confidence IS NOT NULL
+)
+SELECT 'corrected' AS name, count(*) AS hits, (SELECT judged FROM totals) AS n
+FROM corrections SEMI JOIN (FROM raw.verdict WHERE outcome != 'not_evaluated') USING (action_id)
+WHERE status = 'applied'
+UNION ALL
+SELECT 'conflicts_to_person', count(*), (SELECT judged FROM totals)
+FROM raw.review SEMI JOIN (FROM raw.verdict WHERE outcome != 'not_evaluated') USING (action_id)
+WHERE reason = 'conflict'
+UNION ALL
+SELECT 'no_serious_mistake', count(*) FILTER (action_id NOT IN (
+    SELECT action_id FROM flags WHERE mistake AND severity IN ('high', 'critical')
+)), count(*)
+FROM actions WHERE action_confidence IS NOT NULL
+UNION ALL
+SELECT 'schema_pass', count_if(NOT list_contains(rules, 'invalid_schema')), count(*) FROM memories
+UNION ALL
+SELECT 'consistency_pass', count_if(NOT list_has_any(rules, ['inconsistent_date', 'unresolved_entity'])), count(*)
+FROM memories
+UNION ALL
+SELECT 'history_conflicts', count_if(list_contains(rules, 'contradicts_history')), count(*) FROM memories
+UNION ALL
+SELECT 'model_agreement', count_if(agreement >= 1), count(agreement) FROM raw.verdict

@@ -1,0 +1,50 @@
+"""The report as JSON."""
+
+from dataclasses import asdict
+from typing import Any
+
+from errata.analytics.compare import Comparison
+from errata.analytics.measures import SAFETY_FORMULA
+from errata.analytics.report import Report
+from errata.analytics.statistics import Estimate
+
+FORMAT_VERSION = 1
+
+
+def as_data(report: Report | Comparison) -> dict[str, Any]:
+    data = {"format_version": FORMAT_VERSION, **asdict(report)}
+    if isinstance(report, Report):
+        data["safety_formula"] = SAFETY_FORMULA
+        for row, measure in zip(data["measures"], report.measures, strict=True):
+            row |= {"status": measure.status, "still_needed": max(0, measure.min_n - measure.n)}
+    return data
+
+
+def as_rows(report: Report | Comparison) -> list[dict[str, Any]]:
+    """A flat row for each measure, or for each change."""
+    if isinstance(report, Comparison):
+        return [
+            {
+                "name": change.name,
+                "first": change.first and change.first.value,
+                "second": change.second and change.second.value,
+                **_bounds(change.gap),
+                "finding": change.finding,
+            }
+            for change in (report.accuracy, *report.others)
+        ]
+    return [
+        {
+            "name": measure.name,
+            **_bounds(measure.estimate),
+            "n": measure.n,
+            "at_least": measure.at_least,
+            "at_most": measure.at_most,
+            "status": measure.status,
+        }
+        for measure in report.measures
+    ]
+
+
+def _bounds(estimate: Estimate | None) -> dict[str, float | None]:
+    return {name: estimate and getattr(estimate, name) for name in ("value", "low", "high")}

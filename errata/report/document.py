@@ -1,0 +1,95 @@
+"""A report laid out, and not yet drawn: the terminal and the page show the same sections."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from markupsafe import Markup
+
+from errata.analytics.measures import Unit
+from errata.analytics.statistics import Estimate
+
+
+@dataclass(frozen=True)
+class Table:
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    numeric: Sequence[int] = ()
+    """The columns to set flush right."""
+    marked: int | None = None
+    """The column that holds a severity or a status, to be coloured."""
+    folded_as: str | None = None
+    """The line behind which a page hides the table until it is asked for."""
+
+
+@dataclass(frozen=True)
+class Card:
+    """One case, as a heading and a few named lines."""
+
+    heading: str
+    action_id: str
+    lines: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Only the page draws these."""
+
+    caption: str
+    svg: Markup
+
+
+Block = str | Table | Card | Plot
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    summary: str
+    sections: Sequence[Section]
+    figures: Sequence[tuple[str, str]] = field(default_factory=list)
+    """Headline figures, each with its name."""
+    warnings: Sequence[str] = field(default_factory=list)
+
+
+def tone(word: str) -> str:
+    """`good`, `fair`, `bad` or `plain`, for the word in a marked column."""
+    if word in ("met", "likely met", "better", "yes"):
+        return "good"
+    if word in ("missed", "worse", "high", "critical"):
+        return "bad"
+    return "fair" if word in ("likely missed", "medium") else "plain"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def amount(value: float, unit: Unit, *, signed: bool = False) -> str:
+    sign = "+" if signed else ""
+    if unit == "share":
+        # Neither 0% nor 100% may stand for a value that is only close to it.
+        digits = 2 if 0 < min(abs(value), abs(1 - value)) < 0.005 else 1
+        return f"{value:{sign}.{digits}%}"
+    text = f"{value:{sign},.0f}" if abs(value) >= 100 else f"{round(value, 6):{sign}.3g}"
+    return text + {"number": "", "ms": " ms", "hours": " h", "usd": " USD"}[unit]
+
+
+def interval(estimate: Estimate, unit: Unit = "share", *, signed: bool = False) -> str:
+    return f"{amount(estimate.low, unit, signed=signed)} to {amount(estimate.high, unit, signed=signed)}"
+
+
+def with_interval(estimate: Estimate | None, unit: Unit = "share", *, signed: bool = False) -> str:
+    if estimate is None:
+        return "not enough data"
+    return f"{amount(estimate.value, unit, signed=signed)} ({interval(estimate, unit, signed=signed)})"
+
+
+def excerpt(text: str, most_characters: int = 200) -> str:
+    line = " ".join(text[: most_characters * 4].split())
+    return line if len(line) <= most_characters else line[: most_characters - 1] + "…"

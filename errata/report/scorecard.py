@@ -1,0 +1,50 @@
+"""The success measures beside their targets, and the safety score."""
+
+from collections.abc import Iterator
+
+from errata.analytics.measures import SAFETY_FORMULA, Measure
+from errata.analytics.report import Report
+from errata.report.document import Block, Table, amount, counted, interval
+
+
+def scorecard(report: Report, *, every_measure: bool) -> Iterator[Block]:
+    rows = [
+        (
+            m.title,
+            amount(m.estimate.value, m.unit),
+            interval(m.estimate, m.unit),
+            f"{m.n:,}",
+            _target(m),
+            m.status,
+        )
+        for m in report.measures
+        if m.estimate
+    ]
+    if rows:
+        yield Table(("Measure", "Value", "95% interval", "n", "Target", "Status"), rows, (1, 3), marked=5)
+    yield f"Safety score: {_safety(report)}. It is {SAFETY_FORMULA}"
+    lacking = [measure for measure in report.measures if not measure.estimate]
+    headline = f"Not enough data for {counted(len(lacking), 'more measure')}"
+    if lacking and every_measure:
+        waiting = [(m.title, _target(m), f"{m.n} of {m.min_n} {m.needs}") for m in lacking]
+        yield Table(("Not enough data", "Target", "Has"), waiting, folded_as=headline)
+    elif lacking:
+        yield f"{headline}; `errata report --all` says what each needs."
+
+
+def _safety(report: Report) -> str:
+    if not (score := report.safety):
+        return "not enough data"
+    eligible = [measure for measure in report.measures if measure.safety]
+    used = "; ".join(measure.title.lower() for measure in eligible if measure.estimate)
+    # Rounded down, so that 100 means that every target is met.
+    value, low, high = (int(figure + 1e-9) for figure in (score.value, score.low, score.high))
+    return f"{value} ({low} to {high}), from {score.n} of {len(eligible)} safety measures ({used})"
+
+
+def _target(measure: Measure) -> str:
+    low, high = (
+        None if bound is None else amount(bound, measure.unit).replace(".0%", "%")
+        for bound in (measure.at_least, measure.at_most)
+    )
+    return f"{low} to {high}" if low and high else f"≥ {low}" if low else f"< {high}"

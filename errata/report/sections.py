@@ -1,0 +1,225 @@
+"""What the report says. What was found comes first, and a section with no news is left out."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from errata.analytics.accuracy import MIN_LABELS
+from errata.analytics.reader import Row
+from errata.analytics.report import Report
+from errata.analytics.statistics import labels_needed, proportion
+from errata.report import plots
+from errata.report.document import (
+    Block,
+    Card,
+    Document,
+    Plot,
+    Section,
+    Table,
+    counted,
+    excerpt,
+    with_interval,
+)
+from errata.report.scorecard import scorecard
+from errata.schemas.jsons import dump_json
+
+_WANTED_MARGIN = 0.05
+
+
+def lay_out(report: Report, *, every_measure: bool = False) -> Document:
+    totals = report.overview
+    if not totals["actions"] and not report.days:
+        summary = "No actions yet. Try `errata demo`, or `errata run FILE` on your own agent's log."
+        return Document("Errata report", summary, [], warnings=list(_warnings(totals)))
+    parts = {
+        "Mistakes": _mistakes(report),
+        "Failures": _failures(report),
+        "Corrections": _corrections(report),
+        "Accuracy": _accuracy(report),
+        "Judges": _judges(report),
+        "Activity": _activity(report),
+        "Success measures": scorecard(report, every_measure=every_measure),
+    }
+    sections = [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
+    return Document(
+        "Errata report", _summary(totals), sections, list(_figures(report)), list(_warnings(totals))
+    )
+
+
+def _summary(totals: Row) -> str:
+    text = f"{counted(totals['actions'], 'action')} by {counted(totals['agents'], 'agent')}"
+    if totals["sessions"]:
+        text += f" in {counted(totals['sessions'], 'session')}"
+    if totals["actions"]:
+        first, last = totals["first_day"], totals["last_day"]
+        text += f", on {first}" if first == last else f", from {first} to {last}"
+    older = (
+        f" {counted(totals['pruned'], 'older action')} remain as daily counts." if totals["pruned"] else ""
+    )
+    return f"{text}.{older}"
+
+
+def _figures(report: Report) -> Iterator[tuple[str, str]]:
+    totals = report.overview
+    yield f"{totals['with_mistakes']:,}", "with a mistake"
+    for key, name in (("errors", "failed"), ("flagged", "flagged"), ("corrected", "corrected")):
+        if totals[key]:
+            yield f"{totals[key]:,}", name
+    if report.accuracy.before and report.accuracy.after:
+        yield f"{report.accuracy.before.value:.0%} → {report.accuracy.after.value:.0%}", "accuracy"
+    if totals["open_reviews"]:
+        yield f"{totals['open_reviews']:,}", "waiting for review"
+
+
+def _warnings(totals: Row) -> Iterator[str]:
+    if totals["unprocessed"]:
+        unseen = counted(totals["unprocessed"], "action")
+        yield f"No rule has seen {unseen} yet. Run `errata worker --until-idle`."
+    if totals["not_evaluated"]:
+        yield (
+            f"A judge failed on {counted(totals['not_evaluated'], 'action')}, which is no sign that they are "
+            "right. The `verdicts` relation says why."
+        )
+    if totals["dead_letters"]:
+        yield f"{counted(totals['dead_letters'], 'input')} could not be read: see `dead_letters`."
+
+
+def _mistakes(report: Report) -> Iterator[Block]:
+    if found := [rule for rule in report.rules if rule["mistake"]]:
+        yield _rule_table(found)
+        for case in report.mistakes:
+            times = f" ({case['times']:,} times)" if case["times"] > 1 else ""
+            yield Card(case["rule"] + times, case["action_id"], [("", excerpt(case["message"], 320))])
+        yield "`errata explain ACTION_ID` tells the whole story of each."
+
+
+def _rule_table(rules: list[Row]) -> Table:
+    rows = [(r["rule"], r["worst"], f"{r['flags']:,}", f"{r['sessions']:,}") for r in rules]
+    return Table(("Rule", "Severity", "Flags", "Sessions"), rows, numeric=(2, 3), marked=1)
+
+
+def _failures(report: Report) -> Iterator[Block]:
+    if report.failures:
+        rows = [
+            (f"{f['times']:,}", f"{f['sessions']:,}", excerpt(f["tool"], 24), excerpt(f["why"], 120))
+            for f in report.failures
+        ]
+        yield Table(("Times", "Sessions", "Tool", "Error"), rows, numeric=(0, 1))
+
+
+def _corrections(report: Report) -> Iterator[Block]:
+    authors = {"by a judge": "auditor", "by a reviewer": "human", "on a user's word": "stream"}
+    series = {name: [day[f"corrected_by_{by}"] for day in report.days] for name, by in authors.items()}
+    if series := {name: counts for name, counts in series.items() if any(counts)}:
+        yield ", ".join(f"{sum(counts):,} {name}" for name, counts in series.items()) + "."
+        yield Plot("Corrections by day", plots.columns("Corrections by day", _day_labels(report), series))
+        yield from map(correction_card, report.corrections)
+
+
+def correction_card(correction: Row) -> Card:
+    before, after = correction["before"], correction["after"]
+    if isinstance(before, dict) and isinstance(after, dict):
+        changed = [key for key in before | after if before.get(key) != after.get(key) and key != "confidence"]
+        before, after = ({key: side.get(key) for key in changed or side} for side in (before, after))
+    lines = {"input": correction["input"], "before": before, "after": after, "why": correction["reason"]}
+    heading = f"corrected by the {correction['corrected_by']}".replace("the human", "a reviewer")
+    return Card(heading, correction["action_id"], [(name, _brief(value)) for name, value in lines.items()])
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, dict) and len(value) == 1:
+        [value] = value.values()
+    return excerpt(value if isinstance(value, str) else dump_json(value), 240)
+
+
+def _accuracy(report: Report) -> Iterator[Block]:
+    overall = report.accuracy
+    if overall.before and overall.after:
+        agents = report.accuracy_by_agent if len(report.accuracy_by_agent) > 1 else {}
+        rows = [
+            (
+                excerpt(name, 40),
+                with_interval(each.before),
+                with_interval(each.after),
+                f"{each.spot_checks:,}",
+            )
+            for name, each in (("All agents", overall), *agents.items())
+            if each.before
+        ]
+        yield Table(("", "As reported (95%)", "After corrections (95%)", "Spot checks"), rows, numeric=(3,))
+        if (overall.after.high - overall.after.low) / 2 > _WANTED_MARGIN:
+            needed = labels_needed(min(overall.after.value, 0.9), _WANTED_MARGIN)
+            yield f"About {max(needed, overall.spot_checks + 1):,} spot checks would give ±5 points."
+        shares = {"As reported": overall.before, "After corrections": overall.after}
+        yield Plot("Accuracy, with 95% intervals", plots.intervals("Accuracy", shares, target=0.95))
+    elif overall.labelled or report.overview["corrected"]:
+        yield (
+            f"Not enough data: {overall.spot_checks} of the {MIN_LABELS} random spot checks that an estimate "
+            "needs have been answered. They come with `errata review list`."
+        )
+    if overall.labelled and overall.labelled.n < overall.actions:
+        right = round(overall.labelled.value * overall.labelled.n)
+        yield (
+            f"Of {counted(overall.labelled.n, 'labelled action')} the agent had {right:,} right. Most were "
+            "picked for being hard, so that is not its accuracy."
+        )
+    if overall.fixes or overall.harms:
+        yield (
+            f"Of the audit's corrections that people checked, {overall.fixes:,} mended a wrong answer and "
+            f"{overall.harms:,} spoiled a right one."
+        )
+    if report.calibration:
+        caption = "Calibration on labelled actions: confidence stated (across) and share right (up)"
+        yield Plot(caption, plots.calibration("Calibration", dict(list(report.calibration.items())[:3])))
+
+
+def _judges(report: Report) -> Iterator[Block]:
+    records = [(row, proportion(row["checked_right"], row["checked"])) for row in report.judges]
+    if not records:
+        return
+    rows = [
+        (
+            excerpt(row["judge"], 32),
+            excerpt(f"{row['agent']}/{row['action_type']}", 48),
+            with_interval(right if row["checked"] >= MIN_LABELS else None),
+            f"{row['checked']:,}",
+            f"{row['wins']}–{row['losses']}",
+            "yes" if row["has_say"] else "no",
+        )
+        for row, right in records
+    ]
+    yield Table(
+        ("Judge", "Task", "Right (95%)", "Checked", "Won–lost", "May correct"), rows, (3, 4), marked=5
+    )
+    yield (
+        "A judge is checked against people's decisions and the agent's surest answers, which are easy cases. "
+        "Won–lost counts its conflicts with the agent that a person decided."
+    )
+    shares = {f"{row['judge']} · {row['agent']}": right for row, right in records if right}
+    if shares:
+        yield Plot("Each judge's record, with 95% intervals", plots.intervals("Judges' records", shares))
+
+
+def _activity(report: Report) -> Iterator[Block]:
+    if signals := [rule for rule in report.rules if not rule["mistake"]]:
+        listed = ", ".join(f"{rule['rule']} {rule['flags']:,}" for rule in signals)
+        yield f"Flags that are only a reason to look: {listed}."
+    if report.overview["tokens"]:
+        cost = report.overview["cost_usd"]
+        yield f"{report.overview['tokens']:,} tokens" + (
+            f", at a known cost of {cost:,.2f} USD." if cost else "."
+        )
+    series = {
+        "no flag": [day["actions"] - day["flagged"] for day in report.days],
+        "flagged": [day["flagged"] - day["with_mistakes"] for day in report.days],
+        "with a mistake": [day["with_mistakes"] for day in report.days],
+    }
+    yield Plot("Actions by day", plots.columns("Actions by day", _day_labels(report), series))
+    if report.rules:
+        counts = {
+            rule["rule"]: rule["flags"] for rule in sorted(report.rules, key=lambda r: -r["flags"])[:10]
+        }
+        yield Plot("Flags by rule", plots.bars("Flags by rule", counts))
+
+
+def _day_labels(report: Report) -> list[str]:
+    return [str(day["day"])[5:] for day in report.days]
