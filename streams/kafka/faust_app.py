@@ -57,7 +57,7 @@ class BatchApp(faust.App):
         )
         self.positions = positions
         self.actions = settings.topic_name(Topic.ACTIONS)
-        self.batches = self.channel(maxsize=1)
+        self.batches: Any = self.channel(maxsize=1)
         self.transport.Consumer = _BatchConsumer  # type: ignore[misc]
         self.topics.add(self.topic(self.actions))
 

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, Generic, TypeVar
 
@@ -10,7 +10,7 @@ from kafka import KafkaAdminClient, KafkaProducer, TopicPartition
 
 from errata.schemas.clock import Clock, to_micros
 from errata.schemas.codec import Codec
-from errata.schemas.errors import Unavailable
+from errata.schemas.errors import ErrataError
 from errata.schemas.events.base import Event, Topic
 from errata.schemas.settings import Settings
 from errata.streams.kafka import topics
@@ -26,7 +26,7 @@ _LINGER_MS = 20  # only while a long append is still being handed over: its flus
 
 
 class _Renewed(Generic[C]):
-    """A client that is opened on first use, and again after an outage or a fork."""
+    """A client that is opened on first use, and again after an error or a fork."""
 
     def __init__(self, open_: Callable[[], C], close: Callable[[C], None]) -> None:
         self._open = open_
@@ -80,6 +80,18 @@ class KafkaLog:
         with self._reading, self._using(self._reader) as reader:
             return reader.end_offsets(self._partitions(topic))
 
+    def forget(self, topic: Topic, keys: Sequence[tuple[int, bytes]]) -> None:
+        """Write a tombstone for each partition and key of a compacted topic."""
+        if keys:
+            self._send([(topic, partition, key, None) for partition, key in keys])
+
+    def trim(self, topic: Topic, first_kept: Mapping[int, int]) -> None:
+        """Delete each partition's records before the given offset."""
+        if first_kept:
+            with self.admin() as admin:
+                name = self._names[topic]
+                admin.delete_records({TopicPartition(name, each): at for each, at in first_kept.items()})
+
     def close(self) -> None:
         self._producer.close()
         self._reader.close()
@@ -114,8 +126,8 @@ class KafkaLog:
         try:
             with explained(self._settings.kafka):
                 yield client.get()
-        except Unavailable:
-            client.close()
+        except ErrataError:
+            client.close()  # after one refused batch, an idempotent producer fails all that follow
             raise
 
     def _state(self, topic: Topic) -> topics.TopicState:

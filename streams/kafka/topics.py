@@ -41,7 +41,7 @@ _CONFIGS: dict[Topic, dict[str, Any]] = {
         "segment.bytes": 4 * MAX_CHECKPOINT_BYTES,
         "segment.ms": _HOUR_MS,
     },
-    Topic.DEAD_LETTERS: {"cleanup.policy": "delete", "retention.ms": 30 * _DAY_MS, "segment.ms": _DAY_MS},
+    Topic.DEAD_LETTERS: {"cleanup.policy": "delete", "segment.ms": _DAY_MS},
 }
 
 
@@ -66,6 +66,8 @@ class TopicState:
 def plan(topic: Topic, settings: Settings, brokers: int = DEFAULT_REPLICATION) -> TopicPlan:
     replication = settings.kafka.replication or min(brokers, DEFAULT_REPLICATION)
     configs = _EVERY_TOPIC | _CONFIGS[topic] | {"min.insync.replicas": 2 if replication > 2 else 1}
+    if topic is Topic.DEAD_LETTERS:
+        configs["retention.ms"] = int(settings.retention.dead_letter_days * _DAY_MS)
     pruned = configs["cleanup.policy"] == "delete"
     return TopicPlan(
         name=settings.kafka.topic_name(topic),
