@@ -9,8 +9,9 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from errata.auditors.llm.errors import ModelError, NotFound, PromptTooLong, RefusedParameter
-from errata.auditors.llm.replies import Reply
+from errata.auditors.llm.errors import ModelError, NotFound, PromptTooLong, RefusedParameter, ServerDown
+from errata.auditors.llm.replies import ModelCard, Reply, model_cards
+from errata.auditors.llm.text import storable
 from errata.auditors.llm.transport import Transport
 from errata.schemas.settings.judges import ModelSettings
 
@@ -84,6 +85,8 @@ class ModelClient:
             if self._served is None:
                 try:
                     self._served = self._discover()
+                except ServerDown:
+                    raise  # Marking it again would put off the next try for as long as cases come.
                 except ModelError as error:
                     raise self._transport.mark_down(str(error)) from error
             return self._served
@@ -151,7 +154,7 @@ class ModelClient:
     def _send(self, prompt: Prompt, options: dict[str, Any]) -> Reply:
         served = self.served()
         messages = [
-            {"role": role, "content": text.encode(errors="replace").decode()}  # Drops lone surrogates.
+            {"role": role, "content": storable(text)}
             for role, text in (("system", prompt.system), ("user", prompt.user))
         ]
         body = {"model": served.model, "messages": messages, "temperature": 0, **options}
@@ -176,26 +179,21 @@ class ModelClient:
     def _discover(self) -> Served:
         wanted, url = self.settings.model, self._transport.url
         try:
-            listing = self._transport.request("models").get("data") or []
+            cards = model_cards(self._transport.request("models"))
         except NotFound:
             if wanted is None:
                 raise
-            listing = []  # Some gateways list no models and serve them all the same.
-        models = {m["id"]: m for m in listing if isinstance(m, dict) and isinstance(m.get("id"), str)}
-        offer = ", ".join(sorted(models)[:10]) or "no model"
-        if wanted is None and len(models) != 1:
+            cards = {}  # Some gateways list no models and serve them all the same.
+        offer = ", ".join(sorted(cards)[:10]) or "no model"
+        if wanted is None and len(cards) != 1:
             raise ModelError(f"{url} serves {offer}. Pick one with ERRATA_JUDGE_MODEL or the tier's model.")
-        model = wanted or next(iter(models))
-        card = models.get(model) or next(iter(models.values()), {})
-        owner = str(card.get("owned_by"))
+        model = wanted or next(iter(cards))
         # llama.cpp answers to any name, which would lend one model another's record.
-        if model not in models and owner in KNOWN_OWNERS:
+        if model not in cards and any(card.owned_by in KNOWN_OWNERS for card in cards.values()):
             raise ModelError(f"{url} serves {offer}, not {model}. Correct the model's name.")
-        stated = card.get("max_model_len") or (card.get("meta") or {}).get("n_ctx")
-        windows = [
-            size for size in (stated, self.settings.window_tokens) if isinstance(size, int) and size > 0
-        ]
-        return Served(model, owner, min(windows, default=ASSUMED_WINDOW_TOKENS))
+        card = cards.get(model, ModelCard(id=model))
+        windows = filter(None, (card.window_tokens, self.settings.window_tokens))
+        return Served(model, card.owned_by or "", min(windows, default=ASSUMED_WINDOW_TOKENS))
 
 
 def _one_token_constraint(owner: str, labels: Sequence[str]) -> dict[str, Any]:

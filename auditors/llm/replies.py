@@ -1,4 +1,4 @@
-"""Reading a chat completion. Whatever is empty, cut off or malformed raises `ModelError`."""
+"""Reading what a server sends. Whatever is empty, cut off or malformed raises `ModelError`."""
 
 import json
 import math
@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, TypeAdapter, ValidationError
 
 from errata.auditors.llm.errors import ModelError
+from errata.auditors.llm.text import storable
 
 # Below this, the labels were an afterthought to the model, and their ratio says nothing.
 MIN_LABEL_MASS = 1e-4
@@ -50,6 +51,23 @@ class _Completion(BaseModel):
     usage: _Usage | None = None
 
 
+class ModelCard(BaseModel):
+    id: str
+    owned_by: str | None = None
+    window_tokens: int | None = Field(
+        default=None, ge=0, validation_alias=AliasChoices("max_model_len", AliasPath("meta", "n_ctx"))
+    )
+
+
+def model_cards(body: dict[str, Any]) -> dict[str, ModelCard]:
+    try:
+        return {
+            card.id: card for card in TypeAdapter(list[ModelCard]).validate_python(body.get("data") or [])
+        }
+    except ValidationError as error:
+        raise ModelError("The server's list of models is not in OpenAI's form. Check its URL.") from error
+
+
 @dataclass(frozen=True, slots=True)
 class Reply:
     text: str
@@ -87,7 +105,7 @@ class Reply:
             raise self.unusable() from None
         if not isinstance(value, dict) or text[end:].strip().strip("`"):
             raise self.unusable()
-        return value
+        return dict(json.loads(storable(json.dumps(value, ensure_ascii=False))))
 
     def unusable(self) -> ModelError:
         if self.was_cut_off:

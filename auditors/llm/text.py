@@ -37,6 +37,11 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def storable(text: str) -> str:
+    """Without lone surrogates, which JSON can carry and UTF-8 can't."""
+    return text.encode(errors="replace").decode()
+
+
 def plain(value: Any) -> str:
     """Free JSON as the shortest text that keeps its meaning."""
     if isinstance(value, dict) and value.keys() == {"text"}:

@@ -10,6 +10,7 @@ from typing import Any
 import httpx
 
 from errata.auditors.llm.errors import ModelError, NotFound, PromptTooLong, RefusedParameter, ServerDown
+from errata.auditors.llm.text import one_line, storable
 from errata.schemas.settings.judges import ModelSettings
 
 CONNECT_TIMEOUT_S = 5.0
@@ -140,7 +141,7 @@ class Transport:
             )
         error = reply.get("error", reply) if isinstance(reply, dict) else content.decode(errors="replace")
         details = error if isinstance(error, dict) else {"message": error}
-        message = " ".join(str(details.get("message") or error).split())[:300]
+        message = storable(one_line(str(details.get("message") or error))[:300])
         if status in RETRIED_STATUSES:
             wait = response.headers.get("Retry-After", "")
             return _TryAgain(f"answered {status}: {message}", float(wait) if wait.isdecimal() else 0.0)

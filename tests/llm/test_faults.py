@@ -3,6 +3,7 @@
 import threading
 from dataclasses import replace
 from itertools import islice
+from types import SimpleNamespace
 
 import pytest
 
@@ -123,3 +124,27 @@ def test_labels_that_the_model_hardly_considered_give_no_confidence(model_server
     model_server.answer = answer
     verdict = opinion(CLASSIFICATION, url=model_server.url)
     assert (verdict.label, verdict.confidence) == ("billing", None)
+
+
+def test_cases_that_keep_coming_do_not_put_off_the_next_try(model_server, monkeypatch):
+    now_s, respond = 0, model_server.respond
+    monkeypatch.setattr(transport, "time", SimpleNamespace(monotonic=lambda: now_s))
+    model_server.respond = lambda _request: Response({}, 503)
+    stances = []
+    with tier_of(url=model_server.url) as judge:
+        for _ in range(3):
+            stances += [verdict.stance for verdict in judge.judge([CLASSIFICATION])]
+            model_server.respond = respond
+            now_s += 20
+    assert stances == ["not_evaluated", "not_evaluated", "label"]
+
+
+@pytest.mark.parametrize("models", [7, ["m"], [{"id": 7}], [{"id": "m", "max_model_len": "long"}]])
+def test_a_malformed_list_of_models_is_not_evaluated(model_server, models):
+    model_server.models = models
+    assert "list of models" in opinion(CLASSIFICATION, url=model_server.url).reason
+
+
+def test_half_a_character_in_a_reply_can_still_be_stored(model_server):
+    model_server.answer = in_turn("B", r'{"reason": "No \ud83d", "corrected_answer": "Nine."}')
+    assert opinion(ANSWER, url=model_server.url).reason == "No ?"
