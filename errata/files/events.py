@@ -18,13 +18,13 @@ from errata.streams.dead_letters import dead_letter
 
 
 def read_events(
-    paths: Iterable[Path], settings: Settings, clock: Clock = system_clock
+    paths: Iterable[Path], settings: Settings, clock: Clock = system_clock, *, redact: bool = True
 ) -> Iterator[Action | Feedback | DeadLetter]:
-    return events_of(read_rows(paths), settings, clock)
+    return events_of(read_rows(paths), settings, clock, redact=redact)
 
 
 def events_of(
-    rows: Iterable[Row], settings: Settings, clock: Clock = system_clock
+    rows: Iterable[Row], settings: Settings, clock: Clock = system_clock, *, redact: bool = True
 ) -> Iterator[Action | Feedback | DeadLetter]:
     intake = Intake(settings)
     for _, rows_of_file in groupby(rows, key=lambda row: row.source):
@@ -34,7 +34,11 @@ def events_of(
                 if row.problem:
                     raise BadMessage(row.problem)
                 yield intake.event(
-                    row.value, origin="import", now=clock(), new_id=partial(_id_of, row, occurrences)
+                    row.value,
+                    origin="import",
+                    now=clock(),
+                    redact=redact,
+                    new_id=partial(_id_of, row, occurrences),
                 )
             except BadMessage as error:
                 yield dead_letter(

@@ -14,15 +14,21 @@ from errata.schemas.errors import ErrataError
 from errata.schemas.settings.analytics import AnalyticsSettings
 from errata.schemas.settings.audit import AuditSettings
 from errata.schemas.settings.base import Section
+from errata.schemas.settings.gate import GateSettings
+from errata.schemas.settings.halts import HaltSettings
 from errata.schemas.settings.judges import JudgeSettings
 from errata.schemas.settings.kafka import KafkaSettings
+from errata.schemas.settings.learning import LearningSettings
 from errata.schemas.settings.limits import LimitSettings
 from errata.schemas.settings.log import LogSettings
 from errata.schemas.settings.notifications import NotificationSettings
 from errata.schemas.settings.redaction import RedactionSettings
 from errata.schemas.settings.retention import RetentionSettings
 from errata.schemas.settings.schedule import ScheduleSettings
+from errata.schemas.settings.sdk import SdkSettings
+from errata.schemas.settings.server import ServerSettings
 from errata.schemas.settings.triggers import TriggerSettings
+from errata.schemas.settings.verification import VerificationSettings
 
 DEFAULT_FILE = Path("errata.yml")
 
@@ -37,10 +43,16 @@ class Settings(Section):
     limits: LimitSettings = Field(default_factory=LimitSettings)
     redaction: RedactionSettings = Field(default_factory=RedactionSettings)
     triggers: TriggerSettings = Field(default_factory=TriggerSettings)
+    gate: GateSettings = Field(default_factory=GateSettings)
+    halts: HaltSettings = Field(default_factory=HaltSettings)
+    verification: VerificationSettings = Field(default_factory=VerificationSettings)
     audit: AuditSettings = Field(default_factory=AuditSettings)
     judges: JudgeSettings = Field(default_factory=JudgeSettings)
     schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
     notifications: NotificationSettings = Field(default_factory=NotificationSettings)
+    learning: LearningSettings = Field(default_factory=LearningSettings)
+    server: ServerSettings = Field(default_factory=ServerSettings)
+    sdk: SdkSettings = Field(default_factory=SdkSettings)
     analytics: AnalyticsSettings = Field(default_factory=AnalyticsSettings)
     retention: RetentionSettings = Field(default_factory=RetentionSettings)
 

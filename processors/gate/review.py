@@ -1,0 +1,48 @@
+"""What the gate's rules make of an action."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from errata.schemas.events.actions import Action
+from errata.schemas.events.base import Severity
+from errata.schemas.events.gate import Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    rule: str
+    severity: Severity
+    confidence: float
+    message: str
+    """Quotes what was wrong, but never a secret."""
+    risk: float
+    """From 0 to 1. At `gate.block_at` or above it blocks, and below it warns."""
+    guidance: str | None = None
+    """Why it is wrong, and the fix in the file's own language."""
+    subject: str | None = None
+    """What makes two findings of a rule the same mistake, such as one home folder. Never a secret."""
+    path: str | None = None
+    """The file concerned, by which it can be waived."""
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    decision: Outcome
+    """What enforcing the rules means for it. `mode: observe` is applied by the caller."""
+    findings: tuple[Finding, ...] = ()
+    risk: float = 0
+    rationality: float = 1
+    """How well the action fits the task and what just happened, from 0 to 1."""
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    deletes: tuple[str, ...] = ()
+    contacts: tuple[str, ...] = ()
+    guidance: str | None = None
+    """For the agent: every finding's guidance, or why the action was not evaluated."""
+    fixed_input: Any = None
+    """The action's input, mended so that it passes, where the fix is certain."""
+
+
+Adjust = Callable[[Action, list[Finding]], list[Finding]]
+"""Lets waivers and lessons drop, add or reweigh findings before the decision."""

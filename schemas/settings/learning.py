@@ -1,0 +1,7 @@
+"""How mistakes become lessons."""
+
+from errata.schemas.settings.base import Section
+
+
+class LearningSettings(Section):
+    """How mistakes become lessons."""

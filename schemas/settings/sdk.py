@@ -1,0 +1,7 @@
+"""The Python SDK."""
+
+from errata.schemas.settings.base import Section
+
+
+class SdkSettings(Section):
+    """The Python SDK."""

@@ -1,0 +1,7 @@
+"""The HTTP server."""
+
+from errata.schemas.settings.base import Section
+
+
+class ServerSettings(Section):
+    """The HTTP server."""
