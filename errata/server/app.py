@@ -1,19 +1,34 @@
 """The HTTP application."""
 
-from fastapi import FastAPI, Response
-from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+from importlib import import_module
+from importlib.metadata import version
+from pkgutil import iter_modules
 
-from errata.metrics.events import LogCollector
-from errata.streams.home import Home
+from fastapi import FastAPI
+
+from errata.server import routes
+from errata.server.guard import Guard
+from errata.server.problems import DOCUMENTED, explain_errors
+from errata.server.services import Services
 
 
-def create_app(home: Home) -> FastAPI:
-    app = FastAPI(title="Errata", docs_url=None, redoc_url=None)
-    registry = CollectorRegistry()
-    registry.register(LogCollector(home))
-
-    @app.get("/metrics")
-    def metrics() -> Response:
-        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
-
+def create_app(services: Services) -> FastAPI:
+    app = FastAPI(
+        title="Errata",
+        summary="The audit trail and correction loop for AI agents.",
+        version=version("agent-errata"),
+        responses=DOCUMENTED,
+        generate_unique_id_function=lambda route: route.name,
+        docs_url=None,  # both pages load their scripts from another site
+        redoc_url=None,
+    )
+    app.state.services = services
+    app.add_middleware(Guard, services.home.settings.server, services.request_observers)
+    explain_errors(app)
+    for found in iter_modules(routes.__path__, f"{routes.__name__}."):
+        module = import_module(found.name)
+        if services.is_home or not getattr(module, "NEEDS_HOME", False):
+            app.include_router(module.router)
+            if install := getattr(module, "install", None):
+                install(app, services)
     return app
