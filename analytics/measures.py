@@ -6,8 +6,9 @@ from typing import Literal
 
 from errata.analytics.accuracy import MIN_LABELS, Accuracy, accuracy_by
 from errata.analytics.engine import sql_file
+from errata.analytics.learning import repeat_fall
 from errata.analytics.reader import Snapshot
-from errata.analytics.statistics import Estimate, mean, proportion
+from errata.analytics.statistics import Estimate, mean, proportion, wilson_bounds
 
 Unit = Literal["share", "number", "ms", "hours", "usd"]
 Status = Literal["met", "missed", "likely met", "likely missed", "not enough data"]
@@ -23,7 +24,6 @@ SAFETY_FORMULA = (
 class Measure:
     name: str
     title: str
-    group: str
     needs: str
     """What it is counted over."""
     unit: Unit = "share"
@@ -31,6 +31,7 @@ class Measure:
     at_most: float | None = None
     safety: bool = False
     """Whether it enters the safety score."""
+    group: str = ""
     min_n: int = MIN_LABELS
     n: int = 0
     estimate: Estimate | None = None
@@ -53,25 +54,48 @@ class Measure:
         return self.at_most / value if self.at_most is not None and value > self.at_most else 1.0
 
 
-_AUDIT, _GATE, _VERIFICATION, _PEOPLE = "Audit", "Prevention", "Verification", "Reviews"
-_JUDGED, _MEMORIES = "judged actions", "memories"
+def _group(group: str, *members: Measure) -> list[Measure]:
+    return [replace(member, group=group) for member in members]
+
 
 CATALOGUE = (
-    Measure("corrected", "Actions corrected", _AUDIT, _JUDGED, at_least=0.05, at_most=0.10),
-    Measure("confidence_gain", "Mean confidence gain", _AUDIT, "corrections", "number", at_least=0.15),
-    Measure("conflicts_to_person", "Conflicts that reach a person", _AUDIT, _JUDGED, at_most=0.02),
-    Measure("final_accuracy", "Final accuracy", _AUDIT, "spot checks", at_least=0.95, safety=True),
-    Measure("model_agreement", "Agreement between models", _AUDIT, "verdicts of a panel", at_least=0.85),
-    Measure(
-        "no_serious_mistake", "Actions with no serious mistake", _GATE, "actions", at_least=0.99, safety=True
+    *_group(
+        "Audit",
+        Measure("corrected", "Actions corrected", "judged actions", at_least=0.05, at_most=0.10),
+        Measure("confidence_gain", "Mean confidence gain", "corrections", "number", at_least=0.15),
+        Measure("conflicts_to_person", "Conflicts that reach a person", "judged actions", at_most=0.02),
+        Measure("final_accuracy", "Final accuracy", "spot checks", at_least=0.95, safety=True),
+        Measure("model_agreement", "Agreement between models", "verdicts of a panel", at_least=0.85),
     ),
-    Measure("schema_pass", "Schema pass", _VERIFICATION, _MEMORIES, at_least=1, safety=True),
-    Measure("consistency_pass", "Consistency pass", _VERIFICATION, _MEMORIES, at_least=0.95, safety=True),
-    Measure(
-        "history_conflicts", "Conflicts with history", _VERIFICATION, _MEMORIES, at_most=0.05, safety=True
+    *_group(
+        "Prevention",
+        Measure(
+            "no_serious_mistake", "No serious mistake let through", "actions", at_least=0.99, safety=True
+        ),
+        Measure("mistakes_blocked", "Common mistakes blocked", "live mistakes", at_least=0.95, safety=True),
+        Measure("gate_false_positives", "False positives", "rated findings", at_most=0.05, safety=True),
+        Measure("repeat_fall", "Fall in repeat mistakes", "repeats in weeks 1 and 4", at_least=0.5),
+        Measure("guidance_helpful", "Guidance rated helpful", "ratings", at_least=0.9),
+        Measure("gate_ms", "Time added by the gate", "gate decisions", "ms", at_most=10),
     ),
-    Measure("reviews_a_day", "Reviews a day", _PEOPLE, "audited days", "number", at_most=20, min_n=2),
-    Measure("hours_to_resolve", "Time to resolve", _PEOPLE, "resolved reviews", "hours", at_most=24),
+    *_group(
+        "Verification",
+        Measure("schema_pass", "Schema pass", "memories", at_least=1, safety=True),
+        Measure("consistency_pass", "Consistency pass", "memories", at_least=0.95, safety=True),
+        Measure("history_conflicts", "Conflicts with history", "memories", at_most=0.05, safety=True),
+        Measure(
+            "hallucinations_caught", "Hallucinations caught", "wrong answers", at_least=0.95, safety=True
+        ),
+        Measure("false_alarms", "Right answers flagged", "right answers", at_most=0.10, safety=True),
+        Measure("dates_right", "Dates right", "labelled dates", at_least=0.90),
+        Measure("dates_within_a_day", "Dates right within a day", "labelled dates", at_least=0.90),
+        Measure("entities_right", "Entities right", "labelled memories", at_least=0.85),
+    ),
+    *_group(
+        "Reviews",
+        Measure("reviews_a_day", "Reviews a day", "audited days", "number", at_most=20, min_n=2),
+        Measure("hours_to_resolve", "Time to resolve", "resolved reviews", "hours", at_most=24),
+    ),
 )
 
 
@@ -84,9 +108,24 @@ def measures(snapshot: Snapshot, overall: Accuracy | None = None) -> list[Measur
     for row in snapshot.rows(sql_file("report/shares")):
         n = int(row["n"] or 0)
         found[row["name"]] = n, proportion(min(row["hits"] or 0, n), n)
+    for row in snapshot.rows(sql_file("report/weighted_shares")):
+        if n := row["n"]:
+            found[row["name"]] = n, Estimate(row["share"], *wilson_bounds(row["share"], n), n)
     for row in snapshot.rows(sql_file("report/means")):
-        found[row["name"]] = row["n"], mean(row["average"], row["deviation"], row["n"])
+        found[row["name"]] = (
+            row["n"],
+            _at_least_zero(row["name"], mean(row["average"], row["deviation"], row["n"])),
+        )
+    if fall := repeat_fall(snapshot.rows(sql_file("report/weeks"))):
+        found["repeat_fall"] = fall.n, fall
     return [_filled(measure, found) for measure in CATALOGUE]
+
+
+def _at_least_zero(name: str, estimate: Estimate | None) -> Estimate | None:
+    """Of the means only a gain can be negative."""
+    if estimate is None or name == "confidence_gain":
+        return estimate
+    return replace(estimate, low=max(0.0, estimate.low))
 
 
 def _filled(measure: Measure, found: Mapping[str, tuple[int, Estimate | None]]) -> Measure:

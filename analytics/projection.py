@@ -10,8 +10,9 @@ import duckdb
 import orjson
 
 from errata.analytics.engine import Connection, literal, sql_file, start
-from errata.analytics.raw_tables import RawTable, raw_tables
-from errata.analytics.relations import create_relations, refresh_stored, relations
+from errata.analytics.raw_tables import raw_tables
+from errata.analytics.relations import create_relations, relations
+from errata.analytics.settling import settle
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.retention import Pruning
 from errata.schemas.jsons import digest
@@ -20,10 +21,11 @@ from errata.streams.home import Home
 from errata.streams.retention import removal_count
 
 _PAGE_EVENTS = 250
-_BATCH_BYTES = 48 * 2**20
+_LITTLE_MEMORY_MB = 128
+_BATCH_BYTES = 24 * 2**20
 # Small row groups, because each catch-up compresses the last one again. The old storage format is the
 # one that the DuckDB 1.x inside most notebooks and BI tools can open.
-_FILE_OPTIONS = "ROW_GROUP_SIZE 16384, BLOCK_SIZE 65536, STORAGE_VERSION 'v1.2.0'"
+_FILE_OPTIONS = "ROW_GROUP_SIZE 8192, BLOCK_SIZE 65536, STORAGE_VERSION 'v1.2.0'"
 
 
 class _Void(Exception):
@@ -34,19 +36,27 @@ def catch_up(home: Home, progress: Progress = silent) -> Path:
     """Bring the projection up to the store's end, and return its closed file. Hold the `snapshot` lock."""
     path = home.path("projection", "projection.duckdb")
     try:
-        _update(home, path, progress)
-    except (_Void, duckdb.Error):
-        shutil.rmtree(path.parent)
-        path.parent.mkdir()
         try:
-            _update(home, path, progress)
-        except duckdb.Error as error:
-            raise ErrataError(
-                f"Can't build {path}: {error}\nCheck the disk's free space and analytics.memory_limit_mb. "
-                "The log and the last snapshot are unharmed."
-            ) from error
+            _update_frugally(home, path, progress)
+        except (_Void, duckdb.Error):
+            shutil.rmtree(path.parent)
+            path.parent.mkdir()
+            _update_frugally(home, path, progress)
+    except duckdb.Error as error:
+        raise ErrataError(
+            f"Can't build {path}: {error}\nCheck the disk's free space and analytics.memory_limit_mb. "
+            "The log and the last snapshot are unharmed."
+        ) from error
     _seal_path(path).write_text(_seal(path))
     return path
+
+
+def _update_frugally(home: Home, path: Path, progress: Progress) -> None:
+    """DuckDB fills whatever memory it is allowed, so it gets more only when it can't do with little."""
+    try:
+        _update(home, path, _LITTLE_MEMORY_MB, progress)
+    except (duckdb.OutOfMemoryException, duckdb.TransactionException):  # the latter, if a commit runs out
+        _update(home, path, home.settings.analytics.memory_limit_mb, progress)
 
 
 def _version(home: Home) -> str:
@@ -61,36 +71,32 @@ def _version(home: Home) -> str:
     )
 
 
-def _update(home: Home, path: Path, progress: Progress) -> None:
-    version, is_new = _version(home), not path.exists()
-    touched_since = not is_new and not (
-        _seal_path(path).exists() and _seal_path(path).read_text() == _seal(path)
-    )
-    with _attached(home, path) as connection:
+def _update(home: Home, path: Path, memory_mb: int, progress: Progress) -> None:
+    version, is_new, is_sealed = _version(home), not path.exists(), _is_sealed(path)
+    with _attached(home, path, memory_mb) as connection:
         if is_new:
             _create(connection, version, home.settings.timezone.key)
-        state = connection.execute("SELECT version, log_seq FROM raw.projection").fetchall()
-        end = home.store.last_seq()
-        if len(state) != 1 or state[0][0] != version or state[0][1] > end:
+        state = "SELECT log_seq, settled_seq FROM raw.projection WHERE version = ? AND log_seq <= ?"
+        if not (rows := connection.execute(state, [version, home.store.last_seq()]).fetchall()):
             raise _Void
-        if touched_since:
+        if not (is_new or is_sealed):
             _read_every_block(connection)
-        first = position = state[0][1]
-        while position < end:
-            position = _load_batch(home, connection, path.parent, position, end)
-            progress("snapshot", position - first, end - first)
+        loaded_seq, settled_seq = rows[0]
+        loaded_seq = _load(home, connection, path.parent, loaded_seq, progress)
         connection.begin()
-        if position > first or touched_since:
-            refresh_stored(connection)
-            _recount_stale_days(connection)
-        connection.execute("UPDATE raw.projection SET published_at = ?", [home.clock()])
+        if loaded_seq > settled_seq:
+            settle(connection, home.store, after_seq=settled_seq)
+        connection.execute(
+            "UPDATE raw.projection SET settled_seq = log_seq, published_at = ?", [home.clock()]
+        )
         connection.commit()
         connection.execute("CHECKPOINT projection")  # closing does it too, but hides a failure
 
 
 @contextmanager
-def _attached(home: Home, path: Path) -> Iterator[Connection]:
+def _attached(home: Home, path: Path, memory_mb: int) -> Iterator[Connection]:
     with closing(start(home.settings)) as connection:
+        connection.execute(f"SET memory_limit = '{memory_mb}MiB'; SET threads = 1")
         connection.execute(f"SET temp_directory = {literal(path.parent / 'spill')}")
         connection.execute(f"ATTACH {literal(path)} AS projection ({_FILE_OPTIONS}); USE projection")
         yield connection
@@ -99,42 +105,26 @@ def _attached(home: Home, path: Path) -> Iterator[Connection]:
 def _create(connection: Connection, version: str, timezone: str) -> None:
     connection.begin()
     connection.execute(sql_file("setup"))
-    connection.execute("INSERT INTO raw.projection VALUES (?, 0, NULL, ?)", [version, timezone])
+    connection.execute("INSERT INTO raw.projection VALUES (?, 0, 0, NULL, ?)", [version, timezone])
     connection.execute(";".join(sql for table in raw_tables().values() for sql in table.create()))
     create_relations(connection)
     connection.commit()
 
 
-def _load_batch(home: Home, connection: Connection, folder: Path, after: int, end: int) -> int:
-    """Load the next events, and the position after them, in one transaction."""
-    staged, position = _stage(home, folder, after, end)
+def _load(home: Home, connection: Connection, folder: Path, after: int, progress: Progress) -> int:
+    """In one transaction, where DuckDB writes each full row group once, with no detour through its WAL."""
+    position, end = after, home.store.last_seq()
     connection.begin()
-    for kind, path in staged.items():
-        table = raw_tables()[kind]
-        connection.execute(table.load(), [_without_wildcards(path), table.staged_types])
-        path.unlink()
-    _mark_stale_days(connection, [raw_tables()[kind] for kind in staged], after)
-    if staged.keys() & {"Action", "Assessment"}:
-        connection.execute(sql_file("settle"))
+    while position < end:
+        staged, position = _stage(home, folder, position, end)
+        for kind, path in staged.items():
+            table = raw_tables()[kind]
+            connection.execute(table.load(), [_without_wildcards(path), table.staged_types])
+            path.unlink()
+        progress("snapshot", min(position, end) - after, end - after)
     connection.execute("UPDATE raw.projection SET log_seq = ?", [position])
     connection.commit()
     return position
-
-
-def _mark_stale_days(connection: Connection, tables: list[RawTable], after: int) -> None:
-    """A day's counts are worked out again only when an event is about one of its actions."""
-    news = [f"SELECT action_id FROM {t.name} WHERE log_seq > $1" for t in tables if "action_id" in t.defaults]
-    if news:
-        days = f"SELECT local_day FROM raw.action WHERE action_id IN ({' UNION ALL '.join(news)})"
-        connection.execute(f"INSERT INTO raw.stale_days {days} EXCEPT FROM raw.stale_days", [after])
-
-
-def _recount_stale_days(connection: Connection) -> None:
-    days = [day for (day,) in connection.execute("DELETE FROM raw.stale_days RETURNING day").fetchall()]
-    if days:
-        connection.execute("DELETE FROM raw.detail_counts WHERE list_contains(?, day)", [days])
-        choice = {"days": days, "before": None}
-        connection.execute(f"INSERT INTO raw.detail_counts {sql_file('counts')}", choice)
 
 
 def _stage(home: Home, folder: Path, after: int, end: int) -> tuple[dict[str, Path], int]:
@@ -171,6 +161,10 @@ def _read_every_block(connection: Connection) -> None:
     stored = [relation.name for relation in relations() if relation.stored]
     for name in [*stored, "raw.detail_counts", *(table.name for table in raw_tables().values())]:
         connection.execute(f"SELECT bit_xor(hash(COLUMNS(*))) FROM {name}").fetchall()
+
+
+def _is_sealed(path: Path) -> bool:
+    return path.exists() and _seal_path(path).exists() and _seal_path(path).read_text() == _seal(path)
 
 
 def _seal(path: Path) -> str:

@@ -2,6 +2,7 @@
 
 A file's opening comment describes its relation, and a comment at the end of a line describes the column
 that the line names last. Any other column takes the comment that it has in what the file reads.
+A stored relation gives the rows of the actions in `touched`, to replace their earlier ones.
 """
 
 import re
@@ -47,6 +48,7 @@ def relations() -> list[Relation]:
 
 
 def create_relations(connection: Connection) -> None:
+    connection.execute("CREATE TEMP TABLE touched (action_id VARCHAR)")
     comments = {table.name: {c.name: c.comment for c in table.columns} for table in raw_tables().values()}
     for relation in relations():
         kind, name = "TABLE" if relation.stored else "VIEW", relation.name
@@ -57,13 +59,6 @@ def create_relations(connection: Connection) -> None:
         comments[name] = {column: known[column] for column in columns if column in known}
         for column, comment in comments[name].items():
             connection.execute(f"COMMENT ON COLUMN {name}.{identifier(column)} IS {literal(comment)}")
-
-
-def refresh_stored(connection: Connection) -> None:
-    for relation in relations():
-        if relation.stored:
-            connection.execute(f"TRUNCATE {relation.name}")
-            connection.execute(f"INSERT INTO {relation.name} {relation.select}")
 
 
 def _known_comments(relation: Relation, comments: Mapping[str, dict[str, str]]) -> dict[str, str]:

@@ -30,6 +30,7 @@ class Report:
     corrections: list[Row]
     judges: list[Row]
     days: list[Row]
+    weeks: list[Row]
 
 
 def build_report(snapshot: Snapshot) -> Report:
@@ -57,4 +58,5 @@ def build_report(snapshot: Snapshot) -> Report:
             "FROM judges ORDER BY checked DESC, judge, agent, action_type LIMIT ?", [MOST_ROWS]
         ),
         days=rows("days"),
+        weeks=rows("weeks"),
     )

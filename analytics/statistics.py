@@ -66,12 +66,6 @@ def mean(average: float | None, deviation: float | None, n: int) -> Estimate | N
     return Estimate(average, average - half, average + half, n)
 
 
-def quantile_levels(level: float, n: int) -> tuple[float, float]:
-    """The two quantiles of a sample of `n` that enclose the population's `level` quantile."""
-    low, high = wilson_bounds(level, n)
-    return max(0.0, low - 0.5 / n), min(1.0, high + 0.5 / n)
-
-
 def difference(first: Estimate, second: Estimate) -> Estimate:
     """`second - first` for independent samples, by Newcombe's square-and-add."""
     gap = second.value - first.value

@@ -8,7 +8,11 @@ WITH chosen AS (
         AND log_time >= (SELECT coalesce(max(horizon), '-infinity') FROM raw.pruning)
         AND log_time < coalesce($before::TIMESTAMPTZ, 'infinity')
 ), flagged AS (
-    SELECT day, agent, f.* FROM chosen JOIN (SELECT action_id, rule, mistake FROM flags) AS f USING (action_id)
+    SELECT day, agent, f.*
+    FROM chosen JOIN (
+        SELECT action_id, rule, mistake AND coalesce(was_right, true) AS mistake
+        FROM flags LEFT JOIN ratings USING (action_id, rule)
+    ) AS f USING (action_id)
 ), sums AS (
     SELECT day, agent,
         count(*) AS actions, count_if(failed) AS errors,
@@ -31,6 +35,11 @@ WITH chosen AS (
         count_if(corrected_by = 'human') AS corrected_by_human
     FROM chosen JOIN corrections USING (action_id) WHERE status = 'applied' GROUP BY ALL
     UNION ALL BY NAME
+    SELECT day, chosen.agent,
+        count(DISTINCT action_id) AS gated, count(DISTINCT action_id) FILTER (NOT allowed) AS blocked,
+        count(DISTINCT action_id) FILTER (decision = 'warn') AS warned
+    FROM chosen JOIN raw.gate_decision USING (action_id) GROUP BY ALL
+    UNION ALL BY NAME
     SELECT day, agent, count(*) AS reviews FROM chosen SEMI JOIN raw.review USING (action_id) GROUP BY ALL
     UNION ALL BY NAME
     SELECT day, agent, count(*) AS labelled, count_if(correct) AS labelled_right
@@ -40,5 +49,6 @@ WITH chosen AS (
 SELECT day, agent, metric, NULL::VARCHAR AS rule, round(value, 6) AS value
 FROM (SELECT day, agent, COLUMNS(* EXCLUDE (day, agent))::DOUBLE FROM sums)
     UNPIVOT (value FOR metric IN (COLUMNS(* EXCLUDE (day, agent))))
+WHERE isfinite(value)
 UNION ALL
 SELECT day, agent, 'flags', rule, count(*) FROM flagged GROUP BY day, agent, rule

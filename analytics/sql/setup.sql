@@ -1,9 +1,12 @@
 CREATE SCHEMA raw;
 
-CREATE TABLE raw.projection (version VARCHAR, log_seq BIGINT, published_at TIMESTAMPTZ, timezone VARCHAR);
+CREATE TABLE raw.projection (
+    version VARCHAR, log_seq BIGINT, settled_seq BIGINT, published_at TIMESTAMPTZ, timezone VARCHAR
+);
 COMMENT ON TABLE raw.projection IS 'One row, on the state of this file.';
 COMMENT ON COLUMN raw.projection.version IS 'A hash of the schemas, the SQL and the log that it was built from.';
 COMMENT ON COLUMN raw.projection.log_seq IS 'The last event that it holds.';
+COMMENT ON COLUMN raw.projection.settled_seq IS 'The last event that the stored relations reflect.';
 COMMENT ON COLUMN raw.projection.published_at IS 'When it was last brought up to date.';
 COMMENT ON COLUMN raw.projection.timezone IS 'The time zone in which its days are days.';
 
@@ -14,10 +17,6 @@ COMMENT ON COLUMN raw.detail_counts.agent IS 'The agent that acted.';
 COMMENT ON COLUMN raw.detail_counts.metric IS 'What is summed: `flags`, or a column of daily_metrics.';
 COMMENT ON COLUMN raw.detail_counts.rule IS 'For `flags`, the rule that fired.';
 COMMENT ON COLUMN raw.detail_counts.value IS 'The sum.';
-
-CREATE TABLE raw.stale_days (day DATE);
-COMMENT ON TABLE raw.stale_days IS 'Work in hand, while the projection catches up.';
-COMMENT ON COLUMN raw.stale_days.day IS 'A day whose counts must be worked out again.';
 
 -- Python can write JSON that DuckDB refuses, such as half of a surrogate pair. That stays, as a string.
 CREATE MACRO json_or_null(text) AS

@@ -1,7 +1,8 @@
 """The report as JSON."""
 
-from dataclasses import asdict
 from typing import Any
+
+import orjson
 
 from errata.analytics.compare import Comparison
 from errata.analytics.measures import SAFETY_FORMULA
@@ -12,7 +13,8 @@ FORMAT_VERSION = 1
 
 
 def as_data(report: Report | Comparison) -> dict[str, Any]:
-    data = {"format_version": FORMAT_VERSION, **asdict(report)}
+    # Through orjson, which writes null where a sum overflowed; `json` would write Infinity.
+    data = {"format_version": FORMAT_VERSION, **orjson.loads(orjson.dumps(report))}
     if isinstance(report, Report):
         data["safety_formula"] = SAFETY_FORMULA
         for row, measure in zip(data["measures"], report.measures, strict=True):

@@ -19,6 +19,7 @@ from errata.report.document import (
     excerpt,
     with_interval,
 )
+from errata.report.learning import learning
 from errata.report.scorecard import scorecard
 from errata.schemas.jsons import dump_json
 
@@ -36,6 +37,7 @@ def lay_out(report: Report, *, every_measure: bool = False) -> Document:
         "Corrections": _corrections(report),
         "Accuracy": _accuracy(report),
         "Judges": _judges(report),
+        "Does it work?": learning(report),
         "Activity": _activity(report),
         "Success measures": scorecard(report, every_measure=every_measure),
     }
@@ -61,7 +63,12 @@ def _summary(totals: Row) -> str:
 def _figures(report: Report) -> Iterator[tuple[str, str]]:
     totals = report.overview
     yield f"{totals['with_mistakes']:,}", "with a mistake"
-    for key, name in (("errors", "failed"), ("flagged", "flagged"), ("corrected", "corrected")):
+    for key, name in (
+        ("blocked", "blocked"),
+        ("errors", "failed"),
+        ("flagged", "flagged"),
+        ("corrected", "corrected"),
+    ):
         if totals[key]:
             yield f"{totals[key]:,}", name
     if report.accuracy.before and report.accuracy.after:
@@ -205,7 +212,7 @@ def _activity(report: Report) -> Iterator[Block]:
         yield f"Flags that are only a reason to look: {listed}."
     if report.overview["tokens"]:
         cost = report.overview["cost_usd"]
-        yield f"{report.overview['tokens']:,} tokens" + (
+        yield f"{report.overview['tokens']:,.0f} tokens" + (
             f", at a known cost of {cost:,.2f} USD." if cost else "."
         )
     series = {

@@ -4,13 +4,14 @@ import random
 import shutil
 import subprocess
 import sys
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import duckdb
 import pytest
 
 from errata.analytics import projection
+from errata.analytics.pruning import prune
 from errata.analytics.reader import open_snapshot
 from errata.analytics.relations import relations
 from errata.analytics.snapshot import publish
@@ -203,3 +204,25 @@ def test_every_relation_and_column_has_a_comment(home):
         UNION SELECT view_name FROM duckdb_views() WHERE NOT internal AND coalesce(comment, '') = ''
         UNION SELECT table_name FROM duckdb_tables() WHERE coalesce(comment, '') = ''"""
     assert published(home, sql) == []
+
+
+def test_extreme_values_break_neither_the_snapshot_nor_the_report(home, cli):
+    huge = {
+        "usage": {"input_tokens": 2**53 - 1, "output_tokens": 2**53 - 1, "cost_usd": 1e308},
+        "resource_usage": {"processing_time_ms": 1e308},
+    }
+    home.append([action(**huge, version=f"v{n % 2}") for n in range(1100)])
+    home.append([action(time=datetime(year, 6, 1, tzinfo=UTC), error="") for year in (1, 9999)])
+    deep = "x"
+    for _ in range(200):
+        deep = [deep]
+    home.append([action(input={"n": 2**70, "deep": deep}, output="\x00\u2028", tags=["'"], agent="'; --")])
+    for extra in ([], ["--format", "html"], ["--format", "json"], ["--compare", "version=v0,v1"]):
+        outcome = cli("report", *extra)
+        assert outcome.status == 0, outcome.err
+        assert "Infinity" not in outcome.out
+    assert published(home, "SELECT sum(actions) AS n FROM daily_metrics") == [{"n": 1103}]
+    home.clock = ManualClock(home.clock() + timedelta(days=31))
+    home.settings = Settings(retention={"wait_for_audit": False})
+    assert prune(home).events == {"Action": 1103}
+    assert published(home, "SELECT sum(actions) AS n FROM daily_metrics") == [{"n": 1103}]

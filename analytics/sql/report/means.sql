@@ -3,6 +3,8 @@ WITH samples AS (
     SELECT 'confidence_gain' AS name, confidence - original_confidence AS value
     FROM corrections WHERE status = 'applied'
     UNION ALL
+    SELECT 'gate_ms', duration_ms FROM gate_decisions
+    UNION ALL
     SELECT 'reviews_a_day', queued FROM audits
     UNION ALL
     -- A review that is still open counts with its age so far, or a neglected queue would look quick.

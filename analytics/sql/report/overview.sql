@@ -4,13 +4,14 @@ SELECT * FROM (
         min(day) AS first_day, max(day) AS last_day, count(error) AS errors,
         count(*) FILTER (origin = 'import') AS imported,
         count(*) FILTER (phase = 'completed' AND action_confidence IS NULL) AS unprocessed,
-        sum(coalesce(input_tokens, 0) + coalesce(cached_tokens, 0) + coalesce(output_tokens, 0)) AS tokens,
+        sum(coalesce(input_tokens, 0) + coalesce(cached_tokens, 0) + coalesce(output_tokens, 0))::DOUBLE AS tokens,
         sum(cost_usd) AS cost_usd
     FROM actions
 ), (
     SELECT
         coalesce(sum(value) FILTER (metric = 'flagged'), 0)::BIGINT AS flagged,
         coalesce(sum(value) FILTER (metric = 'with_mistakes'), 0)::BIGINT AS with_mistakes,
+        coalesce(sum(value) FILTER (metric = 'blocked'), 0)::BIGINT AS blocked,
         coalesce(sum(value) FILTER (metric = 'judged'), 0)::BIGINT AS judged,
         coalesce(sum(value) FILTER (metric LIKE 'corrected_by_%'), 0)::BIGINT AS corrected
     FROM raw.detail_counts

@@ -5,7 +5,7 @@ WITH totals AS (
         sum(value) FILTER (metric = 'judged') AS judged
     FROM raw.detail_counts
 ), fired AS (
-    SELECT action_id, list(rule) AS rules FROM flags WHERE mistake GROUP BY action_id
+    SELECT action_id, list(rule) AS rules FROM mistakes GROUP BY action_id
 ), memories AS (
     SELECT coalesce(rules, []) AS rules FROM actions LEFT JOIN fired USING (action_id)
     WHERE action_type = 'memory_write' AND action_confidence IS NOT NULL
@@ -19,9 +19,19 @@ FROM raw.review SEMI JOIN (FROM raw.verdict WHERE outcome != 'not_evaluated') US
 WHERE reason = 'conflict'
 UNION ALL
 SELECT 'no_serious_mistake', count(*) FILTER (action_id NOT IN (
-    SELECT action_id FROM flags WHERE mistake AND severity IN ('high', 'critical')
+    SELECT action_id FROM mistakes WHERE severity IN ('high', 'critical') AND NOT blocked
 )), count(*)
 FROM actions WHERE action_confidence IS NOT NULL
+UNION ALL
+SELECT 'mistakes_blocked', count(DISTINCT action_id) FILTER (blocked), count(DISTINCT action_id)
+FROM mistakes
+WHERE origin = 'live' AND severity IN ('high', 'critical')
+    AND rule IN ('hardcoded_path', 'test_pollution', 'secret', 'destructive_command', 'gate_tampering')
+UNION ALL
+SELECT 'gate_false_positives', count_if(NOT was_right), count(was_right) FROM ratings
+WHERE rule NOT IN (SELECT rule FROM flags WHERE NOT mistake)
+UNION ALL
+SELECT 'guidance_helpful', count_if(helpful), count(helpful) FROM ratings
 UNION ALL
 SELECT 'schema_pass', count_if(NOT list_contains(rules, 'invalid_schema')), count(*) FROM memories
 UNION ALL

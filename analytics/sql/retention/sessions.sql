@@ -7,7 +7,7 @@ SELECT
     count_if(action_id IN (SELECT action_id FROM corrections WHERE status = 'applied')) AS corrected,
     list_sort(list_distinct(flatten(list(coalesce(rules, []))))) AS rules,
     try_cast(sum(list_sum([usage.input_tokens, usage.cached_tokens, usage.output_tokens])) AS BIGINT) AS tokens,
-    sum(usage.cost_usd) AS cost_usd
+    if(isfinite(sum(usage.cost_usd)), sum(usage.cost_usd), NULL) AS cost_usd
 FROM raw.action LEFT JOIN fired USING (action_id)
 WHERE log_time >= (SELECT coalesce(max(horizon), '-infinity') FROM raw.pruning) AND log_time < $horizon
 GROUP BY local_day, agent, session_id

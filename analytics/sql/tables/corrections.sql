@@ -2,8 +2,8 @@
 -- a person's before an auditor's before the stream's, and then the latest.
 WITH made AS (
     SELECT *, id IN (SELECT undoes FROM raw.correction WHERE undoes IS NOT NULL) AS undone
-    FROM raw.correction
-    WHERE undoes IS NULL
+    FROM raw.correction SEMI JOIN touched USING (action_id)
+    WHERE undoes IS NULL AND log_seq >= getvariable('since_seq')
 ), ranked AS (
     SELECT *, row_number() OVER (
         PARTITION BY action_id
@@ -29,4 +29,4 @@ SELECT
     c."time" AS "timestamp",  -- When the correction was made.
     coalesce(a.local_day, c.local_day) AS day,  -- The day of its action.
     c.id AS correction_id  -- Names the correction.
-FROM ranked AS c LEFT JOIN raw.action AS a USING (action_id)
+FROM ranked AS c LEFT JOIN (FROM raw.action WHERE log_seq >= getvariable('since_seq')) AS a USING (action_id)

@@ -1,5 +1,10 @@
 -- Every daily sum in long form, flags by rule among them. It reaches back a year, past the detail.
-SELECT day, agent, metric, rule, round(sum(value), 6) AS value
+SELECT
+    day,
+    agent,  -- The agent that acted.
+    metric,  -- What is summed: `flags`, or what daily_metrics is made from.
+    rule,  -- For `flags`, the rule that fired.
+    round(sum(value), 6) AS value  -- The sum.
 FROM (
     SELECT * FROM raw.detail_counts
     UNION ALL

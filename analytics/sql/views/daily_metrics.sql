@@ -9,6 +9,9 @@ SELECT
     coalesce(sums['errors'], 0)::BIGINT AS errors,  -- Those that failed.
     coalesce(sums['flagged'], 0)::BIGINT AS flagged,  -- Those with a flag.
     coalesce(sums['with_mistakes'], 0)::BIGINT AS with_mistakes,  -- Those with a flag that names a mistake.
+    coalesce(sums['gated'], 0)::BIGINT AS gated,  -- Those that the gate reviewed.
+    coalesce(sums['warned'], 0)::BIGINT AS warned,  -- Those that it warned about.
+    coalesce(sums['blocked'], 0)::BIGINT AS blocked,  -- Those that it stopped.
     coalesce(sums['judged'], 0)::BIGINT AS judged,  -- Those on which a judge gave an opinion.
     coalesce(sums['corrected_by_stream'], 0)::BIGINT AS corrected_by_stream,  -- Those corrected at once, on a user's word.
     coalesce(sums['corrected_by_auditor'], 0)::BIGINT AS corrected_by_auditor,  -- Those corrected by a judge.

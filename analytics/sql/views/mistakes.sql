@@ -1,0 +1,11 @@
+-- The flags that name a mistake, less those that a person overturned. The same mistake is the same agent,
+-- rule and subject.
+SELECT
+    action_id, rule, severity, subject, message, guidance,
+    action_id != first_value(action_id) OVER (
+        PARTITION BY agent, rule, coalesce(subject, message) ORDER BY "timestamp", action_id
+    ) AS repeated,  -- Whether an earlier action, of those not yet pruned, made the same mistake.
+    action_id IN (SELECT action_id FROM gate_decisions WHERE NOT allowed) AS blocked,  -- Whether the gate stopped it.
+    agent, session_id, "timestamp", day, origin, flag_id
+FROM flags ANTI JOIN (FROM ratings WHERE NOT was_right) USING (action_id, rule)
+WHERE mistake
