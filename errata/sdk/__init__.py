@@ -1,0 +1,1 @@
+"""The Python SDK. Its public names are exported by `errata` itself."""

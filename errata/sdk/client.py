@@ -1,0 +1,230 @@
+"""The SDK's one class."""
+
+import os
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast, overload
+
+from errata.schemas.errors import Unavailable
+from errata.sdk.span import Span, running_action, tracked
+
+if TYPE_CHECKING:
+    from errata.corrections import CorrectionPage
+    from errata.gate import Decision
+    from errata.schemas.events.findings import Correction
+    from errata.sdk.outbox import Stats
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_session: ContextVar[dict[str, Any] | None] = ContextVar("errata_session", default=None)
+_POLL_S = 1
+
+
+class Errata:
+    """One agent's client. Share it between threads, tasks and forked processes.
+
+    It reports to the server at `url`, to the brokers in `kafka`, or else to the embedded log in `home`,
+    each of which can also come from the environment or the settings file. Any other keyword, such as
+    `version`, is a field of every action. Bad settings raise here; recording never raises and never waits.
+    """
+
+    def __init__(
+        self,
+        agent: str,
+        *,
+        url: str | None = None,
+        token: str | None = None,
+        kafka: str | None = None,
+        home: str | Path | None = None,
+        config: str | Path | None = None,
+        **fields: Any,
+    ) -> None:
+        from errata.sdk.channel import Channel
+        from errata.sdk.destination import folder_for, settings_for
+
+        self.agent = agent
+        self._fields = {"agent": agent, **fields}
+        self._channel = Channel(folder_for(home), settings_for(config, url, kafka), token)
+
+    def record(self, action_type: str, input: Any = None, output: Any = None, **fields: Any) -> str:
+        """Report an action that is done, and return its id."""
+        row = self._row(action_type, input, fields)
+        row["output"] = output
+        self._channel.send(row)
+        return cast(str, row["action_id"])
+
+    def action(self, action_type: str, input: Any = None, *, gate: bool = False, **fields: Any) -> Span:
+        """For `with` or `async with`. With `gate`, it asks first, and raises `Blocked` if the answer is no."""
+        return Span(self._channel, self._row(action_type, input, fields), gate)
+
+    @overload
+    def track(self, action_type: F, /) -> F: ...
+    @overload
+    def track(self, action_type: str = ..., /, *, gate: bool = ..., **fields: Any) -> Callable[[F], F]: ...
+    def track(self, action_type: Any = "tool_call", /, *, gate: bool = False, **fields: Any) -> Any:
+        """A decorator: the arguments are the input, by name, and the result is the output."""
+        if callable(action_type):
+            return self.track()(action_type)
+
+        def decorate(function: Any) -> Any:
+            tool = getattr(function, "__name__", type(function).__name__)
+
+            def open_span(arguments: Any) -> Span:
+                given = {"tool": tool, "arguments": arguments} if action_type == "tool_call" else arguments
+                return self.action(action_type, given, gate=gate, **fields)
+
+            return tracked(function, open_span)
+
+        return decorate
+
+    @contextmanager
+    def session(
+        self,
+        session_id: str | None = None,
+        *,
+        task: str | None = None,
+        cwd: str | Path | None = None,
+        **fields: Any,
+    ) -> Iterator[str]:
+        """Actions in the block, in this thread or task and by any client, share a session and `fields`."""
+        outer = _session.get()
+        context = {name: str(value) for name, value in {"task": task, "cwd": cwd}.items() if value}
+        session_id = session_id or _new_id()
+        _session.set({"session_id": session_id, **({"context": context} if context else {}), **fields})
+        try:
+            yield session_id
+        finally:
+            _session.set(outer)
+
+    def check(self, action_type: str, input: Any = None, **fields: Any) -> "Decision":
+        """Ask the gate before acting, then `record` under the decision's `action_id`. It never raises."""
+        return self._channel.check(self._row(action_type, input, fields))
+
+    def feedback(
+        self,
+        action_id: str,
+        *,
+        correct: bool | None = None,
+        expected: Any = None,
+        comment: str | None = None,
+        **fields: Any,
+    ) -> None:
+        """Pass on a user's word. `expected` holds the fields of the output that should have been different."""
+        session = _session.get() or {}
+        self._channel.send(
+            {"agent": self.agent, "session_id": session.get("session_id"), "user_id": session.get("user_id")}
+            | {"feedback_on": action_id, "feedback_id": _new_id(), "timestamp": datetime.now(UTC)}
+            | {"correct": correct, "expected": expected, "comment": comment, **fields}
+        )
+
+    def corrections(self, after: str | None = None, *, follow: bool = False) -> "Corrections":
+        """This agent's corrections, for `for` or `async for`. With `follow`, it waits for more for ever."""
+        return Corrections(lambda at: self._channel.destination.corrections(at, self.agent), after, follow)
+
+    def briefing(self, task: str) -> str:
+        """The lessons that bear on a task, for the agent's prompt. Empty if there are none, or no answer."""
+        try:
+            return self._channel.destination.briefing(task, self.agent)
+        except Exception as error:
+            self._channel.outbox.complain("Errata has no briefing to give: %s", error)
+            return ""
+
+    def flush(self, timeout_s: float = 10) -> bool:
+        """Wait until the log has all that was recorded. False if time ran out; the spool then has the rest."""
+        return self._channel.outbox.flush(timeout_s)
+
+    async def acheck(self, action_type: str, input: Any = None, **fields: Any) -> "Decision":
+        return cast("Decision", await _in_thread(self.check, action_type, input, **fields))
+
+    async def abriefing(self, task: str) -> str:
+        return cast(str, await _in_thread(self.briefing, task))
+
+    async def aflush(self, timeout_s: float = 10) -> bool:
+        return cast(bool, await _in_thread(self.flush, timeout_s))
+
+    @property
+    def stats(self) -> "Stats":
+        return replace(self._channel.outbox.stats)
+
+    def close(self) -> None:
+        """Spool what is in memory and wait a little for its delivery. Exit does this by itself."""
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await _in_thread(self.close)
+
+    def _row(self, action_type: str, input: Any, fields: dict[str, Any]) -> dict[str, Any]:
+        row = {
+            "timestamp": datetime.now(UTC).astimezone(),  # with its offset, from which "yesterday" is counted
+            "action_type": action_type,
+            "input": input,
+            "parent_id": running_action.get(),
+            **self._fields,
+            **(_session.get() or {}),
+            **fields,
+        }
+        row["action_id"] = row.get("action_id") or _new_id()
+        return row
+
+
+class Corrections:
+    """Each action's corrections come in order. One may come twice, with the same `id`."""
+
+    def __init__(
+        self, read: Callable[[str | None], "CorrectionPage"], after: str | None, follow: bool
+    ) -> None:
+        self.cursor = after
+        """Keep it, and pass it as `after` to go on. It never moves past a correction not yet handed out."""
+        self._read = read
+        self._follow = follow
+
+    def __iter__(self) -> Iterator["Correction"]:
+        while (page := self._next_page()) or self._follow:
+            if page:
+                yield from page.corrections
+                self.cursor = page.cursor
+            else:
+                time.sleep(_POLL_S)
+
+    async def __aiter__(self) -> AsyncIterator["Correction"]:
+        from asyncio import sleep
+
+        while (page := await _in_thread(self._next_page)) or self._follow:
+            if page:
+                for correction in page.corrections:
+                    yield correction
+                self.cursor = page.cursor
+            else:
+                await sleep(_POLL_S)
+
+    def _next_page(self) -> "CorrectionPage | None":
+        with suppress(*([Unavailable] if self._follow else [])):
+            page = self._read(self.cursor)
+            if page.corrections:
+                return page
+            self.cursor = page.cursor
+        return None
+
+
+def _new_id() -> str:
+    return os.urandom(16).hex()
+
+
+async def _in_thread(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    from asyncio import to_thread  # which takes longer to import than all of this module
+
+    return await to_thread(function, *args, **kwargs)

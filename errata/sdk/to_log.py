@@ -1,0 +1,75 @@
+"""Reporting straight to the embedded log or to Kafka, with a gate in this process."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import orjson
+
+from errata.corrections import CorrectionPage, read_corrections
+from errata.reception import Reception
+from errata.schemas.codec import SINGLE_OBJECT_MAGIC, Codec
+from errata.schemas.events.base import Event
+from errata.sdk.lifetime import no_fork
+from errata.streams.home import Home
+
+if TYPE_CHECKING:
+    from errata.gate import Decision
+
+
+class ToLog:
+    """An item is a producer's row as JSON, or one of the gate's events as Avro."""
+
+    def __init__(self, home: Home, put: Callable[[bytes], None]) -> None:
+        self._home = home
+        self._put = put
+        self._codec = Codec()  # the home's may need a registry, which can be down
+        self.reception = Reception(home, self.spool)
+        if home.on_kafka:
+            _ = home.kafka  # imported now, since a fork in the middle of an import leaves it locked
+
+    def spool(self, events: Sequence[Event]) -> None:
+        for event in events:
+            self._put(self._codec.encode(event))
+
+    def deliver(self, items: Sequence[bytes]) -> Sequence[str]:
+        events: list[Event] = []
+        refusals: list[str] = []
+        with no_fork():
+            for item in items:
+                if item.startswith(SINGLE_OBJECT_MAGIC):
+                    events.append(self._codec.decode(item))
+                else:
+                    read, [receipt] = self.reception.read([orjson.loads(item)], "sdk")
+                    events += read
+                    refusals += [receipt.error] if receipt.error else []
+        self._store(events)
+        return refusals
+
+    def check(self, row: Mapping[str, Any], recent: Sequence[Any]) -> "Decision":
+        return self.reception.check(row, recent)
+
+    def corrections(self, after: str | None, agent: str) -> CorrectionPage:
+        return read_corrections(self._home, after, agent)
+
+    def briefing(self, task: str, agent: str) -> str:
+        from errata.auditors.learning.briefing import brief
+
+        return brief(self._home, task, agent).text
+
+    def release(self) -> None:
+        # SQLite keeps its file locks by process: a child that inherited an open file would only think it had them.
+        if store := vars(self._home).get("store"):
+            store.database.close()
+
+    def close(self) -> None:
+        self.reception.close()
+        self._home.close()
+
+    def _store(self, events: Sequence[Event]) -> None:
+        if self._home.on_kafka:  # which may take long, and opens its own clients after a fork
+            return self.reception.store(events)
+        with no_fork():
+            try:
+                return self.reception.store(events)
+            finally:
+                self.release()

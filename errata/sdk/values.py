@@ -1,0 +1,42 @@
+"""Whatever an agent hands over, as JSON."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+
+_OPTIONS = orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY
+_DEEPEST = 200
+
+
+def as_json(row: Mapping[str, Any]) -> bytes:
+    """Bytes are a copy, so the agent is free to change its objects afterwards."""
+    try:
+        return orjson.dumps(row, _plain, _OPTIONS)
+    except TypeError:
+        return orjson.dumps({name: _salvaged(value) for name, value in row.items()}, _plain, _OPTIONS)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, set | frozenset | tuple):
+        return list(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return value.model_dump() if hasattr(value, "model_dump") else str(value)
+
+
+def _salvaged(value: Any) -> Any:
+    """One odd value, such as a list that holds itself, must not cost the whole action."""
+    from errata.schemas.limits import plain_json
+
+    for convert in (
+        lambda: orjson.loads(orjson.dumps(value, _plain, _OPTIONS)),
+        lambda: plain_json(value, _DEEPEST)[0],
+    ):
+        try:
+            return convert()
+        except Exception:
+            continue
+    return f"<{type(value).__name__}, which JSON can't hold>"
