@@ -5,6 +5,7 @@ from itertools import islice
 
 from errata.analytics.accuracy import Accuracy, accuracy_by
 from errata.analytics.engine import sql_file
+from errata.analytics.learning import Learning, learning
 from errata.analytics.measures import Measure, measures, safety_score
 from errata.analytics.reader import Row, Snapshot
 from errata.analytics.statistics import Estimate, proportion
@@ -30,7 +31,7 @@ class Report:
     corrections: list[Row]
     judges: list[Row]
     days: list[Row]
-    weeks: list[Row]
+    learning: Learning
 
 
 def build_report(snapshot: Snapshot) -> Report:
@@ -58,5 +59,5 @@ def build_report(snapshot: Snapshot) -> Report:
             "FROM judges ORDER BY checked DESC, judge, agent, action_type LIMIT ?", [MOST_ROWS]
         ),
         days=rows("days"),
-        weeks=rows("weeks"),
+        learning=learning(snapshot),
     )

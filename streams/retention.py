@@ -14,6 +14,7 @@ from errata.streams.store import Store
 
 _PAGE_ROWS = 2000
 _SCAN_ROWS = 50_000
+_COMPACTED = (Topic.LEDGER, Topic.CONTROL)
 _TRIMMED = (Topic.ACTIONS, Topic.FINDINGS, Topic.CORRECTIONS, Topic.DEAD_LETTERS)
 
 # An action goes with all that is about it, once none of its own events is recent. What is about no
@@ -22,7 +23,7 @@ _EXPIRED_DETAIL = """
     SELECT seq, kind FROM records AS r NOT INDEXED
     WHERE seq > ?1 AND seq <= ?2 AND CASE
         WHEN topic = 'dead-letters' THEN appended_ms < ?4
-        WHEN topic = 'ledger' THEN length(value) = 0  -- a tombstone, mirrored from Kafka
+        WHEN topic IN ('ledger', 'control') THEN length(value) = 0  -- a tombstone, mirrored from Kafka
         WHEN topic IN ('actions', 'findings', 'corrections') THEN ?3 > coalesce(
             (SELECT max(appended_ms) FROM records INDEXED BY by_action
                 WHERE action_id = r.action_id AND kind = 'Action'),
@@ -61,9 +62,9 @@ def remove(home: Home, selection: Selection, progress: Progress = silent) -> Non
     for start in range(0, total, _PAGE_ROWS):
         page = selection.seqs[start : start + _PAGE_ROWS]
         among = f"seq IN ({','.join(map(str, page))})"
-        if home.on_kafka:
-            compacted = f"SELECT part, key FROM records WHERE {among} AND topic = 'ledger' AND kind NOT NULL"
-            home.kafka.forget(Topic.LEDGER, database.rows(compacted))
+        for topic in _COMPACTED if home.on_kafka else ():
+            keys = f"SELECT part, key FROM records NOT INDEXED WHERE {among} AND topic = ? AND kind NOT NULL"
+            home.kafka.forget(topic, database.rows(keys, [topic.value]))
         with database.transaction() as connection:
             connection.execute(f"DELETE FROM records WHERE {among}")
             connection.execute(

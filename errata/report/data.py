@@ -49,4 +49,4 @@ def as_rows(report: Report | Comparison) -> list[dict[str, Any]]:
 
 
 def _bounds(estimate: Estimate | None) -> dict[str, float | None]:
-    return {name: estimate and getattr(estimate, name) for name in ("value", "low", "high")}
+    return {name: getattr(estimate, name, None) for name in ("value", "low", "high")}

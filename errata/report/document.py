@@ -26,7 +26,8 @@ class Card:
     """One case, as a heading and a few named lines."""
 
     heading: str
-    action_id: str
+    reference: str
+    """The id by which to look it up."""
     lines: Sequence[tuple[str, str]]
 
 

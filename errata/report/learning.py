@@ -2,23 +2,47 @@
 
 from collections.abc import Iterator
 
-from errata.analytics.report import Report
-from errata.analytics.statistics import proportion
+from errata.analytics.accuracy import MIN_LABELS
+from errata.analytics.learning import Learning, LessonEffect
+from errata.analytics.reader import Row
+from errata.analytics.statistics import Estimate, proportion
 from errata.report import plots
-from errata.report.document import Block, Plot, Table, with_interval
+from errata.report.document import Block, Card, Plot, Table, counted, excerpt, with_interval
 
 
-def learning(report: Report) -> Iterator[Block]:
-    yield from _weeks(report)
+def does_it_work(learning: Learning) -> Iterator[Block]:
+    if learning.active_lessons or learning.shadow_lessons:
+        waiting = f", and {learning.shadow_lessons:,} waiting for approval" if learning.shadow_lessons else ""
+        yield f"{counted(learning.active_lessons, 'lesson')} in use{waiting}: `errata lessons` lists them."
+    if rate := learning.rate:
+        yield (
+            f"Learning rate: a lesson covers {round(rate.value * rate.n):,} of the "
+            f"{counted(rate.n, 'distinct mistake')} made more than once"
+            + (f", {with_interval(rate)}." if rate.n >= MIN_LABELS else ".")
+        )
+    yield from map(_lesson, learning.effects)
+    if len(learning.weeks) > 1 and any(week["repeats"] for week in learning.weeks):
+        yield from _weeks(learning.weeks)
 
 
-def _weeks(report: Report) -> Iterator[Block]:
-    if len(report.weeks) < 2 or not any(week["repeats"] for week in report.weeks):
-        return
-    rates = {str(week["first_day"]): proportion(week["repeats"], week["actions"]) for week in report.weeks}
+def _lesson(effect: LessonEffect) -> Card:
+    def rate(share: Estimate | None) -> str:
+        if not share:
+            return "no actions"
+        counts = f"{round(share.value * share.n):,} in {counted(share.n, 'action')}"
+        return f"{counts}, {with_interval(share)}" if share.n >= MIN_LABELS else counts
+
+    lines = [("lesson", excerpt(effect.text)), ("before", rate(effect.before)), ("after", rate(effect.after))]
+    if effect.fall and not effect.fall.low <= 0 <= effect.fall.high:
+        lines.append(("fall", with_interval(effect.fall)))
+    return Card(effect.rule, effect.lesson_id, lines)
+
+
+def _weeks(weeks: list[Row]) -> Iterator[Block]:
+    rates = {str(week["first_day"]): proportion(week["repeats"], week["actions"]) for week in weeks}
     rows = [
         (day, f"{week['actions']:,}", f"{week['mistakes']:,}", f"{week['repeats']:,}", with_interval(rate))
-        for week, (day, rate) in zip(report.weeks, rates.items(), strict=True)
+        for week, (day, rate) in zip(weeks, rates.items(), strict=True)
     ]
     yield Table(("Week from", "Actions", "Mistakes", "Repeats", "Share of actions (95%)"), rows, (1, 2, 3))
     shares = {day: rate for day, rate in rates.items() if rate}

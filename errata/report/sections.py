@@ -19,7 +19,7 @@ from errata.report.document import (
     excerpt,
     with_interval,
 )
-from errata.report.learning import learning
+from errata.report.learning import does_it_work
 from errata.report.scorecard import scorecard
 from errata.schemas.jsons import dump_json
 
@@ -37,7 +37,7 @@ def lay_out(report: Report, *, every_measure: bool = False) -> Document:
         "Corrections": _corrections(report),
         "Accuracy": _accuracy(report),
         "Judges": _judges(report),
-        "Does it work?": learning(report),
+        "Does it work?": does_it_work(report.learning),
         "Activity": _activity(report),
         "Success measures": scorecard(report, every_measure=every_measure),
     }

@@ -63,7 +63,7 @@ def _table(table: Table) -> Iterator[str]:
 
 
 def _card(card: Card) -> Iterator[str]:
-    yield f"  {printable(card.heading)}  {_styled(' '.join(printable(card.action_id).split()), 'faint')}"
+    yield f"  {printable(card.heading)}  {_styled(' '.join(printable(card.reference).split()), 'faint')}"
     width = max(len(name) for name, _ in card.lines)
     for name, text in card.lines:
         yield from _wrapped(text, "    " + (name.ljust(width + 2) if width else ""))

@@ -15,10 +15,11 @@ from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Topic
 from errata.schemas.events.delivery import DeadLetter
 from errata.schemas.events.findings import Assessment
+from errata.schemas.events.gate import Halt
 from errata.schemas.events.retention import Pruning
 from errata.schemas.settings import Settings
 from errata.streams.home import Home
-from tests.analytics.traffic import audit_run, fix, flag, judge_record, resolution, review
+from tests.analytics.traffic import audit_run, fix, flag, judge_record, lesson, resolution, review
 from tests.support.builders import NOON, ManualClock, action
 
 
@@ -124,6 +125,7 @@ def test_a_crash_neither_loses_nor_doubles_a_sum(home, clock, monkeypatch, dies)
 
 def test_four_hundred_days_leave_storage_flat_and_the_aggregates_whole(home, clock):
     sizes = []
+    home.append([lesson(1), lesson(2), Halt(id="h", time=NOON, agent="router", reason="why", author="kim")])
     for day in range(0, 400, 10):
         a_day(home, clock.now, count=40, text="x" * 8000)
         if day % 80 == 70:
@@ -138,10 +140,11 @@ def test_four_hundred_days_leave_storage_flat_and_the_aggregates_whole(home, clo
     assert rows(home, "SELECT min(day) FROM session_summaries") == [(NOON.date() + timedelta(days=280),)]
 
     clock.advance(days=400)
-    for _ in range(2):
-        prune(home)
-        clock.advance(days=400)
+    prune(home)
+    clock.advance(days=400)
+    prune(home)
     assert rows(home, "SELECT (SELECT count(*) FROM daily_metrics), count(*) FROM judges") == [(0, 1)]
+    assert rows(home, "SELECT revision, (SELECT count(*) FROM halts) FROM raw.lesson") == [(2, 1)]
 
 
 def test_on_kafka_a_new_home_replays_the_same_sums(kafka_home, tmp_path):

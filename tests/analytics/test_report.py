@@ -13,7 +13,7 @@ from errata.report import plots
 from errata.schemas.events.actions import Feedback
 from errata.schemas.events.findings import Assessment
 from errata.schemas.events.gate import GateDecision, Rating
-from tests.analytics.traffic import audit_run, fix, flag, judge_record, resolution, review, verdict
+from tests.analytics.traffic import audit_run, fix, flag, judge_record, lesson, resolution, review, verdict
 from tests.support.builders import NOON, action
 
 
@@ -125,7 +125,11 @@ def test_prevention_and_learning(cli, home):
                     [Rating(id=f"r{n}", right=True, **rated), Rating(id=f"h{n}", helpful=n > 9, **rated)]
                 )
     home.append([Rating(id="overturned", right=False, **rated)])
-    measures = report(cli)["measures"]
+    home.append([lesson(1, status="forming"), lesson(2, active_since=NOON + timedelta(seconds=2))])
+    data = report(cli)
+    [effect], measures = data["learning"]["effects"], data["measures"]
+    assert (effect["before"]["value"], effect["after"]["value"]) == pytest.approx((2 / 2, 97 / 397))
+    assert data["learning"]["rate"]["value"] == 1
     expected = {
         "mistakes_blocked": 90 / 100,
         "no_serious_mistake": 390 / 400,

@@ -3,6 +3,7 @@
 from errata.schemas.events.audit import AuditRun, JudgeRecord, Resolution, Review, Verdict
 from errata.schemas.events.base import derived_id
 from errata.schemas.events.findings import Correction, Flag
+from errata.schemas.events.lessons import Lesson
 from tests.support.builders import NOON
 
 
@@ -41,6 +42,12 @@ def audit_run(time=NOON, **fields):
     counts = ("actions", "audited", "waiting", "not_audited", "not_evaluated", "corrected", "queued")
     given = dict.fromkeys((*counts, "unresolved"), 0) | {"day": time.date(), "night": time.date()} | fields
     return AuditRun(id=derived_id(str(time), str(given)), time=time, nights=1, tiers=[], **given)
+
+
+def lesson(revision=1, **fields):
+    mistake = {"kind": "mistake", "agent": "router", "rule": "hardcoded_path", "subject": "/home/x"}
+    taught = {"lesson_id": "L1", "text": "Use relative paths.", "status": "active", "confidence": 0.92}
+    return Lesson(id=f"lesson-{revision}", time=NOON, revision=revision, **mistake | taught | fields)
 
 
 def judge_record(time=NOON, checked=40, **fields):

@@ -1,4 +1,4 @@
--- The ledger's events that have had their time. A kind that is not named here stays.
+-- The events of `ledger` and `control` that have had their time. A kind that is not named here stays.
 WITH closed AS (
     SELECT action_id FROM raw.resolution GROUP BY action_id HAVING max(log_time) < $detail
 ), last_pruning AS (
@@ -20,6 +20,8 @@ UNION ALL SELECT log_seq, 'AgentRecord' FROM raw.agent_record
 UNION ALL SELECT log_seq, 'AuditRun' FROM raw.audit_run
     QUALIFY log_time < least($aggregates, $detail)
         OR log_time < $detail AND row_number() OVER (PARTITION BY day ORDER BY "time" DESC, log_seq DESC) > 1
+UNION ALL SELECT log_seq, 'Lesson' FROM raw.lesson
+    QUALIFY log_time < $detail AND revision < max(revision) OVER (PARTITION BY lesson_id)
 -- These two also go when a crash left them without their pruning.
 UNION ALL SELECT log_seq, 'DailySummary' FROM raw.daily_summary
     WHERE cause NOT IN (SELECT id FROM raw.pruning WHERE horizon >= $summaries)
