@@ -14,7 +14,7 @@ def does_it_work(learning: Learning) -> Iterator[Block]:
     if learning.active_lessons or learning.shadow_lessons:
         waiting = f", and {learning.shadow_lessons:,} waiting for approval" if learning.shadow_lessons else ""
         yield f"{counted(learning.active_lessons, 'lesson')} in use{waiting}: `errata lessons` lists them."
-    if rate := learning.rate:
+    if (rate := learning.rate) and learning.active_lessons:
         yield (
             f"Learning rate: a lesson covers {round(rate.value * rate.n):,} of the "
             f"{counted(rate.n, 'distinct mistake')} made more than once"

@@ -9,8 +9,9 @@ WITH said AS (
 SELECT
     action_id,  -- The action labelled.
     coalesce(r.correct, said.correct) AS correct,  -- Whether the agent's own answer was right.
-    if(r.correct IS NULL, said.expected, r.expected) AS expected,  -- The right values, as a merge patch.
-    if(r.correct IS NULL, 'feedback', 'review') AS source,  -- `review` or `feedback`.
+    CASE WHEN r.correct IS NULL THEN said.expected ELSE r.expected END
+        AS expected,  -- The right values, as a merge patch.
+    CASE WHEN r.correct IS NULL THEN 'feedback' ELSE 'review' END AS source,  -- `review` or `feedback`.
     -- Users speak up more about wrong answers, so an action with feedback stands only for itself.
     CASE WHEN r.spot_check AND said.correct IS NULL THEN r.chance END
         AS chance  -- For a spot check, its chance of being drawn; else null.

@@ -1,7 +1,7 @@
 -- Each question put to a person, with its answer if it has one.
 SELECT
     q.action_id,
-    if(r.action_id IS NULL, 'open', 'resolved') AS status,  -- `open` or `resolved`.
+    CASE WHEN r.action_id IS NULL THEN 'open' ELSE 'resolved' END AS status,  -- `open` or `resolved`.
     q.reason, q.detail, q.priority, q.value, q.spot_check, q.chance, q.proposed,
     r.correct, r.expected, r.reviewers, r.comment,
     q."time" AS opened_at,  -- When it was queued.
