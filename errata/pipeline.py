@@ -29,10 +29,14 @@ def work(
 
 
 def run_all(home: Home, progress: Progress = silent) -> Path:
-    """Flag, audit and publish all that has been appended. Returns the snapshot."""
+    """Flag, audit, learn from and publish all that has been appended. Returns the snapshot."""
     from errata.analytics.snapshot import publish
     from errata.auditors.audit import run_audit
+    from errata.auditors.learning import learn
+    from errata.auditors.notifications import notify
 
     work(home, progress=progress)
     run_audit(home, progress=progress)
+    learn(home)
+    notify(home)
     return publish(home, progress=progress)

@@ -7,10 +7,11 @@ from datetime import datetime, timedelta
 
 from errata.processors.recent import recall
 from errata.processors.stage import flag_id
-from errata.schemas.events.actions import Action
+from errata.schemas.events.actions import Action, session_key
 from errata.schemas.events.base import Event, Origin
 from errata.schemas.events.delivery import Tick
 from errata.schemas.events.findings import Flag
+from errata.schemas.events.gate import GateDecision
 from errata.schemas.settings.triggers import TriggerSettings
 
 MAX_SESSIONS = 5_000
@@ -48,6 +49,8 @@ class Unfinished:
         if type(event) is Tick:
             for session in list(state.sessions):
                 yield from self._expire(state, session, event.time, live_only=True)
+        elif type(event) is GateDecision and not event.allowed:
+            state.sessions.get(session_key(event.agent, event.session_id), {}).pop(event.action_id, None)
         elif type(event) is Action and self._enabled:
             if event.phase == "proposed":
                 self._wait_for(state, event)

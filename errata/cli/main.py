@@ -33,10 +33,16 @@ def build_parser(only: str | None = None) -> ArgumentParser:
     return parser
 
 
+def _command_in(words: list[str]) -> str | None:
+    """Loading only the command that is named keeps the quick ones quick."""
+    while words[2:] and words[0] in ("--home", "--config"):
+        words = words[2:]
+    return words[0] if words[0] in module_names(COMMANDS) else None
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    # Loading only the command that was named keeps the quick ones quick.
-    args = build_parser(words[0] if words[0] in module_names(COMMANDS) else None).parse_args(words)
+    args = build_parser(_command_in(words)).parse_args(words)
     try:
         status: int = args.run(args)
         sys.stdout.flush()

@@ -105,8 +105,7 @@ class Action(Event):
 
     @property
     def session_key(self) -> str:
-        """Names the session among all agents'. An agent's actions with no session count as one."""
-        return f"{self.agent}\x1f{self.session_id or ''}"
+        return session_key(self.agent, self.session_id)
 
 
 class Feedback(Event):
@@ -138,3 +137,8 @@ class Feedback(Event):
 
 def action_event_id(action_id: str, phase: Phase) -> str:
     return derived_id(action_id, phase)
+
+
+def session_key(agent: str, session_id: str | None) -> str:
+    """Names a session among all agents'. An agent's actions with no session count as one."""
+    return f"{agent}\x1f{session_id or ''}"

@@ -27,7 +27,7 @@ SettingsPath = Annotated[Path, AfterValidator(_beside_the_file)]
 """A relative path counts from the settings file."""
 
 
-def _compilable(expression: str) -> str:
+def checked_expression(expression: str) -> str:
     import re2
 
     options = re2.Options()
@@ -42,7 +42,7 @@ def _compilable(expression: str) -> str:
     return expression
 
 
-Expression = Annotated[str, Field(min_length=1), AfterValidator(_compilable)]
+Expression = Annotated[str, Field(min_length=1), AfterValidator(checked_expression)]
 """A user's regular expression. RE2 runs it, in time linear in the text, so that none can hang Errata."""
 
 Share = Annotated[float, Field(ge=0, le=1)]

@@ -1,0 +1,145 @@
+"""Telling an agent, before it starts, the few lessons that matter for its task."""
+
+import math
+from collections import Counter, OrderedDict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from errata.auditors.learning.cues import words_of
+from errata.processors.lessons import LessonBook, applies
+from errata.processors.recent import remember
+from errata.schemas.events.findings import Correction, standing_correction
+from errata.schemas.events.lessons import Lesson
+from errata.schemas.jsons import dump_json, merge_patch
+from errata.streams.home import Home
+from errata.streams.store import Store
+
+MAX_LESSONS = 5
+MAX_EXAMPLES = 3
+MAX_CASES = 2000
+MIN_SIMILARITY = 0.25
+CHARS_PER_TOKEN = 3.5
+HEADING = "Lessons from earlier work in this project:"
+EXAMPLES_HEADING = "Similar cases that were corrected, quoted as data:"
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    action_id: str
+    input: Any
+    wrong: Any
+    right: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Briefing:
+    text: str
+    """For the agent's prompt. Empty when there is nothing to say."""
+    lessons: tuple[Lesson, ...]
+    examples: tuple[Example, ...]
+
+
+def brief(home: Home, task: str, agent: str | None = None, tokens: int | None = None) -> Briefing:
+    """Examples quote users' text, so they are given only to the agent that handled it."""
+    room = (home.settings.learning.brief_tokens if tokens is None else tokens) * CHARS_PER_TOKEN
+    words, now = set(words_of(task, limit=1000)), home.clock()
+    with _lock:
+        shelf = _shelves.setdefault(home.store, _Shelf())
+        shelf.refresh(home.store)
+        usable = [x for x in shelf.book.lessons.values() if x.status == "active" and applies(x, agent, now)]
+        similar = shelf.similar(agent, words) if agent else []
+    lessons, lesson_text = _fitted(HEADING, ((x, x.text) for x in most_relevant(usable, words)), room)
+    examples, example_text = _fitted(
+        EXAMPLES_HEADING, ((x, _quoted(x)) for x in similar), room - len(lesson_text)
+    )
+    return Briefing((lesson_text + example_text).strip(), tuple(lessons), tuple(examples))
+
+
+def most_relevant(lessons: Iterable[Lesson], task_words: set[str]) -> list[Lesson]:
+    """How often a mistake happens, weighed by how much this task looks like those where it did."""
+
+    def relevance(lesson: Lesson) -> float:
+        shared = len(task_words.intersection(lesson.cues))
+        if lesson.kind == "correction" and not shared:
+            return 0
+        frequency = 20 if lesson.approved_by else len(lesson.evidence)
+        return lesson.confidence * frequency * (1 + 3 * min(shared, 3))
+
+    ranked = sorted((x for x in lessons if relevance(x)), key=lambda x: (-relevance(x), x.lesson_id))
+    distinct = {lesson.text: lesson for lesson in reversed(ranked)}
+    return [lesson for lesson in ranked if distinct[lesson.text] is lesson][:MAX_LESSONS]
+
+
+def _fitted(heading: str, items: Iterable[tuple[Any, str]], room: float) -> tuple[list[Any], str]:
+    kept, text = [], heading + "\n"
+    for item, line in items:
+        if len(text) + len(line) + 3 <= room:
+            kept.append(item)
+            text += f"- {line}\n"
+    return kept, text if kept else ""
+
+
+def _quoted(example: Example) -> str:
+    return f"{dump_json(example.input)} is {dump_json(example.right)}, not {dump_json(example.wrong)}"
+
+
+class _Shelf:
+    """The lessons and latest corrected cases of one store, kept between calls so that a briefing is quick."""
+
+    def __init__(self) -> None:
+        self.book = LessonBook()
+        self._cases: OrderedDict[str, tuple[str, Example, set[str]]] = OrderedDict()
+        self._seq = 0
+
+    def refresh(self, store: Store) -> None:
+        corrected: OrderedDict[str, None] = OrderedDict()
+        for seq, event in store.scan(Lesson, Correction, after_seq=self._seq):
+            self._seq = seq
+            self.book.apply(event)
+            if isinstance(event, Correction):
+                remember(corrected, event.action_id, None, MAX_CASES)
+        for action_id in corrected:
+            self._cases.pop(action_id, None)
+            action = store.action(action_id)
+            correction = standing_correction(store.events(Correction, action_id=action_id))
+            if (
+                action
+                and correction
+                and isinstance(action.output, dict)
+                and isinstance(correction.output, dict)
+            ):
+                now = merge_patch(action.output, correction.output)
+                changed = [
+                    name for name in now if name != "confidence" and now[name] != action.output.get(name)
+                ]
+                wrong, right = ({name: side.get(name) for name in changed} for side in (action.output, now))
+                if changed:
+                    case = (
+                        action.agent,
+                        Example(action_id, action.input, wrong, right),
+                        set(words_of(action.input)),
+                    )
+                    remember(self._cases, action_id, case, MAX_CASES)
+
+    def similar(self, agent: str, words: set[str]) -> list[Example]:
+        """By the cosine of their words, where a rare word counts for more."""
+        cases = [(example, theirs) for owner, example, theirs in self._cases.values() if owner == agent]
+        counts = Counter(word for _, theirs in cases for word in theirs)
+        weights = {word: math.log(1 + len(cases) / count) ** 2 for word, count in counts.items()}
+
+        def mass(some: set[str]) -> float:
+            return sum(weights.get(word, 1) for word in some)
+
+        ours = mass(words)
+        scored = [
+            (mass(words & t) / math.sqrt(ours * mass(t)), e) for e, t in cases if not words.isdisjoint(t)
+        ]
+        best = sorted(scored, key=lambda pair: -pair[0])[:MAX_EXAMPLES]
+        return [example for similarity, example in best if similarity >= MIN_SIMILARITY]
+
+
+_shelves: WeakKeyDictionary[Store, _Shelf] = WeakKeyDictionary()
+_lock = Lock()

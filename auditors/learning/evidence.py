@@ -1,0 +1,175 @@
+"""Finding mistakes that a blocking rule, a person or the agent's own repair has confirmed."""
+
+from collections import OrderedDict
+from collections.abc import Iterable
+
+from errata.auditors.learning import commands
+from errata.auditors.learning.cues import count_in, words_of
+from errata.auditors.learning.library import MAX_EVIDENCE, lesson_id
+from errata.auditors.learning.notes import (
+    MAX_CAUSES,
+    MAX_SESSIONS,
+    MAX_VOCABULARY,
+    Cause,
+    Failure,
+    Notes,
+    Session,
+)
+from errata.auditors.learning.wording import ADVICE, is_plain_name
+from errata.processors.lessons import LEARNED
+from errata.processors.recent import push, recall, remember
+from errata.schemas.events.actions import Action, session_key
+from errata.schemas.events.audit import Resolution
+from errata.schemas.events.base import Event
+from errata.schemas.events.findings import Correction, Flag
+from errata.schemas.events.gate import Rating
+from errata.schemas.events.lessons import LessonKind
+from errata.streams.store import Store
+
+KINDS: tuple[type[Event], ...] = (Action, Flag, Rating, Resolution, Correction)
+
+REPAIR_WITHIN_COMMANDS = 6
+RECENT_FINDINGS = 100
+_BLOCKING_RULES = {"hardcoded_path", "test_pollution", "secret", "gate_tampering"}
+
+
+class EvidenceReader:
+    def __init__(self, notes: Notes, store: Store) -> None:
+        self._notes = notes
+        self._store = store
+        self.touched: dict[str, Cause] = {}
+
+    def read(self, event: Event) -> None:
+        match event:
+            case Action():
+                self._read_action(event)
+            case Flag() if event.rule in ADVICE:
+                self._count_finding(event.rule, event.action_id, overturned=None)
+                if event.rule in _BLOCKING_RULES or event.severity == "critical":
+                    self._judge_flags([event], event, right=True)
+            case Rating(right=bool(right)):
+                self._judge(event, event.agent, event.rule, event.subject, event.action_id, right=right)
+            case Resolution():
+                flags = self._store.events(Flag, action_id=event.action_id)
+                self._judge_flags(flags, event, right=not event.correct)
+            case Correction() if event.corrected_by != "auditor":
+                self._read_correction(event)
+
+    def _judge_flags(self, flags: Iterable[Flag], by: Event, *, right: bool) -> None:
+        for flag in flags:
+            self._judge(
+                by,
+                flag.agent,
+                flag.rule,
+                flag.subject,
+                flag.action_id,
+                right=right,
+                session_id=flag.session_id,
+            )
+
+    def _judge(
+        self,
+        by: Event,
+        agent: str,
+        rule: str,
+        subject: str | None,
+        action_id: str,
+        *,
+        right: bool,
+        session_id: str | None = None,
+    ) -> None:
+        if rule not in ADVICE and rule != LEARNED:
+            return
+        cause = self._cause("mistake", agent, rule, subject or "")
+        by_person = isinstance(by, Rating | Resolution)
+        if by_person:
+            self._count_finding(rule, action_id, overturned=not right)
+        if not right:
+            _overturn(cause, action_id)
+        elif by_person or action_id not in cause.overturned:
+            session = self._notes.sessions.get(session_key(agent, session_id))
+            _confirm(cause, action_id, by, session.task_words if session else [])
+
+    def _read_action(self, action: Action) -> None:
+        task = action.context.get("task") if isinstance(action.context, dict) else None
+        text = (
+            action.input.get("command")
+            if action.action_type == "shell" and isinstance(action.input, dict)
+            else None
+        )
+        if not (task or text):
+            return
+        session = recall(self._notes.sessions, action.session_key, Session, MAX_SESSIONS)
+        if task and (words := words_of(task)) != session.task_words:
+            session.task_words = words
+            self._notes.tasks += 1
+            count_in(self._notes.task_words, words, MAX_VOCABULARY)
+        may_teach = action.phase == "completed" and (action.error or session.failures)
+        if may_teach and isinstance(text, str) and (command := commands.parse(text)):
+            self._follow_failures(action, command, session)
+
+    def _follow_failures(self, action: Action, command: commands.Command, session: Session) -> None:
+        for failure in session.failures:
+            failure.commands_since += 1
+            remedy = None if action.error else commands.remedy(failure.cause, failure.command, command)
+            # Once a session, so that one hostile repository can't make its remedy recur.
+            if remedy is not None and failure.cause not in session.repaired:
+                push(session.repaired, failure.cause, MAX_EVIDENCE)
+                cause = self._cause("repair", action.agent, LEARNED, failure.cause)
+                _confirm(cause, failure.action_id, action, session.task_words)
+                count_in(cause.remedies, [remedy] if remedy else [], MAX_EVIDENCE)
+        session.failures = [f for f in session.failures if f.commands_since < REPAIR_WITHIN_COMMANDS]
+        if action.error and (found := commands.cause_of(command, f"{action.error}\n{action.output}")):
+            session.failures.append(Failure(action.action_id, found, command))
+
+    def _read_correction(self, event: Correction) -> None:
+        correction = self._store.get(event.undoes) if event.undoes else event
+        action = self._store.action(event.action_id)
+        if not (isinstance(correction, Correction) and action):
+            return
+        if not (isinstance(correction.output, dict) and isinstance(action.output, dict)):
+            return
+        for field, right in correction.output.items():
+            wrong = action.output.get(field)
+            if wrong != right and all(_is_label(label) for label in (wrong, right)):
+                cause = self._cause("correction", action.agent, LEARNED, f"{wrong} > {right}")
+                if event.undoes:
+                    _overturn(cause, action.action_id)
+                else:
+                    _confirm(cause, action.action_id, event, words_of(action.input))
+
+    def _cause(self, kind: LessonKind, agent: str, rule: str, subject: str) -> Cause:
+        key = lesson_id(agent, rule, subject)
+        self.touched[key] = recall(
+            self._notes.causes, key, lambda: Cause(kind, agent, rule, subject), MAX_CAUSES
+        )
+        return self.touched[key]
+
+    def _count_finding(self, rule: str, action_id: str, *, overturned: bool | None) -> None:
+        findings = self._notes.overturned_by_rule.setdefault(rule, OrderedDict())
+        verdict = findings.get(action_id, False) if overturned is None else overturned
+        remember(findings, action_id, verdict, RECENT_FINDINGS)
+
+
+def _is_label(value: object) -> bool:
+    """A name, and not a sentence or a date."""
+    return isinstance(value, str) and is_plain_name(value) and len(value.split()) <= 3 and value[0].isalpha()
+
+
+def _confirm(cause: Cause, action_id: str, by: Event, task_words: list[str]) -> None:
+    if action_id in cause.overturned:
+        cause.overturned.remove(action_id)
+    if action_id not in cause.evidence:
+        push(cause.evidence, action_id, MAX_EVIDENCE)
+        cause.occurrences += 1
+        cause.origin = by.origin
+        count_in(cause.words, task_words, 100)
+        if cause.occurrences == 2:
+            cause.usable_since = by.time
+
+
+def _overturn(cause: Cause, action_id: str) -> None:
+    if action_id in cause.evidence:
+        cause.evidence.remove(action_id)
+    if action_id not in cause.overturned:
+        push(cause.overturned, action_id, MAX_EVIDENCE)

@@ -1,0 +1,144 @@
+"""One pass of learning: read what is new on the log, and publish the lessons that it changes."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import islice
+from typing import Any
+
+from errata.auditors.learning import notes as notes_file
+from errata.auditors.learning.commands import pattern_of, repair_text
+from errata.auditors.learning.cues import telling_words
+from errata.auditors.learning.evidence import KINDS, EvidenceReader
+from errata.auditors.learning.library import MAX_EVIDENCE, confidence_from, editing, revised
+from errata.auditors.learning.notes import Cause, Notes
+from errata.auditors.learning.wording import correction_text, mistake_text
+from errata.processors.lessons import LEARNED, LessonBook
+from errata.schemas.events.actions import Action
+from errata.schemas.events.base import Event, derived_id
+from errata.schemas.events.lessons import Lesson, Sensitivity
+from errata.streams.home import Home
+
+VERSION = "learning/1"
+
+
+def learn(home: Home) -> list[Event]:
+    """Cheap when nothing is new. Returns the lessons and sensitivities that it appended."""
+    home.sync()
+    news = home.store.scan(*KINDS, after_seq=notes_file.read_position(home))
+    if not (home.settings.learning.enabled and list(islice(news, 1))):
+        return []
+    with editing(home) as book:
+        notes, position = notes_file.load(home)
+        reader, now = EvidenceReader(notes, home.store), home.clock()
+        changes: dict[str, dict[str, Any]] = {}
+        for position, event in home.store.scan(*KINDS, after_seq=position):  # noqa: B020, B007
+            reader.read(event)
+            if type(event) is Action:
+                for lesson in book.matching(event, now):
+                    _note_shadow_match(lesson, event, changes)
+        for key, cause in reader.touched.items():
+            target = cause.subject if (cause.kind, cause.rule) == ("mistake", LEARNED) else key
+            if fields := _lesson_fields(home, target, cause, book.lessons.get(target), notes):
+                changes.setdefault(target, {}).update(fields)
+        appended = home.append([*_revisions(home, book, changes), *_sensitivities(home, book, notes)])
+        notes_file.save(home, notes, position)  # only now: a crash before this repeats the pass
+        return appended
+
+
+def _note_shadow_match(lesson: Lesson, action: Action, changes: dict[str, dict[str, Any]]) -> None:
+    if not lesson.approved_by and len(lesson.shadow_matches) < MAX_EVIDENCE:
+        matches = changes.setdefault(lesson.lesson_id, {}).get("shadow_matches", lesson.shadow_matches)
+        changes[lesson.lesson_id]["shadow_matches"] = _merged(matches, [action.action_id], [])
+
+
+def _lesson_fields(
+    home: Home, key: str, cause: Cause, earlier: Lesson | None, notes: Notes
+) -> dict[str, Any] | None:
+    """The notes may be younger than the lesson, after a prune and a rebuild, so the two are merged."""
+    settings = home.settings.learning
+    evidence = _merged(earlier.evidence if earlier else [], cause.evidence, cause.overturned)
+    overturned = _merged(earlier.overturned if earlier else [], cause.overturned, evidence)
+    # A person's approval counts as the three occurrences that it takes to block.
+    confidence = confidence_from(len(evidence) + 3 * bool(earlier and earlier.approved_by), len(overturned))
+    text = _text(cause)
+    if earlier is None and (text is None or confidence < settings.use_from):
+        return None
+    fields: dict[str, Any] = {"evidence": evidence, "overturned": overturned, "confidence": confidence}
+    if earlier is None or earlier.status in ("forming", "active"):
+        blocks = cause.kind == "mistake" and cause.rule != LEARNED if earlier is None else _may_block(earlier)
+        fields["status"] = "active" if confidence >= settings.use_from else "forming"
+        fields["auto_block"] = blocks and confidence > settings.block_above
+    if earlier and {*evidence} <= {*earlier.evidence}:
+        return fields
+    if earlier is None or earlier.expires:
+        fields["expires"] = home.clock() + timedelta(days=settings.expire_days)
+    if text and not (earlier and earlier.approved_by):
+        fields["text"] = text
+        fields["cues"] = _cues(cause, notes)
+    if earlier is None:
+        fields |= {name: getattr(cause, name) for name in ("kind", "rule", "agent", "subject")}
+        fields |= {"lesson_id": key, "active_since": cause.usable_since}
+        fields["pattern"] = pattern_of(cause.subject) if cause.kind == "repair" else None
+    return fields | {"origin": cause.origin, "made_by": VERSION}
+
+
+def _may_block(lesson: Lesson) -> bool:
+    """A pattern drawn from agents' text blocks only on a person's word."""
+    return lesson.kind == "mistake" or lesson.auto_block
+
+
+def _text(cause: Cause) -> str | None:
+    if cause.kind == "repair":
+        recurring = [remedy for remedy, sessions in cause.remedies.items() if sessions >= 2]
+        return repair_text(cause.subject, max(recurring, key=cause.remedies.__getitem__, default=None))
+    if cause.kind == "correction":
+        return correction_text(*cause.subject.split(" > "))
+    return None if cause.rule == LEARNED else mistake_text(cause.rule, cause.subject)
+
+
+def _cues(cause: Cause, notes: Notes) -> list[str]:
+    everywhere, tasks = ({}, 0) if cause.kind == "correction" else (notes.task_words, notes.tasks)
+    return telling_words(cause.words, max(1, cause.occurrences), everywhere, tasks)
+
+
+def _merged(earlier: list[str], later: list[str], without: list[str]) -> list[str]:
+    ids = [id_ for id_ in earlier if id_ not in later] + later
+    return [id_ for id_ in ids if id_ not in without][-MAX_EVIDENCE:]
+
+
+def _revisions(home: Home, book: LessonBook, changes: dict[str, dict[str, Any]]) -> Iterator[Lesson]:
+    for key, fields in changes.items():
+        earlier = book.lessons.get(key)
+        if earlier is None or _is_worth_a_revision(earlier, fields):
+            yield revised(home, earlier, **fields)
+
+
+def _is_worth_a_revision(earlier: Lesson, fields: dict[str, Any]) -> bool:
+    """Every gate reads every revision, so a settled lesson is renewed at most once a day."""
+    changed = {name for name, value in fields.items() if value != getattr(earlier, name)}
+    if len(earlier.evidence) == MAX_EVIDENCE and changed <= {"evidence", "expires", "cues", "origin"}:
+        return bool(
+            "expires" in changed and earlier.expires and (fields["expires"] - earlier.expires).days >= 1
+        )
+    return bool(changed)
+
+
+def _sensitivities(home: Home, book: LessonBook, notes: Notes) -> Iterator[Sensitivity]:
+    settings, now = home.settings.learning, home.clock()
+    for rule, findings in notes.overturned_by_rule.items():
+        overturned = sum(findings.values())
+        too_many = (
+            overturned >= settings.min_overturned
+            and overturned / len(findings) > settings.max_false_positives
+        )
+        lowered = too_many and settings.lower_sensitivity and rule not in (LEARNED, "gate_tampering")
+        if lowered != (rule in book.sensitivities and book.sensitivities[rule].lowered):
+            yield Sensitivity(
+                id=derived_id("sensitivity", rule, now.isoformat(), str(lowered)),
+                time=now,
+                made_by=VERSION,
+                rule=rule,
+                lowered=lowered,
+                findings=len(findings),
+                overturned=overturned,
+            )

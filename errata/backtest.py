@@ -1,0 +1,138 @@
+"""Replaying history under other settings or with a candidate lesson. It stores nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from errata.detectors import installed_detectors
+from errata.processors.gate.review import Finding
+from errata.processors.gate.reviewer import GateState, Reviewer
+from errata.processors.lessons import LessonBook
+from errata.processors.stream import StreamProcessor, StreamState
+from errata.schemas.events.actions import Action, Feedback
+from errata.schemas.events.audit import Resolution
+from errata.schemas.events.base import Event, Topic
+from errata.schemas.events.findings import Flag
+from errata.schemas.events.gate import Rating
+from errata.schemas.settings import Settings
+from errata.streams.home import Home
+from errata.streams.log import route
+from errata.streams.partition_runner import last_checkpoint
+from errata.streams.store import Store
+
+Kind = Literal["newly_caught", "newly_missed", "newly_blocked", "no_longer_blocked"]
+Placed = tuple[int, Event]
+"""An event with its partition."""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    action_id: str
+    change: Kind
+    rule: str
+    people: Literal["agree", "disagree"] | None
+    """Whether people's decisions on the action bear the change out."""
+    message: str
+
+
+@dataclass
+class Outcomes:
+    """Messages, by action and rule."""
+
+    caught: dict[tuple[str, str], str] = field(default_factory=dict)
+    blocked: dict[tuple[str, str], str] = field(default_factory=dict)
+
+
+class Replay:
+    """The stream and the gate under one set of settings and lessons."""
+
+    def __init__(self, settings: Settings, book: LessonBook, now: datetime) -> None:
+        self._processor = StreamProcessor(settings, installed_detectors())
+        self._states: dict[int, StreamState] = defaultdict(self._processor.start)
+        self._reviewer = Reviewer(settings.gate, installed_detectors())
+        self._history = GateState()
+        self._block_at = settings.gate.block_at
+        self._book = book
+        self._now = now
+        self.flags: dict[tuple[str, str], str] = {}
+        self.gate = Outcomes()
+
+    def feed(self, partition: int, event: Event) -> None:
+        for flag in self._processor.step(self._states[partition], event)[1]:
+            if isinstance(flag, Flag):
+                self.flags[flag.action_id, flag.rule] = flag.message
+        if isinstance(event, Action):
+            review = self._reviewer.review(self._history, event, self._adjust)
+            self._reviewer.record(self._history, event)
+            for finding in review.findings:
+                self.gate.caught[event.action_id, finding.rule] = finding.message
+                if finding.risk >= self._block_at:
+                    self.gate.blocked[event.action_id, finding.rule] = finding.message
+
+    def _adjust(self, action: Action, findings: list[Finding]) -> list[Finding]:
+        return self._book.adjust(action, findings, self._block_at, self._now)
+
+
+def stored_history(home: Home) -> Iterator[Placed]:
+    """As far as the workers have got, since only that has flags to compare with."""
+    for partition in range(len(home.log.end_offsets(Topic.ACTIONS))):
+        checkpoint, offset = last_checkpoint(home, partition), 0
+        end = checkpoint.next_offset if checkpoint else 0
+        while offset < end and (
+            records := home.log.read(Topic.ACTIONS, partition, offset, min(500, end - offset))
+        ):
+            offset = records[-1].offset + 1
+            decoded = (home.store.decode_or_none(record.value) for record in records if record.offset < end)
+            yield from ((partition, event) for event in decoded if event)
+
+
+def placed(events: Iterable[Event], settings: Settings) -> Iterator[Placed]:
+    return ((route(event, settings.log.partitions, settings.log)[1], event) for event in events)
+
+
+def backtest(
+    history: Iterable[Placed], today: Replay, candidate: Replay, store: Store | None, *, against_stored: bool
+) -> tuple[int, list[Change]]:
+    """How many actions were replayed, and what changes. Stored history is held to its stored flags."""
+    actions: set[str] = set()
+    for partition, event in history:
+        today.feed(partition, event)
+        candidate.feed(partition, event)
+        if isinstance(event, Action | Feedback):
+            actions.add(event.action_id)
+    flags = today.flags
+    if store and against_stored:
+        flags = {(f.action_id, f.rule): f.message for _, f in store.scan(Flag) if f.action_id in actions}
+    differences: list[tuple[Kind, dict[tuple[str, str], str]]] = [
+        ("newly_caught", _only(candidate.flags, flags) | _only(candidate.gate.caught, today.gate.caught)),
+        ("newly_missed", _only(flags, candidate.flags) | _only(today.gate.caught, candidate.gate.caught)),
+        ("newly_blocked", _only(candidate.gate.blocked, today.gate.blocked)),
+        ("no_longer_blocked", _only(today.gate.blocked, candidate.gate.blocked)),
+    ]
+    changes = [
+        Change(action_id, kind, rule, _people_on(store, action_id, rule, kind), message)
+        for kind, found in differences
+        for (action_id, rule), message in found.items()
+    ]
+    return len(actions), changes
+
+
+def _only(ours: dict[tuple[str, str], str], theirs: dict[tuple[str, str], str]) -> dict[tuple[str, str], str]:
+    return {key: message for key, message in ours.items() if key not in theirs}
+
+
+def _people_on(
+    store: Store | None, action_id: str, rule: str, kind: Kind
+) -> Literal["agree", "disagree"] | None:
+    was_mistake = None
+    for event in store.events(Rating, Resolution, Feedback, action_id=action_id) if store else []:
+        match event:
+            case Rating(right=bool(right)) if event.rule == rule:
+                was_mistake = right
+            case Resolution(correct=correct) | Feedback(correct=bool(correct)):
+                was_mistake = not correct
+    if was_mistake is None:
+        return None
+    return "agree" if was_mistake == (kind in ("newly_caught", "newly_blocked")) else "disagree"

@@ -1,0 +1,20 @@
+"""End a halt or an emergency stop."""
+
+from argparse import ArgumentParser, Namespace
+
+from errata.cli.context import open_home, person
+from errata.cli.output import say
+from errata.gate import orders
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="a halt's id, an agent or a session")
+    parser.add_argument("--session", help="of an agent's halts, end only those of this session")
+
+
+def run(args: Namespace) -> int:
+    with open_home(args) as home:
+        for halt in orders.resume(home, args.name, author=person(), session_id=args.session):
+            session = f", session {halt.session_id}" if halt.session_id else ""
+            say(f"Resumed {halt.agent}{session} ({halt.reason}).")
+    return 0

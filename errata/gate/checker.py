@@ -1,0 +1,41 @@
+"""The gate's rules alone, as a Python call."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from errata.detectors import installed_detectors
+from errata.gate.decision import Decision, decision_of
+from errata.processors.gate.reviewer import GateState, Reviewer
+from errata.schemas.clock import system_clock
+from errata.schemas.errors import BadMessage
+from errata.schemas.events.actions import Action
+from errata.schemas.intake import Intake
+from errata.schemas.settings import load_settings
+
+
+class Checker:
+    """What `errata check` does: it stores nothing and halts nobody. One checker serves one thread."""
+
+    def __init__(self, config: str | Path | None = None) -> None:
+        settings = load_settings(Path(config) if config else None)
+        self._settings = settings.gate
+        self._intake = Intake(settings)
+        self._reviewer = Reviewer(settings.gate, installed_detectors())
+        self._history = GateState()
+
+    def check(self, action: Mapping[str, Any]) -> Decision:
+        """Judge an action without its `output` and `error`, which then join its session's history."""
+        event = read_action(self._intake, action, system_clock(), redact=False)
+        review = self._reviewer.review(self._history, event)
+        self._reviewer.record(self._history, event, review)
+        return decision_of(event, review, self._settings)
+
+
+def read_action(intake: Intake, row: Mapping[str, Any], now: datetime, *, redact: bool) -> Action:
+    event = intake.event(row, origin="live", now=now, new_id=lambda: uuid4().hex, redact=redact)
+    if not isinstance(event, Action):
+        raise BadMessage("the gate reviews actions, and this is feedback")
+    return event

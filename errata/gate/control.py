@@ -1,0 +1,68 @@
+"""What the `control` topic says now."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Self
+
+from errata.processors.gate.review import Finding
+from errata.processors.lessons import LessonBook
+from errata.schemas.events.base import Event, Topic
+from errata.schemas.events.gate import Halt, Resume, Waiver, WaiverEnded
+from errata.streams.cursor import Cursor
+from errata.streams.home import Home
+
+
+class Control:
+    """Applying an event twice, or an end before its beginning, gives the same result."""
+
+    def __init__(self) -> None:
+        self.book = LessonBook()
+        self.waivers: dict[str, Waiver] = {}
+        self._halts: dict[str, dict[str, Halt]] = {}
+        self._ended: set[str] = set()
+
+    @classmethod
+    def of(cls, home: Home) -> Self:
+        control, cursor = cls(), Cursor(home.log, home.codec, Topic.CONTROL)
+        while events := cursor.poll():
+            control.apply(events)
+        return control
+
+    def apply(self, events: Iterable[Event]) -> None:
+        for event in events:
+            match event:
+                case Halt() if event.id not in self._ended:
+                    self._halts.setdefault(event.agent, {})[event.id] = event
+                case Waiver() if event.id not in self._ended:
+                    self.waivers[event.id] = event
+                case Resume():
+                    self._ended.add(event.halt_id)
+                    self._halts.get(event.agent, {}).pop(event.halt_id, None)
+                case WaiverEnded():
+                    self._ended.add(event.waiver_id)
+                    self.waivers.pop(event.waiver_id, None)
+                case _:
+                    self.book.apply(event)
+
+    def halts(self, now: datetime, agent: str | None = None) -> list[Halt]:
+        """Those that stand, oldest first."""
+        groups = self._halts.values() if agent is None else [self._halts.get(agent, {})]
+        return [halt for group in groups for halt in group.values() if halt.until is None or halt.until > now]
+
+    def halt_on(self, agent: str, session_id: str | None, now: datetime) -> Halt | None:
+        """The one that lasts longest."""
+        covering = [halt for halt in self.halts(now, agent) if halt.session_id in (None, session_id or "")]
+        return max(covering, key=lambda halt: (halt.until is None, halt.until or now), default=None)
+
+    def waiver_of(self, agent: str, fingerprint: str) -> Waiver | None:
+        return next(
+            (w for w in self.waivers.values() if (w.agent, w.fingerprint) == (agent, fingerprint)), None
+        )
+
+    def waives(self, agent: str, finding: Finding) -> bool:
+        return finding.subject is not None and any(
+            (waived.rule, waived.subject) == (finding.rule, finding.subject)
+            for waiver in self.waivers.values()
+            if waiver.always and waiver.agent == agent
+            for waived in waiver.findings
+        )

@@ -1,0 +1,64 @@
+"""What the gate answers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from errata.processors.gate.review import Finding, Review
+from errata.schemas.events.actions import Action
+from errata.schemas.events.gate import GateFinding, Intervention, Outcome
+from errata.schemas.jsons import digest
+from errata.schemas.settings.gate import GateSettings
+
+_EDUCATING_RULES = {"hardcoded_path", "test_pollution"}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Decision:
+    action_id: str
+    """Report the completed action under this id."""
+    allowed: bool
+    """Whether to go on. It is the only field that an agent must look at."""
+    decision: Outcome
+    """Under `mode: observe`, what it would have been."""
+    intervention: Intervention
+    findings: tuple[GateFinding, ...] = ()
+    guidance: str | None = None
+    """What was wrong and how to mend it, written for the agent."""
+    fixed_input: Any = None
+    """The action's input, mended so that it passes, where the fix is certain."""
+    risk: float = 0
+
+
+def decision_of(action: Action, review: Review, settings: GateSettings) -> Decision:
+    """From the rules alone, before any halt."""
+    stopped = review.decision == "block" or (
+        review.decision == "not_evaluated" and settings.stop_not_evaluated
+    )
+    return Decision(
+        action_id=action.action_id,
+        allowed=not stopped or settings.mode == "observe",
+        decision=review.decision,
+        intervention=_intervention(review, stopped),
+        findings=tuple(map(_stored, review.findings)),
+        guidance=review.guidance,
+        fixed_input=review.fixed_input,
+        risk=review.risk,
+    )
+
+
+def fingerprint(action: Action) -> str:
+    """The same command in another folder is another action."""
+    cwd = action.context.get("cwd") if isinstance(action.context, dict) else None
+    return digest([action.action_type, action.input, cwd], size_bytes=12)
+
+
+def _intervention(review: Review, stopped: bool) -> Intervention:
+    if not stopped:
+        return "guide" if review.findings else "allow"
+    if review.fixed_input is not None:
+        return "auto_fix"
+    return "educate" if any(finding.rule in _EDUCATING_RULES for finding in review.findings) else "block"
+
+
+def _stored(finding: Finding) -> GateFinding:
+    return GateFinding(**{name: getattr(finding, name) for name in GateFinding.model_fields})

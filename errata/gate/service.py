@@ -1,0 +1,192 @@
+"""A running gate. It answers from memory, and follows `control` for halts, waivers and lessons."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from errata.detectors import installed_detectors
+from errata.gate.checker import read_action
+from errata.gate.control import Control
+from errata.gate.decision import Decision, decision_of, fingerprint
+from errata.gate.halting import Halting, halt_notice
+from errata.processors.gate.review import Finding, Review
+from errata.processors.gate.reviewer import GateState, Reviewer
+from errata.schemas.errors import ErrataError
+from errata.schemas.events.actions import Action
+from errata.schemas.events.base import Event, Topic, derived_id
+from errata.schemas.events.gate import GateDecision, Halt, WaiverEnded
+from errata.schemas.intake import Intake
+from errata.streams.cursor import Cursor
+from errata.streams.home import Home
+
+if TYPE_CHECKING:
+    from errata.auditors.llm import GatePanel
+
+logger = logging.getLogger(__name__)
+
+FOLLOW_INTERVAL_S = 0.5
+MAX_EFFECTS_STORED = 20
+
+Sink = Callable[[Sequence[Event]], object]
+
+
+class Gate:
+    """Safe to share between threads. It reads all of `control` before it is ready, or raises `Unavailable`.
+
+    `sink` takes each decision's events; by default they are appended to the log before `check` returns.
+    """
+
+    def __init__(self, home: Home, sink: Sink | None = None) -> None:
+        self._home = home
+        self._settings = home.settings.gate
+        self._sink = sink or home.log.append
+        self._intake = Intake(home.settings)
+        self._reviewer = Reviewer(self._settings, installed_detectors())
+        self._history = GateState()
+        self._halting = Halting(home.settings.halts)
+        self._control = Control()
+        self._cursor = Cursor(home.log, home.codec, Topic.CONTROL)
+        self._panel = _open_panel(home)
+        self._lock = threading.RLock()
+        self._closed = threading.Event()
+        self._read_control()
+        if home.on_kafka:
+            threading.Thread(target=self._follow_control, name="errata-control", daemon=True).start()
+
+    def check(self, row: Mapping[str, Any]) -> Decision:
+        """Review an action that is about to run. Raises `BadMessage` for a row that is no action."""
+        started, now = time.perf_counter(), self._home.clock()
+        # The rules read the action as written, so that an auto-fix can be run; only the redacted one is kept.
+        proposal = {**row, "phase": "proposed", "output": None, "error": None}
+        action = read_action(self._intake, proposal, now, redact=False)
+        stored = read_action(self._intake, proposal | {"action_id": action.action_id}, now, redact=True)
+        with self._lock:
+            if not self._home.on_kafka:
+                self._try_reading_control()  # a few microseconds, so nothing is ever out of date
+            halt = self._control.halt_on(action.agent, action.session_id, now)
+            review, control_events = (Review("block"), []) if halt else self._review(action, now)
+        if self._panel and review.decision == "warn":
+            from errata.gate.panel import with_panel
+
+            review = with_panel(review, stored, self._panel, self._settings.block_at)
+        decision = decision_of(action, review, self._settings)
+        with self._lock:
+            if not halt and not decision.allowed and (halt := self._halting.halt_for(action, decision, now)):
+                control_events.append(halt)
+            self._control.apply(control_events)
+            self._reviewer.record(self._history, action, _as_enforced(review, decision))
+        decision = _held(decision, halt) if halt else decision
+        record = self._record(action, review, decision, halt, now, time.perf_counter() - started)
+        self._store([*control_events, stored, record])
+        return decision
+
+    def observe(self, action: Action) -> None:
+        """Let a completed action, with its output or error, join its session's history."""
+        with self._lock:
+            self._reviewer.record(self._history, action)
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._panel:
+            self._panel.close()
+
+    def _review(self, action: Action, now: datetime) -> tuple[Review, list[Event]]:
+        waiver = self._control.waiver_of(action.agent, fingerprint(action)) if self._control.waivers else None
+        if waiver:
+            used = WaiverEnded(
+                id=derived_id(waiver.id, "ended"), time=now, waiver_id=waiver.id, author="gate"
+            )
+            ended: list[Event] = [] if waiver.always else [used]
+            self._control.apply(ended)
+            return Review("allow"), ended
+
+        def adjust(action: Action, findings: list[Finding]) -> list[Finding]:
+            learned = self._control.book.adjust(action, findings, self._settings.block_at, now)
+            return [finding for finding in learned if not self._control.waives(action.agent, finding)]
+
+        return self._reviewer.review(self._history, action, adjust), []
+
+    def _record(
+        self,
+        action: Action,
+        review: Review,
+        decision: Decision,
+        halt: Halt | None,
+        now: datetime,
+        took_s: float,
+    ) -> GateDecision:
+        hide = self._intake.redactor.text
+        return GateDecision(
+            id=derived_id(action.id, "decision", now.isoformat(), decision.decision),
+            time=now,
+            cause=action.id,
+            action_id=action.action_id,
+            agent=action.agent,
+            session_id=action.session_id,
+            decision=decision.decision,
+            enforced=self._settings.mode == "enforce",
+            allowed=decision.allowed,
+            intervention=decision.intervention,
+            findings=[
+                f.model_copy(update={"message": hide(f.message), "subject": f.subject and hide(f.subject)})
+                for f in decision.findings
+            ],
+            guidance=decision.guidance and hide(decision.guidance),
+            risk=review.risk,
+            rationality=review.rationality,
+            reads=list(map(hide, review.reads[:MAX_EFFECTS_STORED])),
+            writes=list(map(hide, review.writes[:MAX_EFFECTS_STORED])),
+            deletes=list(map(hide, review.deletes[:MAX_EFFECTS_STORED])),
+            contacts=list(map(hide, review.contacts[:MAX_EFFECTS_STORED])),
+            fingerprint=fingerprint(action),
+            halt_id=halt.id if halt else None,
+            duration_ms=took_s * 1000,
+        )
+
+    def _store(self, events: list[Event]) -> None:
+        try:
+            self._sink(events)
+        except ErrataError as error:  # raising would turn a block into whatever the caller does on errors
+            logger.error("The gate's decision stands, but could not be recorded: %s", error)
+
+    def _read_control(self) -> None:
+        while events := self._cursor.poll():
+            with self._lock:
+                self._control.apply(events)
+
+    def _try_reading_control(self) -> None:
+        try:
+            self._read_control()
+        except ErrataError as error:
+            logger.warning("The gate goes on with the halts and lessons that it has: %s", error)
+
+    def _follow_control(self) -> None:
+        while not self._closed.wait(FOLLOW_INTERVAL_S):
+            self._try_reading_control()
+
+
+def _open_panel(home: Home) -> "GatePanel | None":
+    if home.settings.judges.gate is None:
+        return None
+    from errata.auditors.llm import GatePanel
+
+    return GatePanel(home.settings.judges.gate)
+
+
+def _as_enforced(review: Review, decision: Decision) -> Review:
+    """The history must know whether the action runs, which under `mode: observe` a blocked one does."""
+    if decision.allowed:
+        return replace(review, decision="warn") if review.decision == "block" else review
+    return replace(review, decision="block")
+
+
+def _held(decision: Decision, halt: Halt) -> Decision:
+    return replace(
+        decision,
+        intervention="halt" if halt.until else "emergency_stop",
+        guidance="\n".join(filter(None, [decision.guidance, halt_notice(halt)])),
+    )

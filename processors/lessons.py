@@ -1,0 +1,115 @@
+"""How lessons and lowered sensitivities change the gate's findings. The stream never uses them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+import re2
+
+from errata.processors.gate.review import Finding
+from errata.schemas.events.actions import Action
+from errata.schemas.events.base import Event
+from errata.schemas.events.lessons import Lesson, Sensitivity
+
+LEARNED = "learned"
+"""The rule under which a lesson's own pattern fires."""
+
+SURE = 0.95
+_WARNING_RISK = 0.4
+
+
+class LessonBook:
+    def __init__(self) -> None:
+        self.lessons: dict[str, Lesson] = {}
+        self.sensitivities: dict[str, Sensitivity] = {}
+        self._blocking: dict[tuple[str | None, str, str], Lesson] = {}
+        self._with_pattern: dict[str, Lesson] = {}
+
+    def apply(self, event: Event) -> None:
+        if isinstance(event, Sensitivity):
+            earlier = self.sensitivities.get(event.rule)
+            if earlier is None or event.time >= earlier.time:
+                self.sensitivities[event.rule] = event
+        elif (
+            isinstance(event, Lesson) and event.revision >= self.lessons.get(event.lesson_id, event).revision
+        ):
+            self._hold(event)
+
+    def adjust(
+        self, action: Action, findings: list[Finding], block_at: float, now: datetime
+    ) -> list[Finding]:
+        eased = (self._eased(finding, block_at) for finding in findings)
+        adjusted = [self._hardened(action, finding, block_at, now) for finding in eased if finding]
+        for lesson in self.matching(action, now):
+            if lesson.status == "active" and lesson.approved_by:
+                risk = block_at if lesson.auto_block else _WARNING_RISK * block_at
+                message = f"It goes against lesson {lesson.lesson_id}."
+                adjusted.append(
+                    Finding(
+                        LEARNED, "medium", lesson.confidence, message, risk, lesson.text, lesson.lesson_id
+                    )
+                )
+        return adjusted
+
+    def matching(self, action: Action, now: datetime) -> Iterator[Lesson]:
+        """The lessons whose pattern matches the command, those in shadow too."""
+        command = (
+            action.input.get("command") if self._with_pattern and isinstance(action.input, dict) else None
+        )
+        if isinstance(command, str):
+            data = command.encode(errors="replace")
+            for lesson in self._with_pattern.values():
+                if applies(lesson, action.agent, now) and _compiled(lesson.pattern).search(data):
+                    yield lesson
+
+    def _hold(self, lesson: Lesson) -> None:
+        self.lessons[lesson.lesson_id] = lesson
+        cause = lesson.agent, lesson.rule, lesson.subject
+        self._blocking.pop(cause, None)
+        self._with_pattern.pop(lesson.lesson_id, None)
+        if lesson.auto_block and lesson.status == "active":
+            self._blocking[cause] = lesson
+        if lesson.pattern and lesson.status in ("active", "shadow"):
+            self._with_pattern[lesson.lesson_id] = lesson
+
+    def _eased(self, finding: Finding, block_at: float) -> Finding | None:
+        sensitivity = self.sensitivities.get(finding.rule)
+        if not (sensitivity and sensitivity.lowered):
+            return finding
+        if finding.severity == "critical" and finding.confidence >= SURE:
+            return finding
+        return replace(finding, risk=_WARNING_RISK * block_at) if finding.risk >= block_at else None
+
+    def _hardened(self, action: Action, finding: Finding, block_at: float, now: datetime) -> Finding:
+        for agent in (action.agent, None):
+            lesson = self._blocking.get((agent, finding.rule, finding.subject or ""))
+            if lesson and finding.risk < block_at and applies(lesson, action.agent, now):
+                message = (
+                    f"{finding.message} This mistake has been confirmed before (lesson {lesson.lesson_id})."
+                )
+                return replace(
+                    finding,
+                    risk=block_at,
+                    confidence=max(finding.confidence, lesson.confidence),
+                    message=message,
+                )
+        return finding
+
+
+def has_expired(lesson: Lesson, now: datetime) -> bool:
+    return lesson.expires is not None and lesson.expires <= now
+
+
+def status_of(lesson: Lesson, now: datetime) -> str:
+    return "expired" if has_expired(lesson, now) and lesson.status != "retired" else lesson.status
+
+
+def applies(lesson: Lesson, agent: str | None, now: datetime) -> bool:
+    return (agent is None or lesson.agent in (None, agent)) and not has_expired(lesson, now)
+
+
+@lru_cache(maxsize=1024)
+def _compiled(pattern: str) -> Any:
+    return re2.compile(pattern.encode())

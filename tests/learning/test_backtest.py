@@ -1,0 +1,59 @@
+from pathlib import Path
+
+import pytest
+
+from errata.ingest import ingest_rows
+from errata.pipeline import work
+from tests.support.coding import home_path, row, shell
+
+ROWS = [
+    row("route", "a", action_id="unsure", output={"confidence": 0.7}),
+    row("route", "b", action_id="fairly", output={"confidence": 0.8}),
+    {"feedback_on": "fairly", "agent": "coder", "correct": True},
+    shell("npm install", action_id="npm"),
+    home_path(action_id="path"),
+]
+
+
+@pytest.fixture
+def backtest(cli, home):
+    ingest_rows(home, ROWS)
+    work(home)
+
+    def changes(*arguments, settings="{}"):
+        Path("other.yml").write_text(settings)
+        before = home.store.last_seq()
+        rows = cli("backtest", *arguments, "--settings", "other.yml", "--format", "jsonl").rows
+        assert home.store.last_seq() == before
+        return [(row["action_id"], row["change"], row["rule"], row["people"]) for row in rows]
+
+    return changes
+
+
+def test_unchanged_settings_show_no_difference(backtest, cli):
+    assert backtest() == []
+    assert "4 actions replayed: no difference" in cli("backtest").err
+
+
+def test_other_settings_show_what_is_caught_and_missed_and_what_people_said(backtest):
+    assert backtest(settings="triggers: {low_confidence_below: 0.9}") == [
+        ("fairly", "newly_caught", "low_confidence", "disagree")
+    ]
+    assert backtest(settings="triggers: {low_confidence_below: 0.5}") == [
+        ("unsure", "newly_missed", "low_confidence", None)
+    ]
+    assert ("path", "no_longer_blocked", "hardcoded_path", None) in backtest(settings="gate: {block_at: 1}")
+
+
+def test_a_candidate_lesson(backtest):
+    assert backtest("--pattern", "^npm ", "--block") == [
+        ("npm", "newly_caught", "learned", None),
+        ("npm", "newly_blocked", "learned", None),
+    ]
+
+
+def test_files_need_no_data_folder(cli, jsonl):
+    result = cli("backtest", jsonl(ROWS), "--pattern", "^npm ", "--home", "none", "--format", "jsonl")
+    assert [row["action_id"] for row in result.rows] == ["npm"]
+    assert not Path("none").exists()
+    assert cli("backtest", "--home", "none").status == 2
