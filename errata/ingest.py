@@ -1,7 +1,7 @@
 """Appending what was read from files."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,6 @@ from errata.files.events import events_of, read_events
 from errata.files.rows import Row
 from errata.schemas.events.base import Event
 from errata.schemas.events.delivery import DeadLetter
-from errata.schemas.jsons import dump_json
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
 
@@ -22,6 +21,8 @@ class Ingested:
     added: int = 0
     known: int = 0
     rejected: int = 0
+    passed_over: list[Path] = field(default_factory=list)
+    """Files in a folder that hold no actions."""
 
 
 def ingest(
@@ -30,12 +31,14 @@ def ingest(
     progress: Progress = silent,
     on_rejected: Callable[[DeadLetter], None] = lambda letter: None,
 ) -> Ingested:
-    return _append(home, read_events(paths, home.settings, home.clock), progress, on_rejected)
+    passed_over: list[Path] = []
+    events = read_events(paths, home.settings, home.clock, on_passed_over=passed_over.append)
+    return replace(_append(home, events, progress, on_rejected), passed_over=passed_over)
 
 
 def ingest_rows(home: Home, values: Iterable[Any], source: str = "rows") -> Ingested:
     """As if the values were the lines of a file."""
-    rows = (Row(source, line, value, dump_json(value).encode()) for line, value in enumerate(values, 1))
+    rows = (Row(source, line, value) for line, value in enumerate(values, 1))
     return _append(home, events_of(rows, home.settings, home.clock), silent, lambda letter: None)
 
 

@@ -1,10 +1,12 @@
 """From the JSON that producers write to events. Every door into Errata goes through here."""
 
+import unicodedata
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any, cast
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from errata.schemas.errors import BadMessage, describe
 from errata.schemas.events.actions import (
@@ -20,6 +22,7 @@ from errata.schemas.jsons import dump_json
 from errata.schemas.limits import cut_texts, plain_json
 from errata.schemas.redaction import Redactor
 from errata.schemas.settings import Settings
+from errata.schemas.spellings import read_share, read_time
 
 _SET_BY_ERRATA = {*Event.model_fields, "utc_offset_minutes", "extra"}
 _ACTION_FIELDS = Action.model_fields.keys() - _SET_BY_ERRATA
@@ -40,7 +43,19 @@ _NEVER_REDACTED = (
     "timestamp",
     "phase",
 )
-_TIME = TypeAdapter(datetime)
+_KNOWN_TYPES = frozenset(
+    (
+        "shell",
+        "file_write",
+        "file_edit",
+        "file_read",
+        "tool_call",
+        "message",
+        "llm_call",
+        "answer",
+        "memory_write",
+    )
+)
 _MINUTE = timedelta(minutes=1)
 
 
@@ -48,7 +63,7 @@ class Intake:
     """`now` and `new_id` stand in for a missing timestamp and id. A bad row raises `BadMessage`."""
 
     def __init__(self, settings: Settings) -> None:
-        self._limits = settings.limits
+        self._limits, self._zone = settings.limits, settings.timezone
         self.redactor = Redactor(settings.redaction)
 
     def event(
@@ -56,7 +71,8 @@ class Intake:
     ) -> Action | Feedback:
         """Only the gate passes `redact=False`, for an action that it reviews and never stores."""
         given = {name: value for name, value in self.clean(row, redact=redact).items() if value is not None}
-        time = _time(given.pop("timestamp", now))
+        time = read_time(given.pop("timestamp", now), self._zone)
+        _respell(given)
         try:
             return (_feedback if "feedback_on" in given else _action)(given, origin, time, new_id)
         except ValidationError as error:
@@ -130,13 +146,14 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else dump_json(value)
 
 
-def _time(value: Any) -> datetime:
-    try:
-        time = _TIME.validate_python(value)
-    except ValidationError:
-        raise BadMessage(
-            "timestamp: write it as 2026-01-05T14:23:45Z, or as seconds or milliseconds since 1970"
-        ) from None
-    if not 1900 <= time.year <= 9000:  # leaves room to count days in any time zone
-        raise BadMessage(f"timestamp: the year {time.year} is out of range")
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
+def _respell(given: dict[str, Any]) -> None:
+    """Names and a confidence as a person or a spreadsheet wrote them."""
+    for name in ("agent", "action_type", "action_id", "feedback_on", "session_id"):
+        if isinstance(value := given.get(name), str):
+            given[name] = value.strip() if value.isascii() else unicodedata.normalize("NFC", value.strip())
+    if isinstance(kind := given.get("action_type"), str) and kind.lower() in _KNOWN_TYPES:
+        given["action_type"] = kind.lower()  # or "Shell" would slip past the gate
+    output = given.get("output")
+    if isinstance(output, dict) and isinstance(output.get("confidence"), str):
+        with suppress(BadMessage):  # such as "high": an output is free
+            given["output"] = output | {"confidence": read_share(output["confidence"])}

@@ -8,7 +8,7 @@ from errata.importers.values import Record, present
 
 MAX_ERROR_CHARS = 2_000
 MAX_TASK_CHARS = 16_000
-_UNIQUE_ID_CHARS = 20
+UNIQUE_ID_CHARS = 20
 
 
 @dataclass
@@ -56,4 +56,4 @@ def exit_failure(code: Any, text: str) -> str | None:
 
 def call_action_id(session_id: str, call_id: str) -> str:
     """A provider's random id stands alone, since a resumed session repeats it. `call_1` can't."""
-    return call_id if len(call_id) >= _UNIQUE_ID_CHARS else f"{session_id}/{call_id}"
+    return call_id if len(call_id) >= UNIQUE_ID_CHARS else f"{session_id}/{call_id}"

@@ -28,6 +28,7 @@ class _Trace:
     """What only some of a trace's spans say."""
 
     agent: str = ""
+    library: str = ""
     session_id: str = ""
     counted_below: set[str] = field(default_factory=set)
     """Model calls that wrap another one, which reports the same tokens."""
@@ -40,6 +41,7 @@ def rows_of_spans(spans: Iterable[Span]) -> Iterator[Record]:
     for span in ordered:
         trace = traces.setdefault(span.trace_id, _Trace())
         trace.agent = trace.agent or string(first(span.attributes, "gen_ai.agent.name", "agent.name"))
+        trace.library = trace.library or span.scope.rpartition(".")[2]
         trace.session_id = trace.session_id or string(first(span.attributes, *_SESSION))
         if _kind(span) == "llm_call" and usage_of(span):
             trace.counted_below.add(span.parent_id)
@@ -104,7 +106,7 @@ def _common_fields(span: Span, trace: _Trace) -> Record:
         "parent_id": span.parent_id and f"{span.trace_id}-{span.parent_id}",
         "trace_id": span.trace_id,
         "timestamp": span.start and span.start.isoformat(),
-        "agent": agent or trace.agent or span.scope.rpartition(".")[2] or "agent",
+        "agent": agent or trace.agent or trace.library or "agent",
         "session_id": string(first(attributes, *_SESSION)) or trace.session_id or span.trace_id,
         "tags": [f"agent:{role}"] if role else [],
         "model": string(first(attributes, *_MODEL)),

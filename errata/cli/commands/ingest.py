@@ -1,6 +1,7 @@
 """Append actions and feedback from files.
 
-The format is detected. What the log already has is skipped. A bad row is kept as a dead letter, the
+The format is detected: JSON, CSV or Parquet in the action contract, or the log of an agent such as
+Claude Code or Codex. What the log already has is skipped. A bad row is kept as a dead letter, the
 good ones go in, and the exit status is 1.
 """
 
@@ -23,6 +24,9 @@ def run(args: Namespace) -> int:
         f"Ingested {result.added:,} new events"
         + (f"; {result.known:,} were already there." if result.known else ".")
     )
+    if others := result.passed_over:
+        more = f" and {len(others) - 1:,} more" if others[1:] else ""
+        say(f"Passed over what is no log of a known format: {others[0]}{more}.")
     if result.rejected:
         say(f"Rejected {result.rejected:,}, kept as dead letters. Mend those rows and ingest the file again.")
     return 1 if result.rejected else 0
