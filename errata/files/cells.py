@@ -62,7 +62,7 @@ def _typed(place: Place, text: str, word: str, mark: DecimalMark) -> Any:
     if name == "confidence":
         return read_share(word, mark)
     if is_numeric(place):
-        return read_number(word.lower().removeprefix("$").removesuffix(_UNITS.get(name, "")), mark)
+        return read_number(word.lower().removeprefix("$").removesuffix(_UNITS.get(name, "")) or word, mark)
     if word[0] in "{[" and field in (
         *FREE,
         "tags",

@@ -5,13 +5,17 @@ import unicodedata
 from functools import lru_cache
 
 from errata.schemas.events.actions import Action, ConsentState, Feedback, ResourceUsage, Usage
-from errata.schemas.events.base import Event
+from errata.schemas.events.base import Event, Part
 
 Place = tuple[str, ...]
 """Where a column's value goes in the row, such as ("output", "confidence")."""
 
 FREE = ("input", "output", "context", "expected")
-_PARTS = {"resource_usage": ResourceUsage, "consent_state": ConsentState, "usage": Usage}
+_PARTS: dict[str, type[Part]] = {
+    "resource_usage": ResourceUsage,
+    "consent_state": ConsentState,
+    "usage": Usage,
+}
 _FIELDS = {*Action.model_fields, *Feedback.model_fields} - {*Event.model_fields, "extra"}
 
 

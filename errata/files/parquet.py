@@ -51,7 +51,7 @@ def _row(row: Row) -> Row:
                 put(record, place, _without_nulls(value))
     except (BadMessage, RecursionError) as error:
         return row._replace(problem=str(error))
-    return row._replace(value=record)
+    return row._replace(value=record, text="")
 
 
 def _without_nulls(value: Any) -> Any:

@@ -3,7 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 
 from errata.files.cells import cell_value, is_numeric
@@ -11,6 +11,7 @@ from errata.files.columns import Place, is_known, place_of, put
 from errata.files.row import CUT_OFF, NOT_UTF8, Row, has_stray_bytes, too_large
 from errata.files.text import lines_of
 from errata.schemas.errors import BadMessage
+from errata.schemas.jsons import dump_json
 from errata.schemas.spellings import DecimalMark, readings
 
 ROWS_THAT_SHOW_THE_DECIMAL_MARK = 200
@@ -46,9 +47,15 @@ def read_table(source: str, pieces: Iterable[str], header: Header, max_chars: in
     mark = _decimal_mark([row.value for row in head if row.value], header)
     for row in chain(head, rows):
         try:
-            yield row if row.problem else row._replace(value=_record(row, header.places, mark))
+            yield row if row.problem else row._replace(value=_record(row, header.places, mark), text="")
         except BadMessage as error:
-            yield row._replace(value=None, problem=str(error))
+            yield row._replace(value=None, text=_labelled(row.value, header.places), problem=str(error))
+
+
+def _labelled(cells: list[str], places: list[Place]) -> str:
+    """A dead letter keeps each cell under its name, which is how redaction knows a private one."""
+    names = chain((place[-1] for place in places), repeat(""))
+    return dump_json([{name: cell} for name, cell in zip(names, cells, strict=False)])
 
 
 def _reader(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[list[str]]:
@@ -93,7 +100,7 @@ def _holds_data(cells: list[str], header: Header) -> bool:
 
 def _decimal_mark(rows: list[list[str]], header: Header) -> DecimalMark:
     """The one that the numbers show. With commas between the cells it is a point, unless shown."""
-    shown = set()
+    shown: set[str] = set()
     for cells in rows:
         for place, cell in zip(header.places, cells, strict=False):
             if is_numeric(place) and len(marks := readings(cell.rstrip("% "))) == 1:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from errata.importers.tools import Effect
-from errata.importers.values import Record, present
+from errata.importers.values import Record, present, shortened
 
 MAX_ERROR_CHARS = 2_000
 MAX_TASK_CHARS = 16_000
@@ -43,11 +43,8 @@ class Call:
 
 
 def failure(text: str, cause: str = "") -> str:
-    """A short `error` from a failed call's output, whose end usually says what went wrong."""
-    text = text.strip()
-    if len(text) > MAX_ERROR_CHARS:
-        text = f"{text[: MAX_ERROR_CHARS // 4]}\n…\n{text[-MAX_ERROR_CHARS // 2 :]}"
-    return "\n".join(filter(None, (cause, text))) or "failed"
+    """A short `error` from a failed call's output."""
+    return "\n".join(filter(None, (cause, shortened(text.strip(), MAX_ERROR_CHARS)))) or "failed"
 
 
 def exit_failure(code: Any, text: str) -> str | None:

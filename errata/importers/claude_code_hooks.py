@@ -4,7 +4,7 @@ from typing import Any
 
 from errata.importers.calls import MAX_TASK_CHARS, Call, call_action_id, failure
 from errata.importers.tools import effects_of
-from errata.importers.values import Record, number, present, record, string, text_of
+from errata.importers.values import Record, number, present, record, shortened, string, text_of
 from errata.schemas.jsons import digest
 
 AGENT = "claude-code"
@@ -19,7 +19,7 @@ def rows_of_hook(payload: Record) -> list[Record]:
     if event in ("PreToolUse", "PostToolUse", "PostToolUseFailure"):
         return _call(payload, fields).rows()
     if event == "UserPromptSubmit" and (text := text_of(payload.get("prompt"))):
-        fields["context"] = present({"cwd": cwd, "task": text[:MAX_TASK_CHARS]})
+        fields["context"] = present({"cwd": cwd, "task": shortened(text, MAX_TASK_CHARS)})
         return [present(fields | {"action_type": "message", "input": {"text": text, "role": "user"}})]
     if event in ("Stop", "SubagentStop") and (text := text_of(payload.get("last_assistant_message"))):
         return [present(fields | {"action_type": "message", "input": {"text": text}})]

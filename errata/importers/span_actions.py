@@ -7,7 +7,7 @@ from errata.importers.calls import MAX_TASK_CHARS, Call
 from errata.importers.span_content import arguments_of, messages_of, result_of, usage_of
 from errata.importers.spans import Span
 from errata.importers.tools import Effect, effects_of
-from errata.importers.values import Record, first, present, string, text_of
+from errata.importers.values import Record, first, present, shortened, string, text_of
 
 MAX_MESSAGES_CHARS = 200_000
 
@@ -73,7 +73,7 @@ def _call(span: Span, kind: str, trace: _Trace) -> Call:
         asked, answered = messages_of(span, "input"), messages_of(span, "output")
         effects, text = [_effect(span, kind, asked)], text_of(answered) or text
         task = next((m.get("content") for m in reversed(asked) if m["role"] in ("user", "human")), None)
-        fields["context"] = present({"task": (task or "")[:MAX_TASK_CHARS]})
+        fields["context"] = present({"task": shortened(task or "", MAX_TASK_CHARS)})
         if kind in ("llm_call", "embedding") and span.span_id not in trace.counted_below:
             fields["usage"] = usage_of(span)
     call = Call(effects, fields)
@@ -85,12 +85,12 @@ def _call(span: Span, kind: str, trace: _Trace) -> Call:
 
 def _effect(span: Span, kind: str, messages: list[Record]) -> Effect:
     if not messages:
-        text = text_of(span.attributes.get("input.value"))[:MAX_MESSAGES_CHARS]
+        text = shortened(text_of(span.attributes.get("input.value")), MAX_MESSAGES_CHARS)
         return kind, {"name": span.name, "text": text} if text else {}
     kept, room = [], MAX_MESSAGES_CHARS
     for message in reversed(messages):  # each call repeats the conversation, so the newest matter most
         if room > 0:
-            kept.append(message | {"content": message.get("content", "")[:room]})
+            kept.append(message | {"content": shortened(message.get("content", ""), MAX_MESSAGES_CHARS)})
             room -= len(kept[-1]["content"])
     return kind, present({"messages": kept[::-1], "earlier_messages": len(messages) - len(kept) or None})
 

@@ -96,7 +96,8 @@ def _time(value: Any) -> datetime | None:
         if isinstance(value, str) and not value.isdigit():
             time = datetime.fromisoformat(value)
             return time if time.tzinfo else time.replace(tzinfo=UTC)
-        return _EPOCH + timedelta(microseconds=int(value) // 1000) if int(value) else None
+        nanoseconds = int(value or 0)
+        return _EPOCH + timedelta(microseconds=nanoseconds // 1000) if nanoseconds else None
     except (TypeError, ValueError, OverflowError):
         return None
 

@@ -7,7 +7,7 @@ from typing import Any
 from errata.importers.calls import MAX_TASK_CHARS, UNIQUE_ID_CHARS, Call
 from errata.importers.tools import Effect, effects_of
 from errata.importers.usage import add_usage
-from errata.importers.values import Record, present
+from errata.importers.values import Record, present, shortened
 from errata.schemas.jsons import digest
 
 HELD_ACTIONS = 200
@@ -27,7 +27,7 @@ class Transcript:
     def __init__(self, agent: str, session_id: str = "") -> None:
         self.agent, self.session_id = agent, session_id
         self.time: Any = None
-        self.model = self.version = self.cwd = ""
+        self.model = self.version = self.cwd = self._task = ""
         self._history = digest([agent, session_id])
         self._prompts: list[str] = []
         self._thoughts: list[str] = []
@@ -41,10 +41,12 @@ class Transcript:
         if text.strip():
             self._history = digest([self._history, text], size_bytes=12)
             self._prompts = [*self._prompts[:1], *self._prompts[1:][-2:], text.strip()]
+            share = MAX_TASK_CHARS // len(self._prompts)
+            self._task = "\n\n".join(shortened(prompt, share) for prompt in self._prompts)
 
     def thought(self, text: str) -> None:
         if text.strip() and len(self._thoughts) < MAX_THOUGHTS:
-            self._thoughts.append(text.strip()[:MAX_THOUGHT_CHARS])
+            self._thoughts.append(shortened(text.strip(), MAX_THOUGHT_CHARS))
 
     def said(self, text: str, action_id: str = "") -> None:
         if text.strip():
@@ -92,7 +94,6 @@ class Transcript:
             yield from self._held.popleft().rows()
 
     def _new_context(self) -> Record:
-        share = MAX_TASK_CHARS // max(1, len(self._prompts))
-        context = present({"task": "\n\n".join(text[:share] for text in self._prompts), "cwd": self.cwd})
+        context = present({"task": self._task, "cwd": self.cwd})
         changed, self._context = context != self._context, context
         return context if changed else {}

@@ -5,6 +5,8 @@ from typing import Any
 import orjson
 
 from errata.schemas.jsons import dump_json
+from errata.schemas.limits import cut_texts
+from errata.schemas.redaction import hide_credentials
 
 Record = dict[str, Any]
 
@@ -66,6 +68,11 @@ def text_of(content: Any, depth: int = 0) -> str:
             if "content" in content and content.get("type") in (None, "text"):
                 return text_of(content["content"], depth + 1)
     return dump_json(content)
+
+
+def shortened(text: str, max_chars: int) -> str:
+    """Both ends stay. Credentials go first, since half of one would no longer be recognised."""
+    return text if len(text) <= max_chars else str(cut_texts(hide_credentials(text), max_chars))
 
 
 def present(fields: Record) -> Record:
