@@ -1,0 +1,75 @@
+"""The night audit, from start to end."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from datetime import date
+from functools import partial
+
+from errata.auditors.cascade import Cascade, OpenTier
+from errata.auditors.casebook import Casebook
+from errata.auditors.judge import Judge
+from errata.auditors.llm import configured_tiers, open_tier
+from errata.auditors.night import AuditSummary, Night
+from errata.auditors.settlement import revisit, settle_day
+from errata.auditors.tasks import Task
+from errata.auditors.workspace import open_workspace
+from errata.schemas.progress import Progress, silent
+from errata.streams.home import Home
+
+__all__ = ["AuditSummary", "forget_pruned", "run_audit"]
+
+
+def run_audit(
+    home: Home,
+    *,
+    day: date | None = None,
+    progress: Progress = silent,
+    whole_days_only: bool = False,
+    keep_going: Callable[[], bool] = lambda: True,
+    tiers: Mapping[int, Judge] | None = None,
+) -> AuditSummary:
+    """Audit one day, or all that is not yet audited. Stopped at any point, it resumes from the log.
+
+    `whole_days_only` leaves today alone, so that its first hours don't use up its review budget.
+    `keep_going` is asked between opinions; it may block to pause. `tiers` replaces the configured models.
+    """
+    with home.lock("audit", wait_s=0), open_workspace(home) as database:
+        home.sync(progress)
+        night = Night(home, database, progress, keep_going)
+        night.docket.catch_up()
+        decided = night.docket.decided()
+        home.append(night.docket.precedents(decided))
+        night.docket.catch_up()
+        night.bench.learn(decided)
+
+        cascade = Cascade(night, _openers(home, tiers), _specialists(home))
+        days = [day] if day else night.docket.days(list(cascade.tiers), night.date)
+        days = night.summary.days = [day for day in days if day < night.date or not whole_days_only]
+        cascade.run(days)
+
+        tasks = {Task.of(dossier.action) for dossier in decided}
+        for done, each in enumerate(days):
+            progress("settle days", done, len(days))
+            tasks |= settle_day(night, cascade, each)
+        for task in sorted(tasks) if day is None and keep_going() else []:
+            revisit(night, task)
+        home.append(night.records.changed(home.clock()))
+        night.docket.strike(days, decided)
+        return night.summary
+
+
+def forget_pruned(home: Home) -> None:
+    """Drop from the memory the text of actions that the store no longer has. Hold the `audit` lock."""
+    with open_workspace(home) as database:
+        casebook = Casebook(database, home.settings.audit)
+        casebook.forget([id_ for id_ in casebook.agents_cases() if home.store.action(id_) is None])
+
+
+def _openers(home: Home, given: Mapping[int, Judge] | None) -> dict[int, OpenTier]:
+    if given is not None:
+        return {tier: partial(nullcontext[Judge], judge) for tier, judge in given.items()}
+    return {tier: partial(open_tier, home.settings, tier) for tier in configured_tiers(home.settings)}
+
+
+def _specialists(home: Home) -> dict[str, Sequence[Judge]]:
+    return {}

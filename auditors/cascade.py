@@ -1,0 +1,203 @@
+"""Who is asked what, and in which order: the judges of tier 0, then tier 1, then tier 2."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, closing
+from dataclasses import dataclass, field
+from datetime import date
+from itertools import chain, zip_longest
+
+from errata.auditors.dossier import Dossier
+from errata.auditors.judge import Case, Judge, Opinion
+from errata.auditors.night import Night
+from errata.auditors.sessions import is_troubled, session_verdict, unread
+from errata.auditors.tasks import Task
+from errata.schemas.events.base import derived_id
+from errata.schemas.events.findings import Flag
+from errata.schemas.settings.audit import Budget
+
+OpenTier = Callable[[], AbstractContextManager[Judge]]
+
+_BATCH_CASES = 512
+_FLAGGED_PER_RANDOM = 4  # the random share is what tests the judge, so flags must never crowd it out
+_EXAM_CASES = 40
+
+
+@dataclass
+class _Work:
+    flagged: list[str] = field(default_factory=list)
+    others: list[str] = field(default_factory=list)
+
+    def in_order(self) -> list[str]:
+        """Wherever this is cut off, what came before is a simple random sample of each group."""
+        flagged, others = (sorted(ids, key=_lot) for ids in (self.flagged, self.others))
+        turns = [*(flagged[turn::_FLAGGED_PER_RANDOM] for turn in range(_FLAGGED_PER_RANDOM)), others]
+        return [id_ for id_ in chain.from_iterable(zip_longest(*turns)) if id_ is not None]
+
+
+class _Spending:
+    def __init__(self, night: Night, budget: Budget) -> None:
+        self._night = night
+        self._budget = budget
+        self._started = night.home.clock()
+        self._cases = self._tokens = 0
+
+    def room(self) -> int:
+        """How many more cases may be asked now."""
+        budget, minutes = self._budget, (self._night.home.clock() - self._started).total_seconds() / 60
+        if budget.tokens is not None and self._tokens >= budget.tokens:
+            return 0
+        if (budget.minutes is not None and minutes >= budget.minutes) or not self._night.keep_going():
+            return 0
+        return _BATCH_CASES if budget.cases is None else min(_BATCH_CASES, budget.cases - self._cases)
+
+    def spend(self, opinion: Opinion) -> None:
+        self._cases += 1
+        self._tokens += opinion.tokens
+
+
+class Cascade:
+    def __init__(
+        self, night: Night, tiers: Mapping[int, OpenTier], specialists: Mapping[str, Sequence[Judge]]
+    ):
+        """`specialists` are judges of tier 0, by the action type that they take."""
+        self._night = night
+        self._specialists = specialists
+        self.tiers = dict(sorted(tiers.items()))
+
+    def run(self, days: Sequence[date]) -> None:
+        for done, day in enumerate(days):
+            self._night.progress("recall days", done, len(days))
+            for page in self._night.pages(day):
+                self._ask_tier_0(page)
+        for tier in self.tiers:
+            self._ask_tier(tier, days)
+
+    def due(self, dossier: Dossier) -> list[tuple[int, str | None]]:
+        """The tiers that should answer on this action; for tier 0, each judge."""
+        small: list[tuple[int, str | None]] = [(0, judge.name) for judge in self._small_judges(dossier)]
+        return small + [(tier, None) for tier in self.tiers if self._is_due(dossier, tier)]
+
+    def _small_judges(self, dossier: Dossier) -> Sequence[Judge]:
+        if self._night.casebook.labelled(dossier.action):
+            return [self._night.memory] if self._night.memory else []
+        is_whole = dossier.action.phase == "completed"
+        return self._specialists.get(dossier.action.action_type, []) if is_whole else []
+
+    def _is_due(self, dossier: Dossier, tier: int) -> bool:
+        if tier == 1:
+            return True
+        below = dossier.verdict(1)
+        if 1 not in self.tiers and below is None:
+            return any(verdict.outcome != "agree" for verdict in dossier.answers() if verdict.tier == 0)
+        return below is not None and below.outcome in ("disagree", "unsure") and not dossier.is_settled
+
+    def _ask_tier_0(self, page: Sequence[Dossier]) -> None:
+        night = self._night
+        pending: dict[str, tuple[Judge, dict[str, Dossier]]] = {}
+        for dossier in page:
+            for judge in self._small_judges(dossier):
+                if not dossier.has_answer(0, judge.name):
+                    pending.setdefault(judge.name, (judge, {}))[1][dossier.action.action_id] = dossier
+        for judge, dossiers in pending.values():
+            if not night.keep_going():
+                return
+            is_cheap = judge is night.memory  # any other may take seconds a case, so store each at once
+            cases = list(map(night.questions.bare if is_cheap else night.questions.full, dossiers.values()))
+            verdicts = []
+            with closing(night.opinions(judge, cases)) as opinions:
+                for opinion in opinions:
+                    verdict = night.verdict(dossiers[opinion.case_id], judge, 0, opinion)
+                    verdicts += [verdict] * night.is_news(dossiers[opinion.case_id], verdict)
+                    if not is_cheap:
+                        night.store(verdicts)
+                        verdicts = []
+                        if not night.keep_going():
+                            break
+            night.store(verdicts)
+
+    def _ask_tier(self, tier: int, days: Sequence[date]) -> None:
+        night = self._night
+        budget = night.settings.tier1_budget if tier == 1 else night.settings.tier2_budget
+        action_ids = self._plan(tier, days, rationed=budget != Budget())
+        reads_sessions = tier == max(self.tiers)
+        if not (action_ids or (reads_sessions and self.unread_sessions(days))):
+            return
+        if not _Spending(night, budget).room():
+            return
+        with self.tiers[tier]() as judge:
+            spending = _Spending(night, budget)
+            self._ask_actions(judge, tier, action_ids, spending)
+            if reads_sessions:
+                self._ask_sessions(judge, tier, self.unread_sessions(days), spending)
+
+    def unread_sessions(self, days: Sequence[date]) -> list[str]:
+        troubled = {
+            dossier.action.session_id: None
+            for day in days
+            for page in self._night.pages(day)
+            for dossier in page
+            if is_troubled(self._night, dossier)
+        }
+        return [session_id for session_id in troubled if session_id and unread(self._night, session_id)]
+
+    def _plan(self, tier: int, days: Sequence[date], *, rationed: bool) -> list[str]:
+        """Oldest day first. Under a budget the days are pooled, or old leftovers would starve new flags."""
+        works: dict[date | None, _Work] = defaultdict(_Work)
+        sure: dict[Task, list[str]] = defaultdict(list)
+        escalated: set[Task] = set()
+        for day in days:
+            for dossier in chain.from_iterable(self._night.pages(day)):
+                action, work = dossier.action, works[None if rationed else day]
+                if dossier.has_answer(tier):
+                    continue
+                if self._is_due(dossier, tier):
+                    (work.flagged if tier == 2 or dossier.all(Flag) else work.others).append(action.action_id)
+                    escalated |= {Task.of(action)} if dossier.verdict(tier) is None else set()
+                elif self._can_test(dossier):
+                    sure[Task.of(action)].append(action.action_id)
+        # Tier 2 sees only disputes, which can't show whether it reproduces the agent's sure answers.
+        exam = [id_ for task in sorted(escalated) for id_ in sorted(sure[task], key=_lot)[:_EXAM_CASES]]
+        if exam:
+            next(iter(works.values())).others += exam
+        return [action_id for work in works.values() for action_id in work.in_order()]
+
+    def _can_test(self, dossier: Dossier) -> bool:
+        action, trust = dossier.action, self._night.settings.trust
+        is_sure = action.confidence is None or action.confidence >= trust.sure_agent
+        return trust.enabled and is_sure and self._night.casebook.labelled(action) is not None
+
+    def _ask_actions(self, judge: Judge, tier: int, action_ids: Sequence[str], spending: _Spending) -> None:
+        night, done = self._night, 0
+        while done < len(action_ids) and (room := spending.room()):
+            batch = action_ids[done : done + room]
+            dossiers = {dossier.action.action_id: dossier for dossier in night.dossiers(batch)}
+            by_session = sorted(dossiers.values(), key=lambda dossier: dossier.action.session_id or "")
+            cases = {dossier.action.action_id: night.questions.full(dossier) for dossier in by_session}
+            with closing(night.opinions(judge, [cases[id_] for id_ in dossiers])) as opinions:
+                for answered, opinion in enumerate(opinions, done + 1):
+                    verdict = night.verdict(dossiers[opinion.case_id], judge, tier, opinion)
+                    night.store([verdict] * night.is_news(dossiers[opinion.case_id], verdict))
+                    night.progress(f"tier {tier}", answered, len(action_ids))
+                    spending.spend(opinion)
+                    if not spending.room():
+                        return
+            done += len(batch)
+
+    def _ask_sessions(self, judge: Judge, tier: int, session_ids: Sequence[str], spending: _Spending) -> None:
+        night, done = self._night, 0
+        while done < len(session_ids) and (room := spending.room()):
+            batch = session_ids[done : done + min(room, _BATCH_CASES // 8)]
+            cases: dict[str, Case] = {id_: night.questions.whole_session(id_) for id_ in batch}
+            with closing(night.opinions(judge, list(cases.values()))) as opinions:
+                for answered, opinion in enumerate(opinions, done + 1):
+                    night.home.append([session_verdict(night, judge, tier, opinion)])
+                    night.progress("read sessions", answered, len(session_ids))
+                    spending.spend(opinion)
+                    if not spending.room():
+                        return
+            done += len(batch)
+
+
+def _lot(action_id: str) -> str:
+    return derived_id(action_id, "sample")

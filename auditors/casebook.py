@@ -1,0 +1,140 @@
+"""The bounded working set of past cases: one row for each distinct text of a task."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from errata.auditors.tasks import FIXED_TYPES, Classification, Task, infer, text_of
+from errata.schemas.clock import to_micros
+from errata.schemas.events.actions import Action
+from errata.schemas.events.audit import Precedent
+from errata.schemas.settings.audit import AgentSettings, AuditSettings
+
+ASSUMED_ACCURACY = 0.8
+"""Of an agent that reports no confidence, until spot checks have measured it."""
+
+_OF_TASK = "agent = ? AND action_type = ?"
+# A person's word beats the agent's; among the agent's answers to one text the surest stays.
+_REMEMBER = """INSERT INTO cases VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE SET
+    label = excluded.label, confidence = excluded.confidence, by_person = excluded.by_person,
+    action_id = excluded.action_id, time_us = excluded.time_us
+    WHERE (excluded.by_person, excluded.confidence) >= (by_person, confidence)"""
+# Each label keeps its newest cases, so that a common label can't crowd out a rare one.
+_TRIM = f"""DELETE FROM cases WHERE rowid IN (
+    SELECT rowid FROM (
+        SELECT rowid, time_us, action_id,
+            row_number() OVER (PARTITION BY label, by_person ORDER BY time_us DESC, action_id) AS place
+        FROM cases WHERE {_OF_TASK})
+    ORDER BY place, time_us DESC, action_id LIMIT -1 OFFSET ?)"""
+
+
+class PastCase(NamedTuple):
+    text: str
+    label: str
+    confidence: float
+    by_person: bool
+    action_id: str
+    time_us: int
+    vector: bytes | None
+
+
+class Labelled(NamedTuple):
+    """An action that is a classification."""
+
+    form: Classification
+    text: str
+    label: str
+
+
+class Casebook:
+    def __init__(self, database: sqlite3.Connection, settings: AuditSettings) -> None:
+        self._database = database
+        self._settings = settings
+        self._forms: dict[Task, Classification | None] = {}
+
+    def form(self, task: Task) -> Classification | None:
+        if task not in self._forms:
+            row = self._database.execute(f"SELECT label_field FROM tasks WHERE {_OF_TASK}", task).fetchone()
+            declared = self._declared(task).classifications.get(task.action_type)
+            details = (declared.text_fields, declared.choices) if declared else ()
+            self._forms[task] = Classification(row[0], *details) if row else None
+        return self._forms[task]
+
+    def labelled(self, action: Action) -> Labelled | None:
+        form = self.form(Task.of(action))
+        label = form.label_in(action.output) if form else None
+        return Labelled(form, form.text_in(action.input), label) if form and label else None
+
+    def text(self, action: Action) -> str:
+        """What an action is compared by."""
+        labelled = self.labelled(action)
+        return labelled.text if labelled else text_of([action.input, action.output])
+
+    def add_actions(self, task: Task, actions: Sequence[Action]) -> None:
+        if self.form(task) is None:
+            self._infer(task, actions)
+        rows = []
+        for action in actions:
+            if case := self.labelled(action):
+                confidence = ASSUMED_ACCURACY if action.confidence is None else action.confidence
+                rows.append(
+                    (case.text, case.label, confidence, False, action.action_id, to_micros(action.time))
+                )
+        if rows:
+            self._remember(task, rows)
+
+    def add_precedent(self, precedent: Precedent) -> None:
+        task = Task(precedent.agent, precedent.action_type)
+        if precedent.label is None:
+            self._database.execute("DELETE FROM cases WHERE action_id = ?", [precedent.action_id])
+        else:
+            row = (precedent.text, precedent.label, 1.0, True, precedent.action_id, to_micros(precedent.time))
+            self._database.execute(_REMEMBER, (*task, *row))
+
+    def cases(self, task: Task) -> list[PastCase]:
+        self._trim(task)
+        sql = f"SELECT {', '.join(PastCase._fields)} FROM cases WHERE {_OF_TASK} ORDER BY time_us, action_id"
+        return list(map(PastCase._make, self._database.execute(sql, task)))
+
+    def labels(self, task: Task) -> list[str]:
+        form = self.form(task)
+        if form and form.choices:
+            return sorted(set(form.choices))
+        sql = f"SELECT DISTINCT label FROM cases WHERE {_OF_TASK} ORDER BY label"
+        return [label for (label,) in self._database.execute(sql, task)]
+
+    def keep_vectors(self, task: Task, vectors: dict[str, bytes]) -> None:
+        with self._database:
+            self._database.executemany(
+                f"UPDATE cases SET vector = ? WHERE {_OF_TASK} AND text = ?",
+                [(vector, *task, text) for text, vector in vectors.items()],
+            )
+
+    def agents_cases(self) -> list[str]:
+        """The ids of the actions whose text is here on no person's word."""
+        return [id_ for (id_,) in self._database.execute("SELECT action_id FROM cases WHERE NOT by_person")]
+
+    def forget(self, action_ids: Iterable[str]) -> None:
+        with self._database:
+            self._database.executemany(
+                "DELETE FROM cases WHERE action_id = ?", [(id_,) for id_ in action_ids]
+            )
+
+    def _declared(self, task: Task) -> AgentSettings:
+        return self._settings.agents.get(task.agent) or AgentSettings()
+
+    def _infer(self, task: Task, actions: Sequence[Action]) -> None:
+        declared = self._declared(task).classifications
+        if declared.get(task.action_type, task.action_type not in FIXED_TYPES):
+            outputs = [action.output for action in actions]
+            if form := infer(outputs, task.action_type, declared.get(task.action_type)):
+                self._database.execute("INSERT INTO tasks VALUES (?, ?, ?)", (*task, form.label_field))
+                self._database.execute(f"DELETE FROM cases WHERE {_OF_TASK}", task)  # these weren't labels
+                self._forms[task] = form
+
+    def _remember(self, task: Task, rows: Sequence[tuple[object, ...]]) -> None:
+        self._database.executemany(_REMEMBER, [(*task, *row) for row in rows])
+        self._trim(task)
+
+    def _trim(self, task: Task) -> None:
+        self._database.execute(_TRIM, (*task, self._settings.memory.max_cases))

@@ -1,0 +1,174 @@
+"""Turning an action into a question for a judge, and the judge's opinion into a verdict."""
+
+import re
+from datetime import datetime
+from functools import cache, lru_cache
+from typing import Any
+
+from errata.auditors.casebook import Casebook, Labelled
+from errata.auditors.dossier import Dossier
+from errata.auditors.judge import Case, Judge, Opinion, Step
+from errata.auditors.memory import MEMORY, MemoryJudge
+from errata.auditors.tasks import Task
+from errata.schemas.errors import ErrataError
+from errata.schemas.events.actions import Action
+from errata.schemas.events.audit import Outcome, Verdict
+from errata.schemas.events.base import derived_id
+from errata.schemas.events.findings import Flag
+from errata.streams.home import Home
+
+MAX_SESSION_STEPS = 500
+MAX_STEPS_BEFORE = 50
+MAX_REASON_CHARS = 2000
+OUTCOMES: dict[str, Outcome] = {"right": "agree", "wrong": "disagree", "unsure": "unsure"}
+
+_SESSIONS_IN_MEMORY = 32
+
+
+class Questions:
+    def __init__(self, home: Home, casebook: Casebook, memory: MemoryJudge | None) -> None:
+        self._home = home
+        self._settings = home.settings.audit
+        self._casebook = casebook
+        self._memory = memory
+        self._policies = {name: _read_policy(home, name) for name in self._settings.agents}
+        self._labels = cache(casebook.labels)
+        self.session = lru_cache(_SESSIONS_IN_MEMORY)(self._load_session)
+
+    def bare(self, dossier: Dossier) -> Case:
+        """The action alone, for judges that look up the rest themselves."""
+        return self._case(dossier)
+
+    def full(self, dossier: Dossier) -> Case:
+        action = dossier.action
+        labelled, text = self._casebook.labelled(action), self._casebook.text(action)
+        choices = self._shortlist(dossier, labelled) if labelled else ()
+        similar = (
+            self._memory.similar(Task.of(action), action.action_id, text, choices) if self._memory else []
+        )
+        session = self.session(action.session_id) if action.session_id else []
+        place = next((i for i, step in enumerate(session) if step.action_id == action.action_id), 0)
+        return self._case(
+            dossier,
+            choices=choices,
+            policy=self._policies.get(action.agent, ""),
+            task=_task_of([*session[:place], action]),
+            similar=tuple(example for example in similar if not choices or example.answer in choices),
+            session=tuple(map(_step, session[max(0, place - MAX_STEPS_BEFORE) : place])),
+        )
+
+    def whole_session(self, session_id: str) -> Case:
+        actions = self.session(session_id)[:MAX_SESSION_STEPS]  # the first mistake is what is sought
+        policies = (self._policies.get(agent) for agent in dict.fromkeys(a.agent for a in actions))
+        return Case(
+            session_id,
+            "session",
+            actions[-1].agent,
+            _step(actions[-1]),
+            policy="\n\n".join(dict.fromkeys(filter(None, policies))),
+            task=_task_of(actions),
+            session=tuple(map(_step, actions)),
+        )
+
+    def verdict(self, dossier: Dossier, judge: Judge, tier: int, opinion: Opinion, now: datetime) -> Verdict:
+        action = dossier.action
+        earlier = dossier.verdict(tier, None if tier else judge.name)
+        attempt = earlier.attempt + 1 if earlier else 1
+        return Verdict(
+            id=derived_id(action.id, "verdict", tier or judge.name, attempt),
+            time=now,
+            origin=action.origin,
+            cause=action.id,
+            made_by=judge.version,
+            action_id=action.action_id,
+            agent=action.agent,
+            session_id=action.session_id,
+            judge=judge.name,
+            tier=tier,
+            attempt=attempt,
+            stated_confidence=opinion.confidence,
+            reason=opinion.reason[:MAX_REASON_CHARS],
+            advice=opinion.advice[:MAX_REASON_CHARS],
+            evidence=list(opinion.evidence),
+            agreement=opinion.agreement,
+            tokens=opinion.tokens,
+            **self._finding(action, opinion),
+        )
+
+    def _finding(self, action: Action, opinion: Opinion) -> dict[str, Any]:
+        case, label = self._casebook.labelled(action), opinion.label
+        if case and label and opinion.stance == "label":
+            chances = opinion.probabilities
+            likeliest = sorted(chances, key=lambda name: -chances[name])[: self._settings.max_choices]
+            return {
+                "outcome": "agree" if label == case.label else "disagree",
+                "label": label,
+                "probabilities": {
+                    name: chances[name] for name in (*likeliest, case.label) if name in chances
+                },
+                "output": None if label == case.label else case.form.patch(label, action.output),
+            }
+        text, output = opinion.corrected_text, action.output
+        patch = None
+        if opinion.stance == "wrong" and text and action.action_type == "answer":
+            patch = {"text": text} if isinstance(output, dict) else text
+        return {"outcome": OUTCOMES.get(opinion.stance, "not_evaluated"), "output": patch}
+
+    def _case(self, dossier: Dossier, **details: Any) -> Case:
+        action = dossier.action
+        if case := self._casebook.labelled(action):
+            blind = Step(action.action_id, action.action_type, action.input, agent=action.agent)
+            return Case(action.action_id, "classification", action.agent, blind, case.text, **details)
+        flags = tuple(dict.fromkeys(flag.rule for flag in dossier.all(Flag)))
+        is_answer = action.action_type == "answer"
+        return Case(
+            action.action_id,
+            "answer" if is_answer else "step",
+            action.agent,
+            _step(action),
+            flags=flags,
+            **details,
+        )
+
+    def _shortlist(self, dossier: Dossier, case: Labelled) -> tuple[str, ...]:
+        """The agent's label and the likeliest others, in an order that gives nothing away."""
+        remembered = dossier.verdict(0, MEMORY)
+        chances, words = (
+            remembered.probabilities if remembered else {},
+            _words(case.text) | _words(case.label),
+        )
+        ranked = sorted(
+            self._labels(Task.of(dossier.action)),
+            key=lambda label: (label != case.label, -chances.get(label, 0), -len(words & _words(label))),
+        )
+        own = [] if case.form.choices else [case.label]  # a label outside the declared ones is no choice
+        return tuple(sorted(list(dict.fromkeys(own + ranked))[: self._settings.max_choices]))
+
+    def _load_session(self, session_id: str) -> list[Action]:
+        latest: dict[str, Action] = {}
+        for action in self._home.store.events(Action, session_id=session_id):
+            if action.phase == "completed" or action.action_id not in latest:
+                latest[action.action_id] = action
+        return sorted(latest.values(), key=lambda action: action.time)
+
+
+def _step(action: Action) -> Step:
+    return Step(action.action_id, action.action_type, action.input, action.output, action.error, action.agent)
+
+
+def _task_of(actions: list[Action]) -> str:
+    contexts = (action.context for action in reversed(actions) if isinstance(action.context, dict))
+    return next((str(context["task"]) for context in contexts if context.get("task")), "")
+
+
+def _words(text: str) -> set[str]:
+    return {word[:5] for word in re.findall(r"[^\W_]+", text.lower())}
+
+
+def _read_policy(home: Home, agent: str) -> str:
+    path = home.settings.audit.agents[agent].policy
+    try:
+        return path.read_text(encoding="utf-8-sig") if path else ""
+    except (OSError, UnicodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
+        raise ErrataError(f"Can't read {path} (audit.agents.{agent}.policy): {cause}.") from error

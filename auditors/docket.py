@@ -1,0 +1,144 @@
+"""What is new since the last audit: days with work to do, people's decisions, and the latest records."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+from itertools import islice
+
+from errata.auditors.casebook import Casebook
+from errata.auditors.dossier import Dossier, day_of, load_dossier
+from errata.auditors.tasks import Task, text_of
+from errata.schemas.events.actions import Action, Feedback
+from errata.schemas.events.audit import AgentRecord, AuditRun, JudgeRecord, Precedent, Resolution
+from errata.schemas.events.base import Event, derived_id
+from errata.schemas.events.findings import Correction, Flag
+from errata.schemas.jsons import merge_patch
+from errata.streams.home import Home
+
+AGENT = ""
+"""Stands for the judge's name in the agent's own record."""
+
+_KINDS = (Action, Flag, Feedback, Resolution, Correction, Precedent, AuditRun, JudgeRecord, AgentRecord)
+_PAGE_EVENTS = 5000
+_MAX_AWAITED = 10_000  # decisions whose action has not arrived
+
+
+class Docket:
+    def __init__(self, home: Home, database: sqlite3.Connection, casebook: Casebook) -> None:
+        self._home = home
+        self._database = database
+        self._casebook = casebook
+
+    def catch_up(self) -> None:
+        """Read what the store has gained. Each page commits together with the position after it."""
+        (seq,) = self._database.execute("SELECT seq FROM state").fetchone()
+        new: Iterator[tuple[int, Event]] = self._home.store.scan(*_KINDS, after_seq=seq)
+        while page := list(islice(new, _PAGE_EVENTS)):
+            with self._database:
+                self._take_actions([event for _, event in page if isinstance(event, Action)])
+                for _, event in page:
+                    self._take(event)
+                self._database.execute("UPDATE state SET seq = ?", [page[-1][0]])
+
+    def decided(self) -> list[Dossier]:
+        """The actions that people have spoken on since the last audit."""
+        ids = self._database.execute("SELECT action_id FROM decided ORDER BY rowid").fetchall()
+        return [dossier for (id_,) in ids if (dossier := load_dossier(self._home.store, id_))]
+
+    def precedents(self, dossiers: Sequence[Dossier]) -> list[Precedent]:
+        return [precedent for dossier in dossiers if (precedent := self._precedent(dossier))]
+
+    def days(self, tiers: Sequence[int], tonight: date) -> list[date]:
+        """Those that changed or have work left, and recent ones that a newly configured tier hasn't seen."""
+        sql = "SELECT day, changed OR is_open FROM days ORDER BY day"
+        oldest = tonight - timedelta(self._home.settings.audit.wait_nights)
+        days = []
+        for text, has_work in self._database.execute(sql).fetchall():
+            day = date.fromisoformat(text)
+            run = self.last_run(day) if tiers and not has_work else None
+            if has_work or (run and run.night >= oldest and not set(tiers) <= set(run.tiers)):
+                days.append(day)
+        return days
+
+    def last_run(self, day: date) -> AuditRun | None:
+        row = self._database.execute("SELECT run_id FROM days WHERE day = ?", [day.isoformat()]).fetchone()
+        run = self._home.store.get(row[0]) if row and row[0] else None
+        return run if isinstance(run, AuditRun) else None
+
+    def record(self, task: Task, judge: str) -> JudgeRecord | AgentRecord | None:
+        sql = "SELECT event_id FROM records WHERE agent = ? AND action_type = ? AND judge = ?"
+        row = self._database.execute(sql, (*task, judge)).fetchone()
+        record = self._home.store.get(row[0]) if row else None
+        return record if isinstance(record, JudgeRecord | AgentRecord) else None
+
+    def strike(self, days: Sequence[date], decided: Sequence[Dossier]) -> None:
+        """Call it once all that follows from them is on the log."""
+        with self._database as database:
+            database.executemany("UPDATE days SET changed = 0 WHERE day = ?", [(str(day),) for day in days])
+            database.executemany(
+                "DELETE FROM decided WHERE action_id = ?", [(d.action.action_id,) for d in decided]
+            )
+            database.execute(
+                "DELETE FROM decided WHERE rowid < (SELECT max(rowid) FROM decided) - ?", [_MAX_AWAITED]
+            )
+
+    def _take_actions(self, actions: Sequence[Action]) -> None:
+        by_task = defaultdict(list)
+        for action in actions:
+            by_task[Task.of(action)].append(action)
+        for task, of_task in by_task.items():
+            self._casebook.add_actions(task, of_task)
+        for day in {day_of(action.time, self._home.settings.timezone) for action in actions}:
+            self._mark_changed(day)
+
+    def _take(self, event: Event) -> None:
+        execute = self._database.execute
+        match event:
+            case Flag():  # the worker may be behind the audit
+                if action := self._home.store.action(event.action_id):
+                    self._mark_changed(day_of(action.time, self._home.settings.timezone))
+            case Feedback() | Resolution() | Correction(corrected_by="human"):
+                execute("INSERT OR REPLACE INTO decided VALUES (?)", [event.action_id])
+            case Precedent():
+                self._casebook.add_precedent(event)
+            case AuditRun():
+                row = (str(event.day), event.id, bool(event.waiting or event.sessions_waiting))
+                update = "ON CONFLICT DO UPDATE SET run_id = excluded.run_id, is_open = excluded.is_open"
+                execute(f"INSERT INTO days VALUES (?, ?, 0, ?) {update}", row)
+            case JudgeRecord() | AgentRecord():
+                judge = event.judge if isinstance(event, JudgeRecord) else AGENT
+                key = (event.agent, event.action_type, judge)
+                execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)", (*key, event.id))
+
+    def _mark_changed(self, day: date) -> None:
+        sql = "INSERT INTO days VALUES (?, NULL, 1, 0) ON CONFLICT DO UPDATE SET changed = 1"
+        self._database.execute(sql, [str(day)])
+
+    def _precedent(self, dossier: Dossier) -> Precedent | None:
+        action, undo = dossier.action, dossier.last(Correction)
+        cause = dossier.decision.source if dossier.decision else undo if undo and undo.undoes else None
+        if cause is None:
+            return None
+        return Precedent(
+            id=derived_id(cause.id, "precedent", len(dossier.undone_by_people())),
+            time=action.time,
+            origin=action.origin,
+            cause=cause.id,
+            action_id=action.action_id,
+            agent=action.agent,
+            action_type=action.action_type,
+            text=self._casebook.text(action),
+            label=self._settled_answer(dossier),
+        )
+
+    def _settled_answer(self, dossier: Dossier) -> str | None:
+        decision, action = dossier.decision, dossier.action
+        if decision is None:
+            return None
+        if form := self._casebook.form(Task.of(action)):
+            if decision.correct:
+                return form.label_in(action.output)
+            return form.label_in(merge_patch(action.output, decision.expected))
+        remarks = filter(None, [decision.expected and text_of(decision.expected), decision.source.comment])
+        return ": ".join(["right" if decision.correct else "wrong", *remarks])[:500]

@@ -1,0 +1,126 @@
+"""All that the log says about one action, and the days by which actions are grouped."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from typing import Any, NamedTuple, TypeVar
+from zoneinfo import ZoneInfo
+
+from errata.schemas.events.actions import Action, Feedback
+from errata.schemas.events.audit import Resolution, Review, Sampled, Unresolved, Verdict
+from errata.schemas.events.base import Event
+from errata.schemas.events.findings import AUTHOR_RANK, Correction, Flag
+from errata.schemas.jsons import merge_patch
+from errata.streams.store import Store
+
+E = TypeVar("E", bound=Event)
+
+PAGE_ACTIONS = 1000
+
+_KINDS = (Action, Feedback, Flag, Verdict, Correction, Review, Resolution, Unresolved, Sampled)
+_FIRST_DAY, _LAST_DAY = date(1, 1, 3), date(9999, 12, 29)
+
+
+class Decision(NamedTuple):
+    """A person's word on an action: a reviewer's, or else a user's."""
+
+    source: Resolution | Feedback
+    correct: bool
+    expected: Any
+
+
+@dataclass
+class Dossier:
+    action: Action
+    events: list[Event] = field(default_factory=list)
+    """In log order."""
+
+    def all(self, kind: type[E]) -> list[E]:
+        return [event for event in self.events if isinstance(event, kind)]
+
+    def last(self, kind: type[E]) -> E | None:
+        return next((event for event in reversed(self.events) if isinstance(event, kind)), None)
+
+    def verdict(self, tier: int, judge: str | None = None) -> Verdict | None:
+        """The latest of a tier. One on the proposal says nothing of the completed action."""
+        mine = (v for v in self.all(Verdict) if v.tier == tier and v.cause == self.action.id)
+        return max((v for v in mine if judge in (None, v.judge)), key=lambda v: v.attempt, default=None)
+
+    def has_answer(self, tier: int, judge: str | None = None) -> bool:
+        verdict = self.verdict(tier, judge)
+        return verdict is not None and verdict.outcome != "not_evaluated"
+
+    def answers(self) -> list[Verdict]:
+        """Each judge's standing answer, lowest tier first."""
+        small = sorted({verdict.judge for verdict in self.all(Verdict) if verdict.tier == 0})
+        latest = [*(self.verdict(0, judge) for judge in small), self.verdict(1), self.verdict(2)]
+        return [verdict for verdict in latest if verdict and verdict.outcome != "not_evaluated"]
+
+    def standing_corrections(self) -> list[Correction]:
+        """Those not undone, with the one that holds last."""
+        undone = {correction.undoes for correction in self.all(Correction)}
+        standing = [c for c in self.all(Correction) if c.undoes is None and c.id not in undone]
+        return sorted(standing, key=lambda correction: AUTHOR_RANK[correction.corrected_by])
+
+    @property
+    def correction(self) -> Correction | None:
+        return next(reversed(self.standing_corrections()), None)
+
+    @property
+    def output(self) -> Any:
+        """As it stands, after corrections."""
+        correction = self.correction
+        return merge_patch(self.action.output, correction.output) if correction else self.action.output
+
+    def undone_by_people(self) -> list[Correction]:
+        undone = {c.undoes for c in self.all(Correction) if c.corrected_by == "human"}
+        return [correction for correction in self.all(Correction) if correction.id in undone]
+
+    @property
+    def resolution(self) -> Resolution | None:
+        """The latest, unless its correction was undone."""
+        resolution = self.last(Resolution)
+        void = {correction.cause for correction in self.undone_by_people()}
+        return resolution if resolution and resolution.id not in void else None
+
+    @property
+    def decision(self) -> Decision | None:
+        if resolution := self.resolution:
+            return Decision(resolution, resolution.correct, resolution.expected)
+        void = {correction.cause for correction in self.undone_by_people()}
+        for feedback in reversed(self.all(Feedback)):
+            if feedback.id not in void and (feedback.correct or feedback.expected is not None):
+                return Decision(feedback, not feedback.disputes, feedback.expected)
+        return None
+
+    @property
+    def is_settled(self) -> bool:
+        """A person has spoken, so no judge may change it."""
+        return bool(self.decision or any(c.corrected_by == "human" for c in self.all(Correction)))
+
+
+def load_dossier(store: Store, action_id: str) -> Dossier | None:
+    events: list[Event] = store.events(*_KINDS, action_id=action_id)
+    actions = [event for event in events if isinstance(event, Action)]
+    return Dossier(max(actions, key=lambda a: a.phase == "completed"), events) if actions else None
+
+
+def day_of(moment: datetime, zone: ZoneInfo) -> date:
+    if not _FIRST_DAY <= moment.date() <= _LAST_DAY:  # a zone's offset would leave the calendar
+        return min(max(moment.date(), _FIRST_DAY), _LAST_DAY)
+    return moment.astimezone(zone).date()
+
+
+def pages_of(store: Store, day: date, zone: ZoneInfo) -> Iterator[list[Dossier]]:
+    """The day's actions, each once, a bounded number at a time."""
+    since, before = (datetime.combine(day + timedelta(days), time(), zone) for days in (0, 1))
+    page = []
+    for _, action in store.scan(Action, since=since, before=before):
+        dossier = load_dossier(store, action.action_id)
+        if dossier and dossier.action.id == action.id:
+            page.append(dossier)
+        if len(page) == PAGE_ACTIONS:
+            yield page
+            page = []
+    if page:
+        yield page

@@ -1,0 +1,120 @@
+"""One run of the audit: its parts, and the one way in which it asks a judge and stores the answer."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from errata.auditors.bench import Bench
+from errata.auditors.casebook import Casebook
+from errata.auditors.cases import Questions
+from errata.auditors.docket import Docket
+from errata.auditors.dossier import Dossier, day_of, load_dossier, pages_of
+from errata.auditors.judge import Case, Judge, Opinion
+from errata.auditors.memory import MemoryJudge
+from errata.auditors.trust import Records
+from errata.schemas.events.audit import Verdict
+from errata.schemas.progress import Progress
+from errata.streams.home import Home
+
+_MAX_PROBLEMS = 10
+
+
+@dataclass
+class AuditSummary:
+    """What one audit added, and what it left."""
+
+    days: list[date] = field(default_factory=list)
+    verdicts: int = 0
+    corrections: int = 0
+    queued: int = 0
+    unresolved: int = 0
+    waiting: int = 0
+    not_audited: int = 0
+    not_evaluated: int = 0
+    problems: Counter[str] = field(default_factory=Counter)
+    """Why cases were not evaluated, with their number."""
+
+
+class Night:
+    def __init__(
+        self, home: Home, database: sqlite3.Connection, progress: Progress, keep_going: Callable[[], bool]
+    ) -> None:
+        self.home = home
+        self.settings = settings = home.settings.audit
+        self.progress = progress
+        self.keep_going = keep_going
+        self.date = day_of(home.clock(), home.settings.timezone)
+        self.summary = AuditSummary()
+        self.casebook = Casebook(database, settings)
+        self.docket = Docket(home, database, self.casebook)
+        self.records = Records(self.docket, settings.trust)
+        self.bench = Bench(self.casebook, self.records, settings)
+        self.memory = None
+        if settings.memory.enabled:
+            sure = home.settings.triggers.low_confidence_below
+            self.memory = MemoryJudge(self.casebook, settings.memory, sure, progress)
+        self.questions = Questions(home, self.casebook, self.memory)
+
+    def pages(self, day: date) -> Iterator[list[Dossier]]:
+        return pages_of(self.home.store, day, self.home.settings.timezone)
+
+    def dossiers(self, action_ids: Sequence[str]) -> list[Dossier]:
+        return [dossier for id_ in action_ids if (dossier := load_dossier(self.home.store, id_))]
+
+    def opinions(self, judge: Judge, cases: Sequence[Case]) -> Generator[Opinion, None, None]:
+        """Exactly one for each case, whatever the judge does."""
+        unanswered = {case.id: case for case in cases}
+        cause = "It gave no opinion."
+        opinions = judge.judge(cases)
+        try:
+            for opinion in opinions:
+                if case := unanswered.pop(opinion.case_id, None):
+                    yield self._counted(judge, _checked(case, opinion))
+        except Exception as error:  # a judge may be a user's own code, and the other tiers must still run
+            cause = f"It failed: {type(error).__name__}: {error}"
+        finally:
+            if isinstance(opinions, Generator):
+                opinions.close()
+        for case_id in unanswered:
+            yield self._counted(judge, Opinion(case_id, "not_evaluated", reason=cause))
+
+    def verdict(self, dossier: Dossier, judge: Judge, tier: int, opinion: Opinion) -> Verdict:
+        verdict = self.questions.verdict(dossier, judge, tier, opinion, self.home.clock())
+        return verdict.model_copy(update={"confidence": self.bench.calibrated(dossier, verdict)})
+
+    def is_news(self, dossier: Dossier, verdict: Verdict) -> bool:
+        """A judge that fails again on the same night is recorded once."""
+        earlier = dossier.verdict(verdict.tier, None if verdict.tier else verdict.judge)
+        if earlier is None or verdict.outcome != "not_evaluated":
+            return True
+        return day_of(earlier.time, self.home.settings.timezone) != self.date
+
+    def store(self, verdicts: Sequence[Verdict]) -> None:
+        added = self.home.append(verdicts)
+        self.summary.verdicts += sum(verdict.outcome != "not_evaluated" for verdict in added)
+
+    def _counted(self, judge: Judge, opinion: Opinion) -> Opinion:
+        if opinion.stance == "not_evaluated":
+            self.summary.not_evaluated += 1
+            problem = f"{judge.name}: {opinion.reason}"
+            if problem in self.summary.problems or len(self.summary.problems) < _MAX_PROBLEMS:
+                self.summary.problems[problem] += 1
+        return opinion
+
+
+def _checked(case: Case, opinion: Opinion) -> Opinion:
+    """An opinion that doesn't answer the question is no opinion."""
+    if opinion.stance in ("unsure", "not_evaluated"):
+        return opinion
+    problem = None
+    if (opinion.stance == "label") != (case.kind == "classification"):
+        problem = f"It answered {opinion.stance!r} to a case of the kind {case.kind!r}."
+    elif opinion.stance == "label" and not (
+        opinion.label and opinion.label in (case.choices or [opinion.label])
+    ):
+        problem = "It named a label that was not among the choices."
+    elif opinion.confidence is not None and not 0 <= opinion.confidence <= 1 + 1e-6:
+        problem = "Its confidence was not between 0 and 1."
+    return Opinion(case.id, "not_evaluated", reason=problem, tokens=opinion.tokens) if problem else opinion

@@ -1,0 +1,220 @@
+"""People's votes, the resolution that they add up to, and undoing a correction."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from errata.auditors.dossier import Dossier, day_of, load_dossier
+from errata.auditors.reviews.queue import LOCK, Proceedings
+from errata.auditors.tasks import FIXED_TYPES, Classification
+from errata.auditors.voting import correction_confidence
+from errata.schemas.errors import BadMessage
+from errata.schemas.events.actions import Action
+from errata.schemas.events.audit import Resolution, Review, ReviewVote
+from errata.schemas.events.base import Event, derived_id
+from errata.schemas.events.findings import Correction
+from errata.schemas.jsons import digest, dump_json, merge_patch
+from errata.streams.home import Home
+
+MAX_ANSWER_CHARS = 100_000
+MAX_COMMENT_CHARS = 2000
+
+
+@dataclass(frozen=True)
+class Ballot:
+    """Where a case stands after a vote."""
+
+    resolution: Resolution | None
+    """None while it waits for more reviewers."""
+    correction: Correction | None = None
+    votes: int = 1
+    quorum: int = 1
+    is_repeat: bool = False
+    """The same answer was already given, so nothing was added."""
+
+
+def resolve(
+    home: Home,
+    action_id: str,
+    reviewer: str,
+    *,
+    expected: Any = None,
+    correct: bool | None = None,
+    veto: bool = False,
+    comment: str | None = None,
+) -> Ballot:
+    """Answer on any action, queued or not.
+
+    Give `expected`, the fields of the output with their right values; or say by `correct` whether the
+    agent's original answer was right. A later answer replaces an earlier one.
+    """
+    with home.lock(LOCK):
+        home.sync()
+        state = Proceedings(home, action_id)
+        dossier = load_dossier(home.store, action_id) or _from_review(action_id, state.review)
+        correct, expected = _answer(home, dossier.action, expected, correct, veto)
+        vote = ReviewVote(
+            id=state.next_id(action_id, "vote"),
+            time=home.clock(),
+            action_id=action_id,
+            reviewer=reviewer,
+            correct=correct,
+            expected=expected,
+            veto=veto,
+            comment=comment[:MAX_COMMENT_CHARS] if comment else None,
+        )
+        quorum = state.review.quorum if state.review else home.settings.audit.reviews.quorum
+        if (standing := dossier.resolution) and not state.votes and _side(standing) == _side(vote):
+            return Ballot(standing, quorum=quorum, is_repeat=True)
+        state.check_free_for(reviewer)
+        earlier, votes = state.votes.get(reviewer), list((state.votes | {reviewer: vote}).values())
+        winners = _winners(votes, quorum)
+        if not winners:
+            is_repeat = earlier is not None and _side(earlier) == _side(vote)
+            home.append([] if is_repeat else [vote])
+            return Ballot(None, None, len(votes), quorum, is_repeat)
+        resolution = _resolution(home, dossier.action, state, winners)
+        correction = _correction(dossier, resolution)
+        # The correction goes first: if the rest is lost, the review is still open and the retry completes it.
+        home.append(filter(None, [correction]))
+        home.append(list[Event]([vote, resolution]))
+        return Ballot(resolution, correction, len(votes), quorum)
+
+
+def undo(home: Home, target_id: str, reviewer: str, comment: str | None = None) -> Correction:
+    """Withdraw a correction, named by its id or by its action's. No judge changes that action again."""
+    with home.lock(LOCK):
+        home.sync()
+        named = home.store.get(target_id)
+        action_id = named.action_id if isinstance(named, Correction) else target_id
+        dossier = load_dossier(home.store, action_id) or _from_review(action_id, None)
+        correction = named if isinstance(named, Correction) else dossier.correction
+        if correction is None or correction not in dossier.standing_corrections():
+            raise BadMessage(
+                f"{target_id} has no standing correction to undo. See `errata explain {action_id}`."
+            )
+        withdrawal = Correction(
+            id=derived_id(correction.id, "undo"),
+            time=home.clock(),
+            origin=correction.origin,
+            cause=correction.id,
+            action_id=action_id,
+            agent=correction.agent,
+            corrected_by="human",
+            confidence=correction_confidence(0, 0, by_person=True),
+            reason=(comment or f"Undone by {reviewer}.")[:MAX_COMMENT_CHARS],
+            author=reviewer,
+            undoes=correction.id,
+        )
+        home.append([withdrawal])
+        return withdrawal
+
+
+def _from_review(action_id: str, review: Review | None) -> Dossier:
+    """An open review outlives its action."""
+    if review is None:
+        raise BadMessage(f"There is no action {action_id}. Ingest it first, or check the id.")
+    fields = review.model_dump(include={"time", "origin", "agent", "action_type", "input", "output"})
+    return Dossier(Action(id=review.cause or review.id, action_id=action_id, **fields))
+
+
+def _answer(home: Home, action: Action, expected: Any, correct: bool | None, veto: bool) -> tuple[bool, Any]:
+    """Whether the agent was right, and the fields that differ if it wasn't."""
+    if veto and not home.settings.audit.reviews.veto:
+        raise BadMessage("Vetoes are off. Turn them on with audit.reviews.veto.")
+    if expected is None:
+        if correct is None and not veto:
+            raise BadMessage("Give the right values in `expected`, or say whether the agent was `correct`.")
+        return bool(correct or veto), None
+    _check_expected(home, action, expected)
+    output = action.output
+    if isinstance(expected, dict) and isinstance(output, dict):
+        expected = {k: v for k, v in expected.items() if merge_patch(output, {k: v}) != output}
+    unchanged = merge_patch(output, expected) == output
+    if (veto or correct is not None) and (veto or correct) != unchanged:
+        claim = "equals" if unchanged else "differs from"
+        raise BadMessage(f"`expected` {claim} the agent's answer, which contradicts the vote. Give only one.")
+    return unchanged, None if unchanged else expected
+
+
+def _check_expected(home: Home, action: Action, expected: Any) -> None:
+    output = action.output
+    if len(dump_json(expected)) > MAX_ANSWER_CHARS:
+        raise BadMessage(f"`expected` is longer than {MAX_ANSWER_CHARS:,} characters.")
+    if isinstance(output, dict) and output:
+        fields = ", ".join(output)
+        if not isinstance(expected, dict) or not expected:
+            raise BadMessage(f"`expected` must be an object with the fields to change, from: {fields}.")
+        if action.action_type not in FIXED_TYPES and not expected.keys() & output.keys():
+            raise BadMessage(f"The output has no field {', '.join(expected)}. It has: {fields}.")
+    agent = home.settings.audit.agents.get(action.agent)
+    declared = agent.classifications.get(action.action_type) if agent else None
+    if declared and declared.choices and declared.label_field is not None:
+        label = Classification(declared.label_field).label_in(expected)
+        if label is not None and label not in declared.choices:
+            raise BadMessage(f"{label} is not among the choices declared for {action.agent}.")
+
+
+def _side(answer: ReviewVote | Resolution) -> str:
+    return digest([answer.correct, answer.expected])
+
+
+def _winners(votes: Sequence[ReviewVote], quorum: int) -> list[ReviewVote]:
+    if vetoes := [vote for vote in votes if vote.veto]:
+        return vetoes
+    sides = defaultdict(list)
+    for vote in votes:
+        sides[_side(vote)].append(vote)
+    largest = max(sides.values(), key=len)
+    return largest if len(votes) >= quorum and 2 * len(largest) > len(votes) else []
+
+
+def _resolution(home: Home, action: Action, state: Proceedings, winners: Sequence[ReviewVote]) -> Resolution:
+    review = state.review
+    return Resolution(
+        id=derived_id(state.next_id(action.action_id, "resolution"), _side(winners[0])),
+        time=home.clock(),
+        origin=action.origin,
+        cause=review.id if review else action.id,
+        action_id=action.action_id,
+        agent=action.agent,
+        action_type=action.action_type,
+        day=review.day if review else day_of(action.time, home.settings.timezone),
+        correct=winners[0].correct,
+        expected=winners[0].expected,
+        reviewers=[vote.reviewer for vote in winners],
+        vetoed=winners[0].veto,
+        comment=" ".join(vote.comment for vote in winners if vote.comment) or None,
+        spot_check=bool(review and review.spot_check),
+        chance=review.chance if review else None,
+    )
+
+
+def _correction(dossier: Dossier, resolution: Resolution) -> Correction | None:
+    """Agreeing with an answer that stands is no correction, and neither is faulting one without a cure."""
+    action, standing = dossier.action, dossier.correction
+    patch, verb = resolution.expected, "Corrected"
+    if resolution.correct and standing:
+        patch, verb = {} if isinstance(action.output, dict) else action.output, "Restored"
+    elif patch is None:
+        return None
+    elif standing and standing.corrected_by == "stream":
+        patch = merge_patch(standing.output, patch) if isinstance(standing.output, dict) else patch
+    evidence = [v for v in dossier.answers() if v.output == resolution.expected]
+    evidence_count = len(resolution.reviewers) + sum(1 + len(verdict.evidence) for verdict in evidence)
+    rise = 0 if action.confidence is None else 1 - action.confidence
+    reviewers = ", ".join(resolution.reviewers)
+    return Correction(
+        id=derived_id(resolution.id, "correction"),
+        time=resolution.time,
+        origin=action.origin,
+        cause=resolution.id,
+        action_id=action.action_id,
+        agent=action.agent,
+        corrected_by="human",
+        output=patch,
+        confidence=correction_confidence(rise, evidence_count, by_person=True),
+        reason=resolution.comment or f"{verb} by {reviewers}.",
+        author=reviewers,
+    )

@@ -1,0 +1,124 @@
+"""Telling which actions are classifications, and finding their text and label."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from errata.schemas.events.actions import Action
+from errata.schemas.jsons import dump_json
+from errata.schemas.settings.audit import TaskSettings
+
+FIXED_TYPES = frozenset(
+    {"shell", "file_write", "file_edit", "file_read", "tool_call", "message", "llm_call", "answer"}
+    | {"memory_write"}
+)
+MAX_LABELS = 500
+MAX_LABEL_CHARS = 80
+MAX_TEXT_CHARS = 2000
+
+_MIN_REPEATED_SHARE = 0.2
+_MIN_SAMPLES_TO_DOUBT_A_NAME = 50
+_LABEL_WORDS = re.compile("label|intent|categor|class|topic|route|sentiment|predict", re.IGNORECASE)
+_NEVER_LABELS = re.compile(r"(^|[._])(id|status|error|model|version|unit|currency)$", re.IGNORECASE)
+_NEVER_TEXT = re.compile(r"(^|[._])(id|ids|uuid|at|time|timestamp|date|context|choices|labels|options)(\.|$)")
+
+
+class Task(NamedTuple):
+    """What memory and trust are kept for."""
+
+    agent: str
+    action_type: str
+
+    @classmethod
+    def of(cls, action: Action) -> "Task":
+        return cls(action.agent, action.action_type)
+
+
+@dataclass(frozen=True)
+class Classification:
+    """Where a task's text and label are."""
+
+    label_field: str
+    """Empty when the whole output is the label."""
+    text_fields: Sequence[str] = ()
+    choices: Sequence[str] = ()
+    """Only those declared; the memory knows those that it has seen."""
+
+    def label_in(self, output: Any) -> str | None:
+        value = _at(output, self.label_field)
+        if isinstance(value, int):
+            return dump_json(value)
+        return value if isinstance(value, str) and 0 < len(value) <= MAX_LABEL_CHARS else None
+
+    def patch(self, label: str, output: Any) -> Any:
+        """The merge patch that puts `label` into `output`, as the type that was there."""
+        value: Any = label
+        if isinstance(_at(output, self.label_field), int) and re.fullmatch(r"true|false|-?\d+", label):
+            value = label == "true" if label.isalpha() else int(label)
+        flat = isinstance(output, dict) and self.label_field in output
+        for name in [self.label_field] if flat else reversed(_names(self.label_field)):
+            value = {name: value}
+        return value
+
+    def text_in(self, given: Any) -> str:
+        return text_of([_at(given, field) for field in self.text_fields] if self.text_fields else given)
+
+
+def text_of(value: Any) -> str:
+    """The words in a JSON value, without ids and times, which would make equal cases differ."""
+    words = [leaf for path, leaf in _leaves(value) if isinstance(leaf, str) and not _NEVER_TEXT.search(path)]
+    return (" | ".join(words) or dump_json(value))[:MAX_TEXT_CHARS]
+
+
+def infer(outputs: Sequence[Any], action_type: str, declared: TaskSettings | None) -> Classification | None:
+    """The classification that these outputs are answers to, if they have a short field whose values recur."""
+    field = declared.label_field if declared else None
+    if field is None:
+        field = _label_field(outputs, promised=bool(declared or _LABEL_WORDS.search(action_type)))
+    if field is None:
+        return None
+    return (
+        Classification(field, declared.text_fields, declared.choices) if declared else Classification(field)
+    )
+
+
+def _label_field(outputs: Sequence[Any], *, promised: bool) -> str | None:
+    outputs = [output for output in outputs if output is not None]
+    paths = {path for output in outputs for path, _ in _leaves(output) if "[" not in path}
+    ranked = []
+    for path in paths:
+        if _NEVER_LABELS.search(path) and not _LABEL_WORDS.search(path):
+            continue
+        labels = Counter(filter(None, map(Classification(path).label_in, outputs)))
+        named = bool(_LABEL_WORDS.search(path))
+        is_number = any(type(_at(output, path)) in (int, float) for output in outputs)
+        if labels.total() < 0.8 * len(outputs) or len(labels) > MAX_LABELS or (is_number and not named):
+            continue
+        recurs = 1 < len(labels) <= (1 - _MIN_REPEATED_SHARE) * labels.total()
+        too_early_to_tell = len(outputs) < _MIN_SAMPLES_TO_DOUBT_A_NAME
+        if recurs or (too_early_to_tell and (named or promised)):
+            ranked.append((named, recurs, len(labels), path))
+    return max(ranked)[-1] if ranked else None
+
+
+def _names(path: str) -> list[str]:
+    return path.split(".") if path else []
+
+
+def _at(value: Any, path: str) -> Any:
+    if isinstance(value, dict) and path in value:
+        return value[path]
+    for name in _names(path):
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def _leaves(value: Any, path: str = "", depth: int = 4) -> Iterator[tuple[str, Any]]:
+    if not isinstance(value, dict | list):
+        yield path, value
+    elif depth:
+        items = sorted(value.items()) if isinstance(value, dict) else (("[]", item) for item in value)
+        for name, item in items:
+            yield from _leaves(item, f"{path}.{name}" if path else name, depth - 1)

@@ -1,0 +1,222 @@
+"""The questions that the audit puts to people: list, claim and answer them."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from typing import Any
+
+from errata.auditors import reviews
+from errata.auditors.tasks import Classification, text_of
+from errata.cli.context import open_home, person
+from errata.cli.files import MAX_REJECTIONS_SHOWN, add_files
+from errata.cli.output import ProgressLine, add_format, print_rows, printable, say, to_json
+from errata.files.rows import Row, read_rows
+from errata.schemas.errors import BadMessage
+from errata.schemas.jsons import merge_patch
+from errata.streams.home import Home
+
+_TABLE = ("action_id", "priority", "reason", "value", "about", "answer", "proposal", "claimed_by")
+_UNRESOLVED = ("action_id", "agent", "day", "priority", "reason", "value")
+_CELL_CHARS = 100
+
+
+def configure(parser: ArgumentParser) -> None:
+    verbs = parser.add_subparsers(metavar="VERB", required=True)
+
+    def add(name: str, run: Any, *, signed: bool = True) -> ArgumentParser:
+        verb = verbs.add_parser(name, help=run.__doc__.partition("\n")[0], description=run.__doc__)
+        verb.set_defaults(run=run)
+        if signed:
+            verb.add_argument("--reviewer", metavar="NAME", help="who you are (default: your login)")
+        return verb
+
+    listing = add("list", _list, signed=False)
+    listing.add_argument("--unresolved", action="store_true", help="those that didn't fit in the budget")
+    add_format(listing)
+
+    claiming = add("claim", _claim)
+    claiming.add_argument("action_id", nargs="?", help="by default, the most valuable that is free")
+    add_format(claiming)
+
+    resolving = add("resolve", _resolve)
+    resolving.add_argument("action_id")
+    answer = resolving.add_mutually_exclusive_group(required=True)
+    answer.add_argument("--right", action="store_true", help="the agent's original answer was right")
+    answer.add_argument("--wrong", action="store_true", help="it was wrong, and there is no value to put in")
+    answer.add_argument("--accept", action="store_true", help="take the judges' proposal")
+    answer.add_argument("--set", action="append", metavar="FIELD=VALUE", help="the right value; repeatable")
+    answer.add_argument("--veto", action="store_true", help="keep the agent's answer against all other votes")
+    resolving.add_argument("--comment", help="why")
+
+    add_files(add("import", _import))
+
+    undoing = add("undo", _undo)
+    undoing.add_argument("id", help="a correction, or an action for the correction that now holds")
+    undoing.add_argument("--comment", help="why")
+
+
+def _list(args: Namespace) -> int:
+    """Show the open reviews, most valuable first."""
+    with open_home(args) as home:
+        if args.unresolved:
+            cases = reviews.unresolved(home)
+            print_rows(
+                (case.model_dump(include=set(_UNRESOLVED)) for case in cases), args.format, _UNRESOLVED
+            )
+        else:
+            _print(reviews.open_reviews(home), args.format)
+    return 0
+
+
+def _claim(args: Namespace) -> int:
+    """Reserve a review, so that nobody else is handed it."""
+    with open_home(args) as home:
+        claimed = reviews.claim(home, args.reviewer or person(), args.action_id)
+    _print([claimed] if claimed else [], args.format)
+    return 0
+
+
+def _resolve(args: Namespace) -> int:
+    """Answer one review, or decide any other action."""
+    with open_home(args) as home:
+        ballot = reviews.resolve(
+            home,
+            args.action_id,
+            args.reviewer or person(),
+            expected=_expected(home, args),
+            correct=True if args.right else False if args.wrong else None,
+            veto=args.veto,
+            comment=args.comment,
+        )
+        _notify(home)
+    if ballot.resolution is None:
+        outcome = f"vote {ballot.votes} is in; it stays open until {ballot.quorum} or more give a majority"
+    elif ballot.resolution.expected is not None:
+        outcome = f"corrected to {to_json(ballot.resolution.expected)}"
+    else:
+        outcome = f"the agent was {'right' if ballot.resolution.correct else 'wrong'}"
+    print(printable(f"{args.action_id}: {outcome}."))
+    return 0
+
+
+def _import(args: Namespace) -> int:
+    """Answer many at once.
+
+    Each line is {"action_id": …, "expected": {field: right value}}, or has "correct": true or false
+    in place of "expected". "reviewer" and "comment" are optional.
+    """
+    counts: Counter[str] = Counter()
+    progress, reviewer = ProgressLine(), args.reviewer or person()
+    with open_home(args) as home:
+        for row in read_rows(args.files):
+            try:
+                counts[_kind_of(_import_row(home, row, reviewer))] += 1
+            except BadMessage as error:
+                counts["rejected"] += 1
+                if counts["rejected"] <= MAX_REJECTIONS_SHOWN:
+                    say(f"{row.source}:{row.line}: {error}")
+            progress("import", counts.total(), None)
+        _notify(home)
+    details = ", ".join(f"{count:,} {kind}" for kind, count in sorted(counts.items()))
+    print(f"Read {counts.total():,} answers" + (f": {details}." if details else "."))
+    return 1 if counts["rejected"] else 0
+
+
+def _undo(args: Namespace) -> int:
+    """Withdraw a correction. No judge changes that action again."""
+    with open_home(args) as home:
+        withdrawal = reviews.undo(home, args.id, args.reviewer or person(), args.comment)
+        _notify(home)
+    print(printable(f"{withdrawal.action_id}: correction {withdrawal.undoes} is undone."))
+    return 0
+
+
+def _print(items: list[reviews.OpenReview], form: str) -> None:
+    if form == "table":
+        print_rows(map(_in_brief, items), form, _TABLE)
+    else:
+        print_rows((item.row() for item in items), form)
+
+
+def _in_brief(item: reviews.OpenReview) -> dict[str, Any]:
+    review = item.review
+
+    def answer(output: Any) -> str | None:
+        if review.label_field is not None:
+            return Classification(review.label_field).label_in(output)
+        return None if output is None else text_of(output)[:_CELL_CHARS]
+
+    return item.row() | {
+        "value": round(review.value, 2),
+        "about": text_of(review.input)[:_CELL_CHARS],
+        "answer": answer(review.output),
+        "proposal": answer(review.proposed),
+    }
+
+
+def _expected(home: Home, args: Namespace) -> Any:
+    if not (args.accept or args.set):
+        return None
+    review = next(
+        (i.review for i in reviews.open_reviews(home) if i.review.action_id == args.action_id), None
+    )
+    if args.accept:
+        if review is None or review.proposed is None:
+            raise BadMessage(f"{args.action_id} has no open proposal. Use --set, --right or --wrong.")
+        return review.proposed
+    subject = review or home.store.action(args.action_id)
+    expected = None
+    for assignment in args.set:
+        expected = merge_patch(expected, _patch(assignment, subject.output if subject else None))
+    return expected
+
+
+def _patch(assignment: str, output: Any) -> Any:
+    field, has_value, text = assignment.partition("=")
+    if not isinstance(output, dict) and not has_value:
+        return assignment
+    if not has_value or not field:
+        raise BadMessage(f"--set takes FIELD=VALUE, with a field from: {', '.join(output or ['text'])}.")
+    names = [field] if isinstance(output, dict) and field in output else field.split(".")
+    for name in names:
+        output = output.get(name) if isinstance(output, dict) else None
+    try:
+        value = text if isinstance(output, str) else json.loads(text)  # the label "404" stays text
+    except ValueError:
+        value = text
+    for name in reversed(names):
+        value = {name: value}
+    return value
+
+
+def _import_row(home: Home, row: Row, reviewer: str) -> reviews.Ballot:
+    if row.problem or not isinstance(row.value, dict):
+        raise BadMessage(row.problem or 'Each line must be an object with "action_id" and "expected".')
+    given = row.value
+    for name, kind in (("action_id", str | int), ("correct", bool), ("reviewer", str), ("comment", str)):
+        if not isinstance(given.get(name), kind) and (given.get(name) is not None or name == "action_id"):
+            raise BadMessage(f'"{name}" must be {"true or false" if kind is bool else "given as text"}.')
+    return reviews.resolve(
+        home,
+        str(given["action_id"]),
+        given.get("reviewer") or reviewer,
+        expected=given.get("expected"),
+        correct=given.get("correct"),
+        comment=given.get("comment"),
+    )
+
+
+def _kind_of(ballot: reviews.Ballot) -> str:
+    if ballot.is_repeat:
+        return "already known"
+    if ballot.resolution is None:
+        return "waiting for more reviewers"
+    if ballot.resolution.correct:
+        return "confirmed"
+    return "corrected" if ballot.correction else "marked wrong"
+
+
+def _notify(home: Home) -> None:
+    from errata.auditors.notifications import notify
+
+    notify(home)
