@@ -5,11 +5,11 @@ from datetime import timedelta
 
 import pytest
 
-from errata.analytics import pruning
-from errata.analytics.pruning import prune
+from errata import pruning
 from errata.analytics.reader import open_snapshot
 from errata.analytics.snapshot import publish
 from errata.pipeline import work
+from errata.pruning import prune
 from errata.schemas.clock import system_clock
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Topic

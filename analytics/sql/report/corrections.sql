@@ -2,7 +2,7 @@
 WITH shown AS (
     SELECT action_id, corrected_by, original_output, output, reason, "timestamp"
     FROM corrections
-    WHERE status = 'applied' AND original_output IS NOT NULL
+    WHERE status = 'applied' AND original_output IS NOT NULL AND patch::VARCHAR != '{}'
     QUALIFY row_number() OVER (PARTITION BY corrected_by ORDER BY day DESC, confidence DESC, action_id)
         <= if(corrected_by = 'auditor', 3, 1)
 )

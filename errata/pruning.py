@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from errata.analytics.engine import sql_file
 from errata.analytics.reader import Row, Snapshot, open_snapshot
 from errata.analytics.snapshot import expired_snapshots, publish
+from errata.auditors.audit import forget_pruned
 from errata.schemas.clock import EPOCH, from_micros, to_micros
 from errata.schemas.events.base import derived_id
 from errata.schemas.events.retention import Count, DailyAggregate, DailySummary, Pruning, SessionSummary
@@ -52,6 +53,7 @@ def prune(home: Home, *, dry_run: bool = False, progress: Progress = silent) -> 
                 _sum_up(home, snapshot, horizon)
         if not dry_run:
             remove(home, selection, progress)
+            forget_pruned(home)
             publish(home, progress)
     return Pruned(horizon, dict(selection.kinds.most_common()), len(snapshots), unfinished, open_reviews)
 
