@@ -1,0 +1,91 @@
+"""Verify a memory before storing it, or an answer before giving it."""
+
+import threading
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import Any
+from uuid import uuid4
+
+from errata.processors.verification.claims import Answer
+from errata.processors.verification.grounding import verify_answer
+from errata.processors.verification.history import History
+from errata.processors.verification.memories import verify_memory
+from errata.processors.verification.memory import Memory
+from errata.processors.verification.result import Finding, Verification
+from errata.schemas.errors import BadMessage
+from errata.schemas.events.actions import Action
+from errata.schemas.intake import Intake
+from errata.schemas.settings import Settings, load_settings
+
+__all__ = ["Finding", "Verification", "Verifier"]
+
+
+class Verifier:
+    """Stores nothing, but keeps what it has seen as each user's history. Threads may share one.
+
+    Without `settings` it reads the settings file. `entailment` adds a model's doubt about answers:
+    see `errata.auditors.verification.entailment.load_entailment`.
+    """
+
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        *,
+        entailment: Callable[[Answer], Finding | None] | None = None,
+    ) -> None:
+        self._settings = settings or load_settings()
+        self._intake = Intake(self._settings)
+        self._entailment = entailment
+        self._history = History()
+        self._lock = threading.Lock()
+
+    def verify_memory(
+        self,
+        text: str,
+        memory: Mapping[str, Any],
+        *,
+        user: str,
+        persona: str | None = None,
+        time: datetime | None = None,
+    ) -> Verification:
+        """Check `memory` against the `text` that `user` said at `time`, which gives the time zone too."""
+        said = {"text": text, "user": user, "persona": persona}
+        timestamp = time.isoformat() if time else None
+        return self.verify(
+            {
+                "agent": "-",
+                "action_type": "memory_write",
+                "timestamp": timestamp,
+                "input": said,
+                "output": memory,
+            }
+        )
+
+    def verify_answer(self, text: str, context: Any, *, query: str | None = None) -> Verification:
+        """Check `text` against the `context` that it must rest on: a string, or a list of them."""
+        given = {"context": context, "user_query": query}
+        return self.verify({"agent": "-", "action_type": "answer", "input": given, "output": {"text": text}})
+
+    def verify(self, action: Mapping[str, Any] | Action) -> Verification:
+        """Check a `memory_write` or an `answer`. Any other action comes back not evaluated."""
+        action, settings = self._parsed(action), self._settings.verification
+        if action.action_type == "answer":
+            doubt = self._entailment(Answer.of(action)) if self._entailment else None
+            return verify_answer(action, settings, doubt)
+        if action.action_type != "memory_write":
+            reason = "only memory_write and answer are verified"
+            return Verification(action.action_id, not_evaluated={"all": reason}, evaluated=False)
+        with self._lock:
+            verification, digest = verify_memory(Memory(action, settings), self._history)
+            if digest:
+                self._history.add(digest, settings.history_memories)
+        return verification
+
+    def _parsed(self, action: Mapping[str, Any] | Action) -> Action:
+        if isinstance(action, Action):
+            return action
+        now = datetime.now(self._settings.timezone)
+        event = self._intake.event(action, origin="live", now=now, new_id=lambda: uuid4().hex)
+        if not isinstance(event, Action):
+            raise BadMessage("it is feedback, and only an action can be verified")
+        return event

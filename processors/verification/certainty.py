@@ -1,0 +1,80 @@
+"""`confidence_inflation` and `false_verification`: does the memory claim more than the speaker did?"""
+
+import re
+from collections.abc import Iterator
+
+from errata.processors.verification.memory import Memory
+from errata.processors.verification.result import Finding, Words, quoted
+from errata.processors.verification.words import find_sentences
+
+_HEDGE = re.compile(
+    r"""\b(?:
+        maybe | perhaps | possibly | probably | presumably | apparently | supposedly | allegedly | reportedly
+      | potentially | tentatively | hopefully | (?:un)?likely | unsure | uncertain | undecided | doubtful
+      | iirc | afaik | idk | dunno | rumou?r(?:ed|s)? | seem(?:s|ed|ingly)? | appear(?:s|ed)?\ (?:to|that)
+      | (?<!my\ )(?<!his\ )(?<!her\ )(?<!our\ )(?<!their\ )(?<!the\ )(?<!military\ ) might
+      | could (?!\ (?:not|finally|barely|hardly|you|never)\b) (?<!as\ i\ could) (?<!all\ i\ could)
+      | (?:(?<=\bi\ )|(?<=\bwe\ )|(?<=\bit\ )|(?<=\bhe\ )|(?<=\bshe\ )|(?<=\bthey\ )|(?<=\byou\ )) may
+      | (?<!\bin\ )(?<!\bof\ )(?<!\d\ )(?<!last\ )(?<!next\ )(?<!this\ )(?<!since\ )
+        (?<!until\ )(?<!early\ ) (?<=\w\ ) (?-i:may) (?=\ [a-z]) (?!\ (?:the|and|at|for|to|in|with|first|last|next|this|day)\b)
+      | (?<!\bto\ ) think(?:s)? (?!\ (?:tank|about|of|highly|back|through|it\ over)\b|-tank)
+      | (?:am|'m|is|are|'re|been)\ (?:thinking\ (?:of|about)|considering)\ \w+ing
+      | (?<!can't\ )(?<!cannot\ )(?<!couldn't\ )(?<!make-) believes? (?!\ (?:in|me|it\ or)\b)
+      | (?:i|we)(?:'d)?\ (?:\w+ly\ )?(?:guess|suppose|reckon|suspect|assume|presume|imagine|doubt|wonder)
+      | (?:i|we)(?:\ have|'ve)?\ heard\ that | my\ (?:best\ )?guess | (?:looks|sounds|feels?)\ like
+      | (?:not|n't|am\ not)\ (?:\w+ly\ |quite\ |too\ |so\ |100%\ )?(?:sure|certain|positive)
+      | (?:pretty|fairly|almost)\ (?:sure|certain)
+      | (?:don't|do\ not|can't|cannot)\ (?:know|remember|recall)\ (?:if|whether|exactly|for\ sure)
+      | if\ (?:i\ (?:remember|recall)|memory\ serves|i(?:'m|\ am)\ not\ mistaken)
+      | as\ far\ as\ i\ (?:know|can\ tell)
+      | (?:there's|there\ is)\ a\ (?:\w+\ )?chance | it(?:'s|\ is)\ possible | or\ something
+    )\b(?!'t)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_CONFIRMATION = re.compile(
+    r"""\b(?:
+        confirm(?:s|ed|ation)? | verif(?:y|ies|ied) | validated | certified | prove[dns] | proof | official(?:ly)?
+      | checked (?!\ (?:in|into|out|shirt)\b) | looked\ it\ up | made\ sure | tested\ (?:positive|negative)
+      | for\ (?:sure|certain|a\ fact) | definitely | without\ a\ doubt | in\ writing
+      | (?:that|this|it)(?:'s|\ is)\ (?:right|correct|true) | ^\W*(?:yes|yep|correct)
+      | (?:receipt|statement|contract|results?|records?|logs?|tests?|scan|invoice|certificate|lease|passport)
+        \ (?:shows?|showed|says?|states?|proves?)
+    )\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NOT_YET = re.compile(
+    r"(?:\b(?:not|no|never|nobody|nothing|without|cannot|will|shall|should|must|please|if|once|until|when|whether"
+    r"|unless|to|await\w*|wait\w*|pending|needs?)|n't|'ll)\b(?:\s+[\w']+){0,3}[\s-]*$",
+    re.IGNORECASE,
+)
+
+
+def find_hedge(text: str) -> tuple[int, int] | None:
+    match = _HEDGE.search(text.replace("’", "'"))
+    return match.span() if match else None
+
+
+def is_confirmed(text: str) -> bool:
+    """A confirmation counts unless it is denied, awaited, asked for or itself hedged."""
+    text = text.replace("’", "'")
+    for start, end in find_sentences(text):
+        sentence = text[start:end]
+        for match in _CONFIRMATION.finditer(sentence):
+            before = sentence[: match.start()]
+            is_open = sentence.endswith("?") or re.match(r"\s+is (?:still )?pending", sentence[match.end() :])
+            if not (is_open or _NOT_YET.search(before[-60:]) or find_hedge(re.split(r"\bbut\b", before)[-1])):
+                return True
+    return False
+
+
+def check_certainty(memory: Memory) -> Iterator[Finding]:
+    confidence, limit = memory.action.confidence, memory.settings.hedged_confidence
+    hedge = find_hedge(memory.text)
+    if hedge and confidence is not None and confidence > limit:
+        words = memory.said(*hedge)
+        message = f"The confidence is {confidence:g}, but {quoted(words.quote)} allows at most {limit:g}."
+        yield Finding("confidence_inflation", message, words, 0.7)
+    if memory.output.get("verified") is True and not is_confirmed(memory.text):
+        words = memory.said(*hedge) if hedge else Words.whole("output.verified", "true")
+        message = "It is marked verified, but nothing in the input confirms it."
+        yield Finding("false_verification", message, words, 0.9)

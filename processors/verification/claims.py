@@ -1,0 +1,106 @@
+"""An answer as claims, each with the passage of its context that speaks to it most."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import log
+from typing import Any
+
+from errata.processors.verification.memory import text_in
+from errata.processors.verification.words import content_stems, find_sentences
+from errata.schemas.events.actions import Action
+
+MAX_ANSWER_CHARS = 10_000
+MAX_CONTEXT_CHARS = 200_000
+
+_CLAUSE_BREAK = re.compile(r";\s+|,\s+(?:and|but|while|although|however,?)\s+(?=(?:\S+\s+){3})")
+_NO_CLAIM = re.compile(
+    r"\W*(?:sorry\W+(?:but )?|i'm sorry\W+(?:but )?|unfortunately\W+)?(?:"
+    r"i (?:don't|do not|can't|cannot|couldn't|could not) (?:know|tell|say|find|answer|help"
+    r"|have (?:enough|that|any))"
+    r"|the (?:\w+ )?(?:context|documents?|text|sources?|passage) (?:\w+ )?(?:doesn't|does not|don't|do not) "
+    r"(?:say|mention|specify|contain|state|include|provide)"
+    r"|(?:let me know|feel free|hope (?:this|that) helps|thanks?|thank you|is there anything|happy to help)\b"
+    r"|(?:sure|hello|hi|ok|okay|of course|certainly|(?:good|great) question)\W*$)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    text: str
+    context: str
+    query: str
+
+    @classmethod
+    def of(cls, action: Action) -> "Answer":
+        given = action.input if isinstance(action.input, dict) else {}
+        output = action.output if isinstance(action.output, dict) else {"text": action.output}
+        return cls(
+            text_in(output, "text"), "\n".join(_texts(given.get("context"))), text_in(given, "user_query")
+        )
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why it can't be evaluated, if so."""
+        if not (self.text and self.context.strip()):
+            return "there is no output.text" if self.context.strip() else "there is no input.context"
+        if len(self.text) > MAX_ANSWER_CHARS:
+            return f"output.text has over {MAX_ANSWER_CHARS:,} characters"
+        if len(self.context) + len(self.query) > MAX_CONTEXT_CHARS:
+            return f"the input has over {MAX_CONTEXT_CHARS:,} characters"
+        return None
+
+    def sentences(self) -> list[tuple[int, int]]:
+        """Those that assert something: no courtesy, and no "I don't know"."""
+        spans = find_sentences(self.text)
+        return [(a, b) for a, b in spans if not _is_no_claim(self.text[a:b].replace("’", "'"))]
+
+    def claims(self) -> Iterator[tuple[int, int]]:
+        for start, end in self.sentences():
+            for match in _CLAUSE_BREAK.finditer(self.text, start, end):
+                yield start, match.start()
+                start = match.end()
+            yield start, end
+
+
+def _is_no_claim(sentence: str) -> bool:
+    match = _NO_CLAIM.match(sentence)
+    return match is not None and not re.search(r"\b(?:but|however)\b", sentence[match.end() :])
+
+
+def _texts(context: Any) -> Iterator[str]:
+    """Retrievers hand over strings, documents or records. A record's keys say what its values are."""
+    if isinstance(context, list):
+        for item in context:
+            yield from _texts(item)
+    elif isinstance(context, dict):
+        for key, value in context.items():
+            yield from (f"{key}: {text}" for text in _texts(value))
+    elif context is not None:
+        yield str(context)
+
+
+class Passages:
+    """A context's sentences, searchable by their words."""
+
+    def __init__(self, context: str) -> None:
+        self.sentences = [context[start:end] for start, end in find_sentences(context)]
+        self._stems = [content_stems(sentence) for sentence in self.sentences]
+        self._spread = Counter(stem for stems in self._stems for stem in stems)
+
+    def evidence(self, claim: str, count: int) -> list[str]:
+        """The sentences that between them cover most of the claim's rarer words, in their own order."""
+        wanted = {
+            s: log(1 + len(self._stems) / self._spread[s])
+            for s in sorted(content_stems(claim))
+            if s in self._spread
+        }
+        left, chosen = dict.fromkeys(range(len(self._stems))), []
+        while left and len(chosen) < count:
+            best = max(left, key=lambda at: sum(w for s, w in wanted.items() if s in self._stems[at]))
+            del left[best]
+            chosen.append(best)
+            wanted = {s: weight / 4 if s in self._stems[best] else weight for s, weight in wanted.items()}
+        return [self.sentences[at] for at in sorted(chosen)]

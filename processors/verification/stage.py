@@ -1,0 +1,83 @@
+"""Verification in the stream: flags, the corrections that are certain, and a record of each outcome."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from errata.processors.stage import flag
+from errata.processors.verification.grounding import verify_answer
+from errata.processors.verification.history import History
+from errata.processors.verification.memories import verify_memory
+from errata.processors.verification.memory import Memory
+from errata.processors.verification.result import Verification
+from errata.schemas.events.actions import Action
+from errata.schemas.events.base import Event, derived_id
+from errata.schemas.events.findings import Correction
+from errata.schemas.events.verification import Verified
+from errata.schemas.settings.verification import VerificationSettings
+
+VERIFIED_TYPES = ("memory_write", "answer")
+CORRECTION_CONFIDENCE = 0.95
+"""The most that any correction claims."""
+
+
+class VerificationStage:
+    version = "verification/1"
+    state_type = History
+
+    def __init__(self, settings: VerificationSettings) -> None:
+        self._settings = settings
+
+    def step(self, state: History, event: Event) -> Iterator[Event]:
+        if type(event) is not Action or event.action_type not in VERIFIED_TYPES:
+            return
+        if event.phase != "completed" or (event.error and event.output is None):
+            return
+        if event.action_type == "answer":
+            verification = verify_answer(event, self._settings)
+        else:
+            verification, digest = verify_memory(Memory(event, self._settings), state)
+            if digest:
+                state.add(digest, self._settings.history_memories)
+        yield from self._events(event, verification)
+
+    def _events(self, action: Action, verification: Verification) -> Iterator[Event]:
+        about: dict[str, Any] = {
+            "time": action.time,
+            "origin": action.origin,
+            "cause": action.id,
+            "made_by": self.version,
+            "action_id": action.action_id,
+            "agent": action.agent,
+        }
+        rules = list(dict.fromkeys(finding.rule for finding in verification.findings))
+        for rule in rules:
+            first, *more = (finding for finding in verification.findings if finding.rule == rule)
+            message = " ".join(finding.message for finding in [first, *more[:2]])
+            yield flag(
+                action, rule, first.severity, message, made_by=self.version, confidence=first.confidence
+            )
+        if verification.correction:
+            mended = (
+                f for f in verification.findings if f.rule in ("inconsistent_date", "unresolved_entity")
+            )
+            yield Correction(
+                id=derived_id(action.action_id, "correction", "verification"),
+                corrected_by="stream",
+                output=verification.correction,
+                confidence=CORRECTION_CONFIDENCE,
+                reason=" ".join(finding.message for finding in mended),
+                author="verification",
+                **about,
+            )
+        yield Verified(
+            id=derived_id(action.action_id, "verified"),
+            session_id=action.session_id,
+            action_type=action.action_type,
+            outcome=verification.outcome,
+            rules=list(rules),
+            not_evaluated=list(verification.not_evaluated),
+            hallucination_score=verification.hallucination_score,
+            quality=verification.quality or 1,
+            quality_score=verification.quality_score or 0,
+            **about,
+        )

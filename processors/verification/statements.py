@@ -1,0 +1,195 @@
+"""What a text asserts, reduced far enough that two texts can be seen to conflict."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from errata.processors.verification.certainty import find_hedge
+from errata.processors.verification.dates import DatePhrase
+from errata.processors.verification.dates.tense import tense_of
+from errata.processors.verification.facts import find_names, find_numbers
+from errata.processors.verification.words import (
+    FUNCTION_WORDS,
+    NEGATIONS,
+    find_sentences,
+    stem,
+    word_set,
+    words_of,
+)
+
+MAX_STATEMENTS = 16
+MAX_TERMS = 12
+SELF = "i"
+
+_CLAUSE_BREAK = re.compile(r";|,? (?:but|because|although|though|while|so) |,? and (?=(?:I|[Ww]e|my|our)\b)")
+_SUPPOSITION = re.compile(r"\b(?:if|unless|wish|would|used to|when I was)\b|\?$", re.IGNORECASE)
+_CHANGE = re.compile(
+    r"\b(?:moved|relocated|switched|changed|quit|resigned|retired|stopped|started|became|become|turned|joined"
+    r"|outgr[eo]wn?|gave up|given up|sold|adopted|divorced|broke up|got (?:married|engaged)|promoted|left"
+    r"|rescheduled|postponed|migrated|upgraded|downgraded|replaced|renamed|updated?|correction|actually"
+    r"|no longer|any ?more|any longer|now|nowadays|these days|from today|after all|turns out|was wrong|mistake"
+    r"|instead|(?:my|our|a) new|as of)\b",
+    re.IGNORECASE,
+)
+_FILLERS = word_set(
+    "always usually often definitely absolutely totally ever even currently actually got every yes "
+    "severely highly strongly completely user"
+)
+_SELVES = word_set("i we i'm i've i'll we're we've we'll user")
+
+
+def _meanings(table: dict[str, str]) -> dict[str, str]:
+    return {stem(word): stem(meaning) for meaning, words in table.items() for word in words.split()}
+
+
+_SYNONYMS = _meanings(
+    {"like": "love enjoy adore fond fan stand", "allergic": "allergy allergies", "child": "children kid"}
+)
+_OPPOSITES = _meanings(
+    {
+        "like": "hate dislike detest loathe despise",
+        "married": "single unmarried",
+        "open": "closed shut",
+        "alive": "dead",
+        "employed": "unemployed jobless",
+        "able": "unable",
+        "enabled": "disabled",
+        "passed": "failed",
+        "won": "lost",
+        "accepted": "rejected declined",
+        "available": "unavailable",
+        "smoker": "nonsmoker",
+    }
+)
+_ONE_AT_A_TIME = {
+    "home": r"(?:lives?|living|resides?|based|moved|relocated) (?:in|at|to|on)",
+    "employer": r"(?:works?|working|employed) (?:at|for|by)",
+    "job": r"(?:works?|working) as",
+    "birth": r"born (?:in|on)",
+    "origin": r"(?:am|is|i'm|comes?) from",
+    "spouse": r"married to",
+    "name": r"(?:is|am|i'm) (?:called|named)",
+}
+_ATTRIBUTE = re.compile("|".join(rf"\b(?P<{name}>{words}) " for name, words in _ONE_AT_A_TIME.items()), re.I)
+_EQUATION = re.compile(r"\b(?:is|are|am|have|has|costs?|runs on|weighs?|earns?|owns?)\b|'m\b", re.IGNORECASE)
+_ONE_OF_A_KIND = word_set("favourite favorite name colour color type")
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    text: str
+    subject: str
+    terms: tuple[str, ...]
+    denied: bool = False
+    day: str = ""
+    """The day that it is about, if it names one."""
+    is_event: bool = False
+    attribute: str = ""
+    """Something that has one value at a time, such as where the subject lives."""
+    value: tuple[str, ...] = ()
+
+    def is_about(self, other: "Statement") -> bool:
+        """Whether the two speak to one question, and so either agree or conflict."""
+        if self.subject != other.subject:
+            return False
+        if self.attribute and self.attribute == other.attribute and not (self.denied or other.denied):
+            return True
+        if self.day != other.day or not (self.terms and other.terms):
+            return False
+        # "I don't eat meat" covers "I eat meat daily"; "I don't like cold tea" leaves "I like tea" alone.
+        denial, rest = (self, other) if self.denied else (other, self)
+        return (
+            set(denial.terms) <= set(rest.terms) if self.denied != other.denied else self.terms == other.terms
+        )
+
+    def conflicts_with(self, earlier: "Statement") -> bool:
+        if not self.is_about(earlier):
+            return False
+        if self.denied != earlier.denied:
+            has_since_happened = self.is_event and earlier.denied and not self.day
+            return not has_since_happened or "never" in words_of(earlier.text)
+        return not (set(self.value) <= set(earlier.value) or set(earlier.value) <= set(self.value))
+
+
+def announces_change(text: str) -> bool:
+    return bool(_CHANGE.search(text))
+
+
+def find_statements(text: str, user: str | None, dates: Sequence[DatePhrase]) -> list[Statement]:
+    """Questions, suppositions and hedged words assert nothing."""
+    statements = []
+    for start, end in list(_clauses(text))[:MAX_STATEMENTS]:
+        clause = text[start:end].strip().replace("’", "'")
+        if words_of(clause) and not (_SUPPOSITION.search(clause) or find_hedge(clause)):
+            inside = [phrase for phrase in dates if start <= phrase.start < end]
+            statements.append(_statement(clause, words_of(user or ""), inside))
+    return statements
+
+
+def _clauses(text: str) -> Iterator[tuple[int, int]]:
+    for start, end in find_sentences(text):
+        for match in _CLAUSE_BREAK.finditer(text, start, end):
+            yield start, match.start()
+            start = match.end()
+        yield start, end
+
+
+def _statement(clause: str, user: list[str], dates: list[DatePhrase]) -> Statement:
+    undated = clause
+    for phrase in dates:
+        undated = undated.replace(phrase.text, " ")
+    words = words_of(undated)
+    stems = [stem(word) for word in words if word not in FUNCTION_WORDS | _FILLERS and word not in user]
+    flips = sum(word in NEGATIONS for word in words) + sum(term in _OPPOSITES for term in stems)
+    terms = [_OPPOSITES.get(term) or _SYNONYMS.get(term, term) for term in stems]
+    day = next((str(phrase.reading.value) for phrase in dates if phrase.reading.value), "")
+    subject = _subject(clause, words, user, stems)
+    is_event = tense_of(words) != "unknown"
+    attribute, value = _attribute(undated, day, is_event, user)
+    return Statement(
+        clause[:160],
+        subject,
+        tuple(sorted(set(terms))[:MAX_TERMS]),
+        flips % 2 == 1,
+        day,
+        is_event,
+        attribute,
+        value,
+    )
+
+
+def _subject(clause: str, words: list[str], user: list[str], stems: list[str]) -> str:
+    if re.match(r"(?:the )?[\w-]+'s ", clause, re.IGNORECASE) and stems:
+        return stems[0]
+    opening = next(
+        (word for word in words if word not in FUNCTION_WORDS - _SELVES | _FILLERS - _SELVES), SELF
+    )
+    is_pronoun = words[:1] in (["he"], ["she"], ["they"], ["it"])
+    return words[0] if is_pronoun else SELF if opening in _SELVES or opening in user else stem(opening)
+
+
+def _attribute(clause: str, day: str, is_event: bool, user: list[str]) -> tuple[str, tuple[str, ...]]:
+    """Only a name, a number or a day is a value: "in a flat" and "in Paris" are both true of one home."""
+    match = _ATTRIBUTE.search(clause) or (None if is_event else _EQUATION.search(clause))
+    if not match:
+        return "", ()
+    head, tail = words_of(clause[: match.start()]), "x " + clause[match.end() :]
+    rest = [word for word in words_of(tail)[1:] if word not in FUNCTION_WORDS | _FILLERS]
+    owner = [stem(word) for word in head if word not in FUNCTION_WORDS | _FILLERS and word not in user]
+    names, numbers = [name.text for name in find_names(f"so {tail} too early")], list(find_numbers(tail))
+    if match.lastgroup == "job" or not _ONE_OF_A_KIND.isdisjoint(head):
+        kind, value = "word", rest
+    elif numbers:
+        kind, value = "number", [number.value for number in numbers]
+        counted = [
+            word for word in rest if not any(find_numbers(word)) and word not in ("pm", "years", "old")
+        ]
+        owner += [_SYNONYMS.get(stem(word), stem(word)) for word in counted if not match.lastgroup]
+        owner += [day] if day else []
+    elif names and (match.lastgroup or (owner and tail.split()[1].istitle())):
+        kind, value = "name", names
+    elif day and (match.lastgroup == "birth" or (owner and not rest)):
+        kind, value = "day", [day]
+    else:
+        return "", ()
+    return " ".join([*owner[:MAX_TERMS], match.lastgroup or "is", kind]), tuple(value[:MAX_TERMS])
