@@ -4,16 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from errata.schemas.errors import ErrataError
+from errata.schemas.errors import UnknownAction
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event
 from errata.schemas.events.findings import Correction, standing_correction
 from errata.schemas.jsons import merge_patch
 from errata.streams.home import Home
-
-
-class UnknownAction(ErrataError):
-    """The log has no action of that id."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """The processor that both hosts run: every stage in turn, then the action confidence."""
 
 from collections import OrderedDict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -15,6 +14,7 @@ from errata.processors.recent import remember
 from errata.processors.stage import Stage
 from errata.processors.triggers import Triggers
 from errata.processors.unfinished import Unfinished
+from errata.processors.verification.stage import VerificationStage
 from errata.schemas.events.actions import Action, action_event_id
 from errata.schemas.events.base import Event, derived_id
 from errata.schemas.events.findings import Assessment, Flag
@@ -37,15 +37,16 @@ class StreamState:
     stages: list[Any]
 
 
-def default_stages(settings: Settings) -> list[Stage[Any]]:
-    return [Triggers(settings.triggers), Unfinished(settings.triggers), UserDisagreement(settings.triggers)]
-
-
 class StreamProcessor:
     """`step` updates the state that it is given and returns it: a copy for each event would cost too much."""
 
-    def __init__(self, settings: Settings, stages: Sequence[Stage[Any]] | None = None) -> None:
-        self._stages = default_stages(settings) if stages is None else stages
+    def __init__(self, settings: Settings) -> None:
+        self._stages: list[Stage[Any]] = [
+            Triggers(settings.triggers),
+            Unfinished(settings.triggers),
+            UserDisagreement(settings.triggers),
+            VerificationStage(settings.verification),
+        ]
         self._state_types = [Memory, *(stage.state_type for stage in self._stages)]
         self.version = " ".join(["stream/1", *(stage.version for stage in self._stages)])
 

@@ -11,6 +11,10 @@ class BadMessage(ErrataError):
     """This one item can never be accepted: set it aside and go on."""
 
 
+class UnknownAction(BadMessage):
+    """The log has no action of that id."""
+
+
 class Unavailable(ErrataError):
     """The log or a server is out of reach: back off and try the same thing again."""
 

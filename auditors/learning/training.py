@@ -25,7 +25,7 @@ def corrected_actions(store: Store, *, agent: str | None, with_auditor: bool) ->
     by_action: dict[str, list[Correction]] = {}
     for _, event in store.scan(Correction, agent=agent):
         by_action.setdefault(event.action_id, []).append(event)
-    for action_id, corrections in by_action.items():
+    for action_id, corrections in sorted(by_action.items()):
         action, correction = store.action(action_id), standing_correction(corrections)
         if action and correction and (with_auditor or correction.corrected_by != "auditor"):
             case = Corrected(action, correction)

@@ -57,8 +57,11 @@ class Gate:
         if home.on_kafka:
             threading.Thread(target=self._follow_control, name="errata-control", daemon=True).start()
 
-    def check(self, row: Mapping[str, Any]) -> Decision:
-        """Review an action that is about to run. Raises `BadMessage` for a row that is no action."""
+    def check(self, row: Mapping[str, Any], *, may_halt: bool = True) -> Decision:
+        """Review an action that is about to run. Raises `BadMessage` for a row that is no action.
+
+        Where a person will be asked about a block, `may_halt=False` keeps it from starting a halt.
+        """
         started, now = time.perf_counter(), self._home.clock()
         # The rules read the action as written, so that an auto-fix can be run; only the redacted one is kept.
         proposal = {**row, "phase": "proposed", "output": None, "error": None}
@@ -75,7 +78,8 @@ class Gate:
             review = with_panel(review, stored, self._panel, self._settings.block_at)
         decision = decision_of(action, review, self._settings)
         with self._lock:
-            if not halt and not decision.allowed and (halt := self._halting.halt_for(action, decision, now)):
+            could_halt = may_halt and not halt and not decision.allowed
+            if could_halt and (halt := self._halting.halt_for(action, decision, now)):
                 control_events.append(halt)
             self._control.apply(control_events)
             self._reviewer.record(self._history, action, _as_enforced(review, decision))
