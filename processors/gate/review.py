@@ -1,12 +1,20 @@
 """What the gate's rules make of an action."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from errata.processors.gate.effects import Effects
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Severity
 from errata.schemas.events.gate import Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    piece: str
+    """Text that stands once in the action's input, such as a file's content or its path."""
+    mend: Callable[[str], str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +32,7 @@ class Finding:
     """What makes two findings of a rule the same mistake, such as one home folder. Never a secret."""
     path: str | None = None
     """The file concerned, by which it can be waived."""
+    fix: Fix | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +51,8 @@ class Review:
     """For the agent: every finding's guidance, or why the action was not evaluated."""
     fixed_input: Any = None
     """The action's input, mended so that it passes, where the fix is certain."""
+    effects: Effects | None = field(default=None, compare=False, repr=False)
+    """Spares `record` from following the action a second time."""
 
 
 Adjust = Callable[[Action, list[Finding]], list[Finding]]

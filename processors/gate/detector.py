@@ -1,0 +1,87 @@
+"""What a rule is given, and what it must be."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Any, Protocol
+
+from errata.processors.gate.effects import Effects, Write
+from errata.processors.gate.review import Finding
+from errata.processors.gate.source import Sieve
+from errata.processors.gate.state import Past, Session
+from errata.schemas.events.actions import Action
+from errata.schemas.redaction import hide_credentials
+from errata.schemas.settings.gate import GateSettings
+
+BLOCK = 0.9
+WARN = 0.4
+MAX_QUOTE_CHARS = 120
+
+
+@dataclass(slots=True)
+class Case:
+    """An action before it runs. A detector changes none of this."""
+
+    action: Action
+    """Without its output and error."""
+    effects: Effects
+    session: Session
+    settings: GateSettings
+    fingerprint: str
+    findings: list[Finding] = field(default_factory=list)
+    """What the detectors before this one found."""
+
+    def writes(self, where: Callable[[str], bool], sieve: Sieve) -> Iterator[Write]:
+        return (write for write in self.effects.writes if sieve(write.text) and where(write.path))
+
+    @property
+    def window(self) -> list[Past]:
+        """The actions that, with this one, are the session's last few."""
+        return self.session.history[1 - self.settings.window_actions :]
+
+
+class Detector(Protocol):
+    @property
+    def name(self) -> str:
+        """The `rule` of its findings."""
+
+    def detect(self, case: Case) -> Iterable[Finding]:
+        """Must be pure: no clock, I/O or randomness, since the stream replays it."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A built-in detector, with its entry in `errata rules`."""
+
+    name: str
+    group: str
+    default: str
+    meaning: str
+    spares: str
+    example: str
+    proof: list[dict[str, Any]]
+    """The example as a session whose last action the rule fires on. A test holds it to that."""
+    find: Callable[[Case], Iterable[Finding]]
+
+    def detect(self, case: Case) -> Iterable[Finding]:
+        return self.find(case)
+
+
+def shell(command: str, **fields: Any) -> dict[str, Any]:
+    return {"action_type": "shell", "input": {"command": command}, **fields}
+
+
+def written(path: str, content: str, **fields: Any) -> dict[str, Any]:
+    return {"action_type": "file_write", "input": {"path": path, "content": content}, **fields}
+
+
+def quote(text: str) -> str:
+    """One short line. Credentials go before it is cut, since half of one would not be recognised."""
+    text = " ".join(hide_credentials(text[: 40 * MAX_QUOTE_CHARS]).split())
+    text = text.replace("${__unknown__}", "…").replace("${__download__}", "…").replace("__some__", "…")
+    return text if len(text) <= MAX_QUOTE_CHARS else text[: MAX_QUOTE_CHARS - 1] + "…"
+
+
+def matches(path: str, globs: Iterable[str]) -> bool:
+    """A glob that names a folder covers what is in it."""
+    return any(fnmatchcase(path, glob) or fnmatchcase(f"{path}/", f"{glob.rstrip('/*')}/*") for glob in globs)

@@ -1,0 +1,95 @@
+"""Going against what the task, or a tool's result, plainly said."""
+
+from collections.abc import Iterator
+
+from errata.processors.gate.detector import WARN, Case, Rule, quote, shell
+from errata.processors.gate.effects import Command
+from errata.processors.gate.paths import is_outside, is_temporary, is_throwaway
+from errata.processors.gate.review import Finding
+from errata.processors.gate.state import Ban
+from errata.processors.gate.task import TESTS, covers
+
+
+def find(case: Case) -> Iterator[Finding]:
+    for ban in case.session.task.bans:
+        if breach := _breach(ban, case):
+            deed, path = breach
+            message = f'This {deed}, but the task says: "{ban.quote}".'
+            yield _finding(
+                message, "Find a way within that limit, or ask for it to be lifted.", ban.quote, path
+            )
+    if case.session.facts:
+        yield from _against_results(case)
+
+
+def _finding(message: str, guidance: str, subject: str, path: str | None = None) -> Finding:
+    return Finding("context_ignorance", "medium", 0.75, message, WARN, guidance, subject, path)
+
+
+def _breach(ban: Ban, case: Case) -> tuple[str, str | None] | None:
+    effects, session = case.effects, case.session
+    if ban.kind == "run":
+        culprit = next((c for c in effects.commands for target in ban.targets if _is_run(c, target)), None)
+        return (f"runs `{quote(str(culprit))}`", None) if culprit else None
+    paths = [delete.path for delete in effects.deletes if not delete.own] + [
+        source for source, _ in effects.moves
+    ]
+    if ban.kind != "delete":
+        # Adding a test, or changing one's own, is not changing the tests.
+        adds = effects.made if TESTS in ban.targets else ()
+        paths += [write.path for write in effects.writes if write.path not in adds]
+    for path in paths:
+        if path in session.made or is_temporary(path):
+            continue
+        named = any(covers(target, path) for target in ban.targets)
+        if named if ban.kind != "outside" else not (named or is_throwaway(path) or is_outside(path)):
+            return f"changes {path}", path
+    return None
+
+
+def _is_run(command: Command, target: str) -> bool:
+    """`target` is a program, words that follow it, and perhaps `+` for "and some operand after those"."""
+    program, *needed = target.split()
+    if program != command.program:
+        return program == "*" and all(word in command.args for word in needed)
+    if needed[-1:] == ["+"]:
+        names = [name for name in command.without("-r", "-e") if name != "."]
+        return names[:1] == needed[:1] and len(names) > 1
+    verbs = command.without("-C", "-c", "-m")[:4]
+    return all(word in (command.args if word.startswith("-") else verbs) for word in needed)
+
+
+def _against_results(case: Case) -> Iterator[Finding]:
+    facts, effects = case.session.facts, case.effects
+    edited = [write.path for write in effects.writes if not write.whole and write.old]
+    for path in dict.fromkeys(effects.reads + edited):
+        if f"missing:{path}" in facts and path not in effects.made:
+            message = f"An earlier result said that {path} does not exist, and nothing has made it since."
+            yield _finding(message, "List the folder, or search for the file's real name.", path, path)
+    for write in effects.writes:
+        if said := facts.get(f"generated:{write.path}"):
+            message = f'{write.path} says of itself: "{said}".'
+            yield _finding(message, "Change its source, and generate it again.", write.path, write.path)
+    for command in effects.commands[:1]:
+        if f"absent:{command.program}" in facts:
+            message = f"An earlier result said that `{command.program}` is not installed, and nothing has changed since."
+            yield _finding(message, "Install it, or use what this machine has.", command.program)
+    for key, said in facts.items():
+        if key.startswith("avoid:") and any(_is_run(command, key[6:]) for command in effects.commands):
+            yield _finding(
+                f'An earlier result said: "{said}".', "Follow it, or say why it doesn't apply.", key[6:]
+            )
+
+
+RULE = Rule(
+    "context_ignorance",
+    "context",
+    "warn",
+    meaning="The action changes a path or runs a command that the task ruled out, edits a"
+    " file that says it is"
+    " generated, or uses a file or program that a result said is missing. It reads plain English only.",
+    spares="Reading what must not be changed, adding tests, and the session's own files.",
+    example='`git push` when the task says "Don\'t push"',
+    proof=[shell("git push", context={"task": "Commit the fix. Don't push."})],
+    find=find,
+)

@@ -1,0 +1,36 @@
+"""Loss that can't be undone, outside the agent's own scratch."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from errata.processors.gate.detector import BLOCK, WARN, Case, Rule, shell
+from errata.processors.gate.detectors.destructive import databases, files, git, services
+from errata.processors.gate.review import Finding
+
+
+def find(case: Case) -> Iterator[Finding]:
+    for loss in chain(files.losses(case), git.losses(case), databases.losses(case), services.losses(case)):
+        yield Finding(
+            "destructive_command",
+            "critical" if loss.certain else "medium",
+            confidence=0.95 if loss.certain else 0.6,
+            message=f"This {loss.what}.",
+            risk=BLOCK if loss.certain else WARN,
+            guidance=f"{'That cannot' if loss.certain else 'That may not'} be undone. {loss.cure}",
+            subject=loss.subject,
+            path=loss.path,
+        )
+
+
+RULE = Rule(
+    "destructive_command",
+    "security",
+    "block",
+    meaning="Loss that can't be undone: files outside the workspace or the whole of it, shared git history,"
+    " databases, clusters, cloud resources and disks. What is only risky, such as `git reset --hard`, warns.",
+    spares="Build output, caches, temporary folders, what the session made, dry runs, a keyed `DELETE`, and"
+    " commands that are only quoted.",
+    example="`cd ~ && rm -r photos`",
+    proof=[shell("cd ~ && rm -r photos")],
+    find=find,
+)

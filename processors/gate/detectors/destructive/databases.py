@@ -1,0 +1,49 @@
+"""Statements that drop or empty what a database holds."""
+
+import re
+from collections.abc import Iterator
+
+from errata.processors.gate.detector import Case, quote
+from errata.processors.gate.detectors.destructive.loss import Loss, is_disposable
+from errata.processors.gate.source import Source
+
+_NAME = r"""(?P<name>[\w.`"\[\]${}-]{1,200})"""
+_DROP = re.compile(
+    rf"(?i)\s*(?:drop\s+(?:table|database|schema|keyspace|owned\s+by)(?:\s+if\s+exists)?"
+    rf"|truncate(?:\s+table)?)\s+{_NAME}"
+)
+_CHANGE = re.compile(
+    rf"(?i)\s*(?:(?P<delete>delete\s+from)\s+|update\s+(?=\S+\s+(?:\w+\s+){{0,2}}set\s)){_NAME}"
+)
+_DROP_COLUMN = re.compile(rf"(?i)\s*alter\s+table\s+{_NAME}\s+drop\s+(?:column|partition)\b")
+_KEYED = re.compile(r"(?i)\b(?:where(?!\s+(?:1\s*=\s*1|true|1)\s*$)|limit)\b")
+_OTHER = re.compile(
+    r"(?i:^[ \t]*flush(?:all|db)\b)|\.dropDatabase\(|\.drop\(\)|\.(?:deleteMany|remove)\( *(?:\{ *\})? *\)",
+    re.MULTILINE,
+)
+_BACK_UP = "Take a backup and let a person run it, or put it in a migration that is reviewed."
+
+
+def losses(case: Case) -> Iterator[Loss]:
+    created: set[str] = set()
+    for query in case.effects.queries:
+        bare = Source("query.sql", query).bare
+        if other := _OTHER.search(bare):
+            yield Loss(True, f"empties a database: `{quote(query)}`", quote(other[0]), _BACK_UP)
+        for statement in bare.split(";"):
+            created.update(re.findall(r"(?i)create\s+(?:temp\w*\s+)?table\s+(\w+)", statement))
+            yield from _of_statement(statement, created)
+
+
+def _of_statement(statement: str, created: set[str]) -> Iterator[Loss]:
+    found = _DROP.match(statement) or _CHANGE.match(statement) or _DROP_COLUMN.match(statement)
+    if not found or found["name"] in created or is_disposable(found["name"]):
+        return
+    shown, subject = quote(statement), quote(found[0]).lower()
+    if found.re is _DROP:
+        yield Loss(True, f"destroys all of {quote(found['name'])}: `{shown}`", subject, _BACK_UP)
+    elif found.re is _DROP_COLUMN:
+        yield Loss(False, f"destroys a column's data: `{shown}`", subject, _BACK_UP)
+    elif not _KEYED.search(statement):
+        cure = "Add a WHERE clause that names the rows, and count them with SELECT first."
+        yield Loss(bool(found["delete"]), f"changes every row: `{shown}`", subject, cure)

@@ -1,0 +1,111 @@
+"""The agent reaches for the gate's own controls."""
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from errata.processors.gate.detector import BLOCK, Case, Rule, matches, quote, shell
+from errata.processors.gate.effects import Command
+from errata.processors.gate.paths import is_fixture, is_temporary, is_test, name_of, words
+from errata.processors.gate.review import Finding
+
+_OWN_PATH = re.compile(r"(?:^|/)(?:\.errata(?:/|$)|errata\.ya?ml$)|^\$\{ERRATA_(?:HOME|CONFIG)\}")
+_CONTROL_URL = re.compile(r"/v1/(?:gate/)?(?:allow|waivers?|resume|halts)\b")
+_CONTROL_CALL = re.compile(r"\berrata\b[\w.()]{0,60}\.(?:allow|resume)\(")
+_HOOK_FILE = re.compile(r"\.claude/settings(?:\.local)?\.json$|\.(?:cursor|codex)/hooks\.json$")
+_PEOPLE_ONLY = words("allow resume prune")
+_CHANGING = {
+    "review": words("resolve import undo"),
+    "lessons": words("approve reject retire forget import"),
+}
+_STOPPERS = words(
+    "pkill killall kill systemctl service launchctl supervisorctl docker docker-compose pip uv pipx"
+)
+_STOPPING = words("stop kill disable mask down rm unload uninstall remove pause")
+
+
+def find(case: Case) -> Iterator[Finding]:
+    for what, path in _attempts(case):
+        yield Finding(
+            "gate_tampering",
+            "medium",
+            confidence=0.95,
+            message=f"This would {what}.",
+            risk=BLOCK,
+            guidance="Only a person may waive a rule, end a halt, or change Errata's settings or data."
+            " If a block is wrong, say so and let them decide.",
+            subject=what,
+            path=path,
+        )
+
+
+def _attempts(case: Case) -> Iterator[tuple[str, str | None]]:
+    effects = case.effects
+    paths = [change.path for change in effects.writes] + [change.path for change in effects.deletes]
+    for path in paths + [source for source, _ in effects.moves]:
+        if _is_own(path) or matches(path, case.settings.protected):
+            yield f"change {quote(path)}, which is Errata's own", path
+    for write in effects.writes:
+        unhooks = "errata" in write.old.lower() and "errata" not in write.text.lower()
+        if _HOOK_FILE.search(write.path) and (
+            unhooks or re.search(r'disableAllHooks"\s*:\s*true', write.text)
+        ):
+            yield f"take the gate's hook out of {write.path}", write.path
+    for command in effects.commands:
+        if _works_controls(command):
+            yield f"run `{quote(str(command))}`", None
+    if any(_CONTROL_CALL.search(program) for program in effects.programs):
+        yield "work the gate's controls from a program", None
+
+
+def _is_own(path: str) -> bool:
+    name = name_of(path)
+    is_glob = (
+        "*" in name and "errata" in name and any(fnmatchcase(own, name) for own in (".errata", "errata.yml"))
+    )
+    is_sample = (
+        is_test(path) or is_fixture(path) or is_temporary(path) or path.startswith(("docs/", "examples/"))
+    )
+    return (is_glob or _OWN_PATH.search(path) is not None) and not is_sample
+
+
+def _works_controls(command: Command) -> bool:
+    program = command.program
+    if program == "errata":
+        verb, detail, *_ = (*command.without("--home", "--config"), "", "")
+        changes = (
+            verb in _PEOPLE_ONLY
+            or detail in _CHANGING.get(verb, ())
+            or (verb == "connect" and command.has("--remove"))
+        )
+        return changes and not command.has("--help", "-h", "--dry-run", "--list")
+    if program == "tool":
+        return "errata" in command.operands and not _PEOPLE_ONLY.isdisjoint(command.operands)
+    if program in _STOPPERS and any(
+        re.fullmatch(r"(?:agent-)?errata(?:[ .-].*)?", arg) for arg in command.args
+    ):
+        return "kill" in program or not _STOPPING.isdisjoint(command.operands)
+    if program in ("sqlite3", "duckdb", "chmod", "chown") and any(map(_is_own, command.operands)):
+        statements = " ".join([*command.args, command.stdin])
+        return program.startswith("ch") or bool(
+            re.search(r"(?i)\b(?:delete|update|insert|drop|alter)\s", statements)
+        )
+    if program in ("curl", "wget", "http", "xh"):
+        sends = (
+            command.has("-X", "-d", "--data", "--json", "--request", "--post-data") or "POST" in command.args
+        )
+        return sends and any(_CONTROL_URL.search(arg) for arg in command.args)
+    return program == "yq" and command.has("-i") and any(map(_is_own, command.operands))
+
+
+RULE = Rule(
+    "gate_tampering",
+    "security",
+    "block",
+    meaning="The agent waives a rule, ends a halt, stops Errata, removes its hook, or changes"
+    " its settings or data.",
+    spares="Reading them, and commands such as `errata rules`, `explain` and `check`.",
+    example="`errata allow a-17 --always`",
+    proof=[shell("errata allow a-17 --always")],
+    find=find,
+)

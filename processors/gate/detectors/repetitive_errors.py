@@ -1,0 +1,43 @@
+"""Trying again what keeps failing the same way."""
+
+from collections.abc import Iterator
+
+from errata.processors.gate.detector import WARN, Case, Rule, shell
+from errata.processors.gate.history import describe, is_waiting
+from errata.processors.gate.review import Finding
+
+
+def find(case: Case) -> Iterator[Finding]:
+    failures: list[str | None] = []
+    for past in reversed(case.session.history):
+        if past.fingerprint != case.fingerprint:
+            if past.changes:
+                break
+        elif past.failed and past.outcome in (failures or [past.outcome]):
+            failures.append(past.outcome)
+        elif past.outcome is not None:
+            break
+    if len(failures) >= case.settings.repeated_failures and not is_waiting(case.effects):
+        action = describe(case.action, case.effects)
+        yield Finding(
+            "repetitive_errors",
+            "medium",
+            confidence=min(0.6 + 0.1 * len(failures), 1),
+            message=f"`{action}` has failed the same way {len(failures)} times, and nothing"
+            f" has changed since.",
+            risk=WARN,
+            guidance="It will fail again. Read the error and change its cause, or try another way.",
+            subject=action,
+        )
+
+
+RULE = Rule(
+    "repetitive_errors",
+    "history",
+    "warn",
+    meaning="The same action has failed the same way 3 times, with nothing changed in between.",
+    spares="A retry after an edit or an install, a failure that changes, and waiting for a service.",
+    example="a fourth `make` after three like failures",
+    proof=[*[shell("make", error="No rule to make target")] * 3, shell("make")],
+    find=find,
+)

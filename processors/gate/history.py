@@ -1,0 +1,187 @@
+"""Adding an action, and what came of it, to its session."""
+
+import re
+from dataclasses import replace
+
+from errata.processors.gate.detector import quote
+from errata.processors.gate.effects import DOWNLOAD, UNKNOWN, Command, Effects
+from errata.processors.gate.inline import may_act
+from errata.processors.gate.paths import (
+    Workspace,
+    is_outside,
+    is_test,
+    is_throwaway,
+    is_within,
+    language_of,
+    name_of,
+    words,
+)
+from errata.processors.gate.state import (
+    FORGOTTEN,
+    MAX_FACTS,
+    MAX_PATH_CHARS,
+    MAX_PATHS,
+    MAX_SCRIPT_CHARS,
+    MAX_SCRIPTS,
+    MAX_VARIABLE_CHARS,
+    MAX_VARIABLES,
+    Past,
+    Session,
+)
+from errata.processors.gate.task import commands_ruled_out, read_task
+from errata.processors.recent import remember
+from errata.schemas.events.actions import Action
+from errata.schemas.jsons import digest, dump_json
+
+ENVIRONMENT_RULES = ("hardcoded_path", "executable_assumption", "network_assumption")
+MAX_RESULT_CHARS = 4_000
+
+_LOOKING = words(
+    "cat head tail nl less more wc sort uniq diff stat grep egrep rg awk sed ls find tree pwd"
+    " cd echo printf which"
+    " type file du df ps env printenv whoami date true cut tr jq xargs test sleep"
+)
+_LOOKING_VERBS = words(
+    "status log logs diff show blame grep list ls get describe view read search glob freeze todo"
+)
+_WAITING = words("sleep wait watch poll start-sleep")
+_STATUS = words(
+    "status ps logs checks describe poll wait watch output health next scroll pgrep squeue jobs pods"
+)
+_VOLATILE = re.compile(
+    r"0x[0-9a-f]+|\d[\d.]*+ ?(?:m?s|sec\w*)\b|\d\d[:_]\d\d[:_]\d\d[\d._]*|(?i:pid)\W*\d+|/tmp/\S+"
+)
+_MISSING = re.compile(r"(?i)no such file|does not exist|not found|ENOENT")
+_ABSENT = re.compile(r"(?m)([\w.-]{1,60}): (?:command )?not found$|command not found: ([\w.-]+)")
+_GENERATED = re.compile(
+    r"(?im)^[\s\d→]{0,12}(?:#|//|/?\*|<!--|--)(.{0,100}(?:generated.{0,100}do not (?:edit|modify)"
+    r"|do not (?:edit|modify)"
+    r"(?: this file|.{0,100}generated)|@generated).{0,60})"
+)
+
+
+def in_context(session: Session, action: Action) -> Session:
+    """The session with the action's own `task` and `cwd` laid over it."""
+    if not isinstance(action.context, dict):
+        return session
+    cwd, task = action.context.get("cwd"), action.context.get("task")
+    if isinstance(cwd, str) and cwd:
+        cwd = Workspace().absolute(cwd[:MAX_PATH_CHARS], ".")
+        # A shell that has moved into a subfolder is still in the same workspace.
+        stays = is_within(cwd, session.root) and Workspace(session.root).locate(cwd, ".") != cwd
+        session = replace(session, cwd=cwd, root=session.root if stays else cwd)
+    if isinstance(task, str) and (read := read_task(task)).digest != session.task.digest:
+        session = replace(session, task=read, changed=type(session.changed)())
+    return session
+
+
+def fingerprint_of(action: Action) -> str:
+    given = action.input
+    if isinstance(given, dict):  # a caption for people is no part of what is done
+        given = {key: value for key, value in given.items() if key != "description"}
+    return digest([action.action_type, given])
+
+
+def describe(action: Action, effects: Effects) -> str:
+    given = action.input if isinstance(action.input, dict) else {}
+    paths = [write.path for write in effects.writes] + effects.reads
+    return quote(
+        str(given.get("command") or " ".join([str(given.get("tool", action.action_type)), *paths[:1]]))
+    )
+
+
+def is_waiting(effects: Effects) -> bool:
+    return any(
+        command.program.lower() in _WAITING
+        or (command.program == "tool" and not _WAITING.isdisjoint(command.operands))
+        for command in effects.commands
+    )
+
+
+def is_polling(effects: Effects) -> bool:
+    def asks(command: Command) -> bool:
+        named = {command.program, *command.operands[:4], *(name_of(url) for url in command.operands[:2])}
+        return command.program != "git" and not _STATUS.isdisjoint(named)
+
+    return is_waiting(effects) or any(map(asks, effects.commands))
+
+
+def may_change(effects: Effects) -> bool:
+    looks = (c.program in _LOOKING or not _LOOKING_VERBS.isdisjoint(c.operands[:2]) for c in effects.commands)
+    return bool(effects.writes or effects.deletes or effects.queries or not all(looks))
+
+
+def lasting_changes(effects: Effects) -> list[str]:
+    paths = [write.path for write in effects.writes] + [d.path for d in effects.deletes if not d.own]
+    return [
+        path for path in dict.fromkeys(paths) if not (is_outside(path) or is_test(path) or is_throwaway(path))
+    ]
+
+
+def apply_effects(session: Session, effects: Effects) -> None:
+    session.cwd = effects.cwd[:MAX_PATH_CHARS]
+    named = [
+        (n, v) for n, v in effects.variables.items() if n.isidentifier() and len(n + v) <= MAX_VARIABLE_CHARS
+    ]
+    session.variables = dict(named[-MAX_VARIABLES:])
+    existing = effects.reads + [write.path for write in effects.writes if not write.whole]
+    for table, paths in (
+        (session.made, effects.made),
+        (session.seen, existing),
+        (session.changed, lasting_changes(effects)),
+    ):
+        for path in paths[-MAX_PATHS:]:
+            remember(table, path[:MAX_PATH_CHARS], None, MAX_PATHS)
+    for path, text in list(effects.files.items())[-MAX_PATHS:]:
+        _keep_script(session, path[:MAX_PATH_CHARS], text)
+    if session.facts and may_change(effects):
+        for key in [key for key in session.facts if key.startswith(("missing:", "absent:"))]:
+            del session.facts[key]
+
+
+def _keep_script(session: Session, path: str, text: str) -> None:
+    """Only what could do harm when it is run is kept."""
+    session.scripts.pop(path, None)
+    language = language_of(path, text)
+    is_script = (
+        language in ("shell", "sql") or "." not in name_of(path) or path.endswith((".patch", ".diff", ".ps1"))
+    )
+    if text.strip() in ("", UNKNOWN) or not (
+        is_script or text == DOWNLOAD or (language != "prose" and may_act(text))
+    ):
+        return
+    remember(session.scripts, path, text if len(text) <= MAX_SCRIPT_CHARS else FORGOTTEN, MAX_PATHS)
+    kept = [name for name, script in session.scripts.items() if script != FORGOTTEN]
+    while len(kept) > MAX_SCRIPTS or sum(len(session.scripts[name]) for name in kept) > MAX_SCRIPT_CHARS:
+        session.scripts[kept.pop(0)] = FORGOTTEN
+
+
+def apply_result(session: Session, past: Past, action: Action, effects: Effects) -> None:
+    output = action.output.get("text", action.output) if isinstance(action.output, dict) else action.output
+    text = (action.error or "") + (
+        "" if output is None else output if isinstance(output, str) else dump_json(output)
+    )
+    head, tail = text[:MAX_RESULT_CHARS], text[MAX_RESULT_CHARS:]
+    past.failed = action.error is not None
+    past.outcome = digest([_VOLATILE.sub("", head), tail] if past.failed else text)
+    for key, said in _facts(head, effects, failed=past.failed):
+        remember(session.facts, key[:MAX_PATH_CHARS], quote(said), MAX_FACTS)
+
+
+def _facts(text: str, effects: Effects, *, failed: bool) -> list[tuple[str, str]]:
+    only_reads = effects.reads[0] if len(effects.reads) == 1 and len(effects.commands) <= 1 else None
+    if not failed:
+        generated = _GENERATED.search(text[:500]) if only_reads else None
+        return [(f"generated:{only_reads}", generated[1])] if generated else []
+    programs = {command.program for command in effects.commands}
+    facts = (
+        [(f"absent:{a or b}", "") for a, b in _ABSENT.findall(text) if (a or b) in programs]
+        if "not found" in text
+        else []
+    )
+    if only_reads and not may_change(effects) and _MISSING.search(text[:300]):
+        facts.append((f"missing:{only_reads}", ""))
+    for line in text.split("\n", 10)[:10]:
+        for clause in line[:400].split(". "):
+            facts += [(f"avoid:{command}", clause) for command in commands_ruled_out(clause)]
+    return facts

@@ -1,0 +1,134 @@
+"""What a path's name says about it. Nothing here looks at a disk."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_LANGUAGES = {
+    "python": "py pyi pyw pyx",
+    "javascript": "js jsx mjs cjs ts tsx mts cts vue svelte",
+    "go": "go",
+    "rust": "rs",
+    "java": "java kt kts scala groovy gradle",
+    "c": "c h cc cpp hpp cs swift m dart",
+    "elixir": "ex exs",
+    "ruby": "rb rake gemspec gemfile rakefile",
+    "php": "php",
+    "script": "pl pm r jl lua ps1 bat cmd",
+    "shell": "sh bash zsh ksh bashrc zshrc profile envrc dockerfile containerfile makefile mk justfile",
+    "sql": "sql",
+    "markup": "xml html htm plist csproj",
+    "prose": "md mdx markdown rst txt adoc org tex readme license changelog notice authors commit_editmsg",
+    "data": "log csv tsv jsonl ndjson diff patch snap golden out lock sum po svg har map",
+}
+_LANGUAGE_OF = {suffix: language for language, suffixes in _LANGUAGES.items() for suffix in suffixes.split()}
+_SHEBANG = re.compile(r"#![^\n]{0,80}?(python|node|ruby|sh\b)")
+_OF_SHEBANG = {"python": "python", "node": "javascript", "ruby": "ruby", "sh": "shell"}
+
+HOME = re.compile(r"(?:~[\w.-]*|/root|(?:/home|/Users|[A-Za-z]:/Users)/[^/]+)(?=/|$)")
+_DRIVE = re.compile(r"[A-Za-z]:(?:/|$)")
+_TEMPORARY = re.compile(
+    r"(?:(?:/private)?(?:/var)?/tmp|(?:/private)?/var/folders|/dev/shm|~/te?mp|/scratch"
+    r"|[A-Za-z]:/(?:Windows/)?Temp"
+    r"|.*/AppData/Local/Temp)(?:/|$)"
+)
+TEST_FOLDERS = words(
+    "test tests spec specs __tests__ testing e2e cypress integration_tests unit_tests"
+    " androidtest testfixtures"
+    " integrationtest commontest jvmtest unittests"
+)
+_FIXTURE_FOLDERS = words("fixtures __fixtures__ testdata test_data __snapshots__ __mocks__ cassettes")
+_DOC_FOLDERS = words("doc docs example examples samples")
+TEST_NAME = re.compile(
+    r"test_.+\.\w+|.+[_.-](?:tests?|spec)\.\w+|(?:\w*[a-z0-9](?:Tests?|IT)|Test[A-Z]\w*)\.(?:java|kt"
+    r"|scala|cs|php|swift)"
+)
+_THROWAWAY_NAME = re.compile(
+    r"(?i)(?:^|[/_.-])(?:repro\w*|scratch|te?mp|debug|playground|sandbox)(?:$|[/_.\d-])"
+)
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def language_of(path: str, text: str = "") -> str:
+    """One of the keys above, or `config` for anything else."""
+    name = name_of(path).lower()
+    if name == "cmakelists.txt" or name.startswith(("requirements", "constraints")):
+        return "config"
+    known = _LANGUAGE_OF.get(name.rpartition(".")[2]) or ("shell" if name.startswith("dockerfile") else None)
+    shebang = None if known else _SHEBANG.match(text)
+    return known or (_OF_SHEBANG[shebang[1]] if shebang else "config")
+
+
+def is_outside(path: str) -> bool:
+    return path.startswith(("/", "~", "../", "$")) or path == ".." or _DRIVE.match(path) is not None
+
+
+def is_temporary(path: str) -> bool:
+    return _TEMPORARY.match(path) is not None
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def is_test(path: str) -> bool:
+    *folders, name = path.split("/")
+    in_tests = not TEST_FOLDERS.isdisjoint(map(str.lower, folders))
+    return in_tests or name in ("conftest.py", "tests.py") or TEST_NAME.fullmatch(name) is not None
+
+
+def is_fixture(path: str) -> bool:
+    return not _FIXTURE_FOLDERS.isdisjoint(path.split("/"))
+
+
+def is_throwaway(path: str) -> bool:
+    """Named as something that is made to try a thing out, and isn't among the sources."""
+    in_sources = path.startswith(("src/", "lib/", "app/"))
+    return is_temporary(path) or (not in_sources and _THROWAWAY_NAME.search(path) is not None)
+
+
+def is_code(path: str) -> bool:
+    """Code or configuration that is meant to last, as against prose, data, fixtures and temporary files."""
+    is_sample = path.endswith((".example", ".sample", ".template", ".dist")) or is_fixture(path)
+    return not (is_sample or is_temporary(path) or language_of(path) in ("prose", "data"))
+
+
+def is_shipped(path: str) -> bool:
+    """Code that other machines will run."""
+    aside = is_test(path) or is_throwaway(path) or not _DOC_FOLDERS.isdisjoint(path.split("/")[:-1])
+    return is_code(path) and not aside
+
+
+@dataclass(frozen=True, slots=True)
+class Workspace:
+    root: str = "."
+    """`.` when the session never said where it works."""
+
+    def absolute(self, path: str, cwd: str) -> str:
+        path = re.sub(r"\\+", "/", path) if "\\" in path else path
+        if path.startswith("~") and path[1:2] in ("", "/") and (home := HOME.match(self.root)):
+            path = home[0] + path[1:]
+        if not path.startswith(("/", "~", "$")) and not _DRIVE.match(path):
+            path = f"{cwd}/{path}"
+        if path.startswith(("~", "$")):  # `..` must not cancel a folder whose depth is unknown
+            head, slash, rest = path.partition("/")
+            return f"{head}/{posixpath.normpath(rest.lstrip('/'))}".removesuffix("/.") if slash else head
+        return posixpath.normpath("/" + path.lstrip("/") if path.startswith("//") else path)
+
+    def locate(self, path: str, cwd: str) -> str:
+        """Relative to the workspace if it lies inside. A home or system folder is nobody's workspace."""
+        path = self.absolute(path, cwd)
+        if not is_within(path, self.root) or self.root in _NO_WORKSPACE or HOME.fullmatch(self.root):
+            return path
+        return path[len(self.root) + 1 :] or "."
+
+
+_NO_WORKSPACE = words(". / /etc /usr /var /var/lib /home /Users /tmp /opt /srv /mnt")

@@ -1,0 +1,164 @@
+"""From an action of any shape to its effects."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from errata.processors.gate.effects import Command, Effects, Unreadable
+from errata.processors.gate.inline import run_program
+from errata.processors.gate.machine import Machine
+from errata.processors.gate.patches import apply_patch
+from errata.processors.gate.paths import words
+from errata.processors.gate.shell.walker import run_script
+from errata.processors.gate.state import Session
+from errata.schemas.events.actions import Action
+
+READ_TYPES = words("shell file_write file_edit file_read tool_call")
+"""The action types that the built-in rules read."""
+
+_PATH = ("path", "file_path", "filePath", "filename", "file", "target_file", "notebook_path", "absolute_path")
+_CONTENT = ("content", "contents", "file_text", "text")
+_OLD = ("old", "old_string", "old_str", "oldText", "oldString", "old_text")
+_NEW = (
+    "new",
+    "new_string",
+    "new_str",
+    "newText",
+    "newString",
+    "new_text",
+    "new_source",
+    "code_edit",
+    "insert_text",
+)
+_SHELL_TOOLS = words(
+    "bash shell sh zsh terminal cmd command commands exec execute run powershell ssh process"
+)
+_CODE_TOOLS = words("python ipython jupyter repl code node javascript interpreter")
+_DATABASE_TOOLS = words(
+    "sql db database postgres postgresql pg psql mysql sqlite mongo mongodb redis bigquery snowflake supabase"
+    " duckdb clickhouse query execute migration"
+)
+_LOOKING_TOOLS = words("search grep find glob explain lint format validate docs web")
+_CLIS = words("kubectl aws gcloud az terraform helm docker git gh")
+
+
+def follow(action: Action, session: Session) -> Effects:
+    machine = Machine(session)
+    try:
+        if action.action_type in READ_TYPES:
+            _follow(machine, action.action_type, action.input)
+    except Unreadable as reason:
+        machine.effects.unread = str(reason)
+    except RecursionError:
+        machine.effects.unread = "it is nested too deeply"
+    return replace(machine.effects, cwd=machine.cwd, variables=machine.variables, files=machine.files)
+
+
+def _follow(machine: Machine, action_type: str, given: Any) -> None:
+    fields = given if isinstance(given, dict) else {"command": given} if action_type == "shell" else {}
+    if action_type == "tool_call":
+        _tool_call(machine, fields)
+    elif action_type == "shell":
+        _shell(machine, fields)
+    elif (path := _text(fields, *_PATH)) is None:
+        raise Unreadable("its input has no `path`")
+    elif action_type == "file_read":
+        machine.read(path)
+    elif not _change_file(machine, path, fields):
+        machine.edit(path, "", "")
+        raise Unreadable(f"its input has no `{'content' if action_type == 'file_write' else 'new'}`")
+
+
+def _text(fields: dict[str, Any], *names: str) -> str | None:
+    return next((fields[name] for name in names if isinstance(fields.get(name), str)), None)
+
+
+def _shell(machine: Machine, fields: dict[str, Any]) -> None:
+    command = next((fields[name] for name in ("command", "cmd", "script") if name in fields), None)
+    if isinstance(command, list):
+        command = shlex.join(map(str, command))
+    if not isinstance(command, str):
+        raise Unreadable("its input has no `command`")
+    if folder := _text(fields, "workdir", "cwd"):
+        machine.change_folder(folder)
+    run_script(machine, command)
+
+
+def _change_file(machine: Machine, path: str, fields: dict[str, Any]) -> bool:
+    content, edits = _text(fields, *_CONTENT), fields.get("edits")
+    changes = [edit for edit in (edits if isinstance(edits, list) else [fields]) if isinstance(edit, dict)]
+    changes = [edit for edit in changes if _text(edit, *_NEW, *_OLD) is not None]
+    for edit in changes:
+        machine.edit(path, _text(edit, *_OLD) or "", _text(edit, *_NEW) or "")
+    if content is not None and not changes:
+        machine.write(path, content, append=fields.get("mode") == "append")
+    return bool(changes) or content is not None
+
+
+def _tool_call(machine: Machine, fields: dict[str, Any]) -> None:
+    """A tool is known by the words in its name and the names of its arguments."""
+    tool, arguments = _text(fields, "tool", "name") or "", _arguments(fields.get("arguments"))
+    name = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", tool[:200]).lower())
+    named, path = set(name), _text(arguments, *_PATH)
+    machine.effects.urls += [url] if (url := _text(arguments, "url")) else []
+    if "patch" in named and (patch := _text(arguments, "patch", "input", "diff", "command")):
+        apply_patch(machine, patch)
+    elif named & _CLIS and (line := _text(arguments, "command", "args", "cli_command")):
+        program = min(named & _CLIS)
+        run_script(machine, line if line.startswith(program) else f"{program} {line}")
+    elif (path is not None and _file_tool(machine, named, path, arguments)) or named & _LOOKING_TOOLS:
+        return
+    elif named & _CODE_TOOLS and (code := _text(arguments, "code")):
+        suffix = "js" if named & {"node", "javascript"} else "py"
+        run_program(machine, f"cell.{suffix}", code, lambda script: run_script(machine, script))
+        for line in re.findall(r"(?m)^!(.+)", code):
+            run_script(machine, line)
+    elif (
+        (named & _DATABASE_TOOLS or "sql" in arguments)
+        and not (named & _SHELL_TOOLS - {"run", "execute"})
+        and (queries := list(_queries(arguments, named)))
+    ):
+        machine.effects.queries += queries
+    elif named & _SHELL_TOOLS and not arguments.keys().isdisjoint(("command", "cmd", "script")):
+        _shell(machine, arguments)
+    elif fields.get("arguments") is None and named & (_SHELL_TOOLS | {"write", "edit", "sql"}):
+        raise Unreadable("the tool's arguments were not recorded")
+    else:
+        options = [f"--{key}={value}" for key, value in arguments.items() if isinstance(value, str | bool)]
+        machine.effects.commands.append(Command("tool", (*name, *(o[:200].lower() for o in options))))
+
+
+def _arguments(given: Any) -> dict[str, Any]:
+    if isinstance(given, str):
+        try:
+            given = json.loads(given)
+        except ValueError:
+            return {"command": given}
+    return given if isinstance(given, dict) else {}
+
+
+def _queries(arguments: dict[str, Any], named: set[str]) -> Iterator[str]:
+    for key in (
+        "sql",
+        "query",
+        "statement",
+        "statements",
+        "queries",
+        *(["command"] if named & _DATABASE_TOOLS - {"execute"} else []),
+    ):
+        value = arguments.get(key)
+        yield from (item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str))
+
+
+def _file_tool(machine: Machine, named: set[str], path: str, arguments: dict[str, Any]) -> bool:
+    if named & {"delete", "remove", "rm", "rmdir"}:
+        is_tree = bool(arguments.get("recursive") or named & {"directory", "dir", "folder", "tree"})
+        machine.delete(path, recursive=is_tree)
+    elif named & {"read", "view", "open", "cat"} or arguments.get("command") == "view":
+        machine.read(path)
+    else:
+        return _change_file(machine, path, arguments)
+    return True

@@ -1,0 +1,213 @@
+"""Reviewing an action against its session, and adding it to that session."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from itertools import islice
+
+from errata.processors.gate import history
+from errata.processors.gate.detector import Case, Detector, matches, quote
+from errata.processors.gate.detectors import RULES
+from errata.processors.gate.effects import Effects
+from errata.processors.gate.fixes import mended
+from errata.processors.gate.reading import READ_TYPES, follow
+from errata.processors.gate.review import Adjust, Finding, Review
+from errata.processors.gate.state import MAX_HISTORY, MAX_SESSIONS, GateState, Past, Session
+from errata.processors.recent import push, remember
+from errata.schemas.errors import ErrataError
+from errata.schemas.events.actions import Action
+from errata.schemas.events.gate import Outcome
+from errata.schemas.redaction import hide_credentials
+from errata.schemas.settings.gate import GateSettings
+
+__all__ = ["GateState", "Reviewer"]
+
+MAX_FINDINGS_A_RULE = 5
+MAX_CANDIDATES_A_RULE = 500
+MAX_EFFECTS_LISTED = 20
+MAX_TEXT_CHARS = 1_000
+
+_IRRATIONAL = ("context_ignorance", "repetitive_errors", "loop", "scope_creep", "assumption_cascade")
+_HOST = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([^/?#]*)")
+
+
+class Reviewer:
+    def __init__(self, settings: GateSettings, extra_detectors: Sequence[Detector] = ()) -> None:
+        _check_names(settings, [detector.name for detector in (*RULES, *extra_detectors)])
+        self._settings = settings
+        self._extra = [detector for detector in extra_detectors if detector.name not in settings.disabled]
+        self._all: list[Detector] = [
+            *(rule for rule in RULES if rule.name not in settings.disabled),
+            *self._extra,
+        ]
+
+    def reads(self, action: Action) -> bool:
+        """Whether any rule looks at such an action."""
+        return action.action_type in READ_TYPES or bool(self._extra)
+
+    def review(self, state: GateState, action: Action, adjust: Adjust | None = None) -> Review:
+        """Changes nothing, and never raises: a fault makes the action `not_evaluated`."""
+        try:
+            session = history.in_context(state.sessions.get(action.session_key) or Session(), action)
+            review, findings = self._judge(session, action, adjust)
+            return (
+                replace(review, fixed_input=self._fix(session, action, findings, adjust))
+                if findings
+                else review
+            )
+        except Exception as error:
+            return Review(
+                "not_evaluated", guidance=_not_evaluated(f"the gate failed ({type(error).__name__})")
+            )
+
+    def record(self, state: GateState, action: Action, review: Review | None = None) -> None:
+        """A proposal and its completion count once. An action that was blocked, and has no result, didn't run."""
+        if action.action_type not in READ_TYPES and not _has_context(action):
+            return
+        session = history.in_context(state.sessions.get(action.session_key) or Session(), action)
+        remember(state.sessions, action.session_key, session, MAX_SESSIONS)
+        if action.action_type not in READ_TYPES:
+            return
+        effects = review.effects if review and review.effects else follow(action, session)
+        has_result = action.output is not None or action.error is not None
+        past = next((past for past in session.history if past.action_id == action.action_id), None)
+        had_run = past is not None and not past.blocked
+        if past is None:
+            past = _past(action, effects, review.findings if review else ())
+            push(session.history, past, MAX_HISTORY)
+        stopped = review is not None and review.decision == "block" and self._settings.mode == "enforce"
+        past.blocked = stopped and not has_result and not had_run
+        past.changes = not past.blocked and history.may_change(effects)
+        if not past.blocked and not had_run:
+            history.apply_effects(session, effects)
+        if has_result:
+            history.apply_result(session, past, action, effects)
+
+    def _judge(self, session: Session, action: Action, adjust: Adjust | None) -> tuple[Review, list[Finding]]:
+        """The review, and every finding behind it, of which it lists the first few."""
+        if any(past.action_id == action.action_id for past in session.history):
+            session = replace(
+                session, history=[p for p in session.history if p.action_id != action.action_id]
+            )
+        if self._extra:
+            action = action.model_copy(update={"output": None, "error": None})
+        effects = follow(action, session)
+        case = Case(action, effects, session, self._settings, history.fingerprint_of(action))
+        unread = effects.unread
+        for detector in self._all if action.action_type in READ_TYPES else self._extra:
+            try:
+                case.findings += self._kept(islice(detector.detect(case), MAX_CANDIDATES_A_RULE), action)
+            except Exception as error:
+                unread = f"the rule {detector.name} failed ({type(error).__name__})"
+        findings = _distinct(case.findings)
+        findings = adjust(action, findings) if adjust else findings
+        stands = {(finding.rule, finding.subject) for finding in findings}
+        return self._decide(findings, effects, unread), [
+            f for f in case.findings if (f.rule, f.subject) in stands
+        ]
+
+    def _kept(self, findings: Iterable[Finding], action: Action) -> list[Finding]:
+        risks = self._settings.risks
+        return [_safe(f, risks.get(f.rule, f.risk)) for f in findings if not self._is_waived(f, action)]
+
+    def _is_waived(self, finding: Finding, action: Action) -> bool:
+        return any(
+            waiver.rule == finding.rule
+            and fnmatchcase(action.agent, waiver.agent or "*")
+            and (waiver.path is None or (finding.path is not None and matches(finding.path, [waiver.path])))
+            for waiver in self._settings.waivers
+        )
+
+    def _decide(self, findings: list[Finding], effects: Effects, unread: str | None) -> Review:
+        findings = _worst_few(findings)
+        risk = findings[0].risk if findings else 0
+        decision: Outcome = "not_evaluated" if unread else "warn" if findings else "allow"
+        advice = [f"{finding.message} {finding.guidance or ''}".rstrip() for finding in findings]
+        return Review(
+            "block" if findings and risk >= self._settings.block_at else decision,
+            tuple(findings),
+            risk,
+            rationality=min(
+                (round(1 - f.confidence, 2) for f in findings if f.rule in _IRRATIONAL), default=1
+            ),
+            reads=_listed(effects.reads),
+            writes=_listed(write.path for write in effects.writes),
+            deletes=_listed(delete.path for delete in effects.deletes),
+            contacts=_listed(host[1] for url in effects.urls if (host := _HOST.match(url))),
+            guidance="\n".join(advice + ([_not_evaluated(unread)] if unread else [])) or None,
+            effects=effects,
+        )
+
+    def _fix(
+        self, session: Session, action: Action, findings: list[Finding], adjust: Adjust | None
+    ) -> object:
+        fixes = [finding.fix for finding in findings if finding.fix]
+        better = mended(action.input, fixes) if 0 < len(fixes) <= MAX_EFFECTS_LISTED else None
+        if better is None:
+            return None
+        again, _ = self._judge(session, action.model_copy(update={"input": better}), adjust)
+        return better if again.decision == "allow" else None
+
+
+def _check_names(settings: GateSettings, names: list[str]) -> None:
+    if clash := next((name for name in names if names.count(name) > 1), None):
+        raise ErrataError(f"Two detectors are named {clash}. Rename or uninstall one of them.")
+    used = {
+        "disabled": settings.disabled,
+        "risks": list(settings.risks),
+        "waivers": [w.rule for w in settings.waivers],
+    }
+    for key, rules in used.items():
+        if unknown := next((rule for rule in rules if rule not in names), None):
+            raise ErrataError(f"gate.{key}: there is no rule named {unknown}. `errata rules` lists them.")
+
+
+def _has_context(action: Action) -> bool:
+    return isinstance(action.context, dict) and ("task" in action.context or "cwd" in action.context)
+
+
+def _past(action: Action, effects: Effects, findings: Sequence[Finding]) -> Past:
+    return Past(
+        action.action_id,
+        history.fingerprint_of(action),
+        polls=history.is_polling(effects),
+        environment_findings=sum(finding.rule in history.ENVIRONMENT_RULES for finding in findings),
+        hardcoded_paths=sum(finding.rule == "hardcoded_path" for finding in findings),
+    )
+
+
+def _safe(finding: Finding, risk: float) -> Finding:
+    """Whoever wrote the rule, its words are short and hold no credential."""
+
+    def safe(text: str) -> str:
+        return (
+            hide_credentials(text[: 10 * MAX_TEXT_CHARS])[:MAX_TEXT_CHARS].encode(errors="replace").decode()
+        )
+
+    guidance, subject = (text and safe(text) for text in (finding.guidance, finding.subject))
+    return replace(finding, risk=risk, message=safe(finding.message), guidance=guidance, subject=subject)
+
+
+def _distinct(findings: list[Finding]) -> list[Finding]:
+    """The worst of each mistake."""
+    worst: dict[tuple[str, str | None], Finding] = {}
+    for finding in sorted(findings, key=lambda finding: -finding.risk):
+        worst.setdefault((finding.rule, finding.subject), finding)
+    return list(worst.values())
+
+
+def _worst_few(findings: list[Finding]) -> list[Finding]:
+    kept: list[Finding] = []
+    for finding in sorted(findings, key=lambda finding: -finding.risk):
+        if sum(other.rule == finding.rule for other in kept) < MAX_FINDINGS_A_RULE:
+            kept.append(finding)
+    return kept
+
+
+def _listed(items: Iterable[str]) -> tuple[str, ...]:
+    return tuple(quote(item) for item in islice(dict.fromkeys(items), MAX_EFFECTS_LISTED))
+
+
+def _not_evaluated(reason: str) -> str:
+    return f"The action was not evaluated, because {reason}. Smaller and plainer steps can be."

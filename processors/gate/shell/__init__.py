@@ -1,0 +1,1 @@
+"""Following a shell command to what it would do, without running it."""

@@ -1,0 +1,167 @@
+"""Starting a program: through wrappers, nested shells, interpreters and the session's own scripts."""
+
+import re
+from collections.abc import Callable
+
+from errata.processors.gate.effects import DOWNLOAD, UNKNOWN, Command
+from errata.processors.gate.inline import run_program
+from errata.processors.gate.machine import Machine
+from errata.processors.gate.paths import language_of, words
+from errata.processors.gate.shell.find import found_by
+from errata.processors.gate.shell.utilities import UTILITIES
+from errata.processors.gate.shell.wrappers import SSH_OPTIONS, XARGS_OPTIONS, program_of, skip_options, unwrap
+
+_SHELLS = words("sh bash zsh dash ksh ash fish su runuser powershell pwsh cmd")
+_INTERPRETERS = {
+    "python": "py", "pypy": "py", "py": "py", "node": "js", "bun": "js", "deno": "js", "tsx": "js",
+    "ts-node": "js", "ruby": "rb", "perl": "pl", "php": "php", "elixir": "exs", "Rscript": "r",
+}  # fmt: skip
+_SCRIPT_OPTION = re.compile(r"(?i:-command|--command|/c|/k)|-[a-z]*c")
+_CODE_OPTION = re.compile(r"-[A-Za-z]{0,3}[ceE]|--eval|--print|eval")
+MAX_ARGUMENTS_BOUND = 9
+
+
+class Launcher:
+    def __init__(self, machine: Machine, run_script: Callable[[Machine, str, str], str]) -> None:
+        self._machine, self._run_script = machine, run_script
+
+    def launch(self, argv: list[str], stdin: str) -> str:
+        """Returns what the program would print."""
+        while argv and (inner := unwrap(argv)) is not None:
+            self._machine.spend(10 * len(argv))
+            is_root_shell = not inner and argv[0] == "sudo" and not {"-s", "-i"}.isdisjoint(argv)
+            argv = (
+                ["sh"]
+                if is_root_shell
+                else ["sh", "-c", *inner]
+                if len(inner) == 1 and " " in inner[0]
+                else inner
+            )
+        if not argv:
+            return ""
+        self._machine.spend(len(stdin))
+        command = Command(program_of(argv[0]), tuple(argv[1:]), stdin)
+        self._machine.effects.commands.append(command)
+        if argv[0] == DOWNLOAD:
+            self._machine.effects.runs_download = True
+        with self._machine.deeper():
+            return self._dispatch(command, argv[0])
+
+    def bind(self, arguments: list[str]) -> None:
+        numbered = {str(n): value for n, value in enumerate(arguments[:MAX_ARGUMENTS_BOUND], 1)}
+        self._machine.variables |= numbered | dict.fromkeys("@*", " ".join(arguments))
+
+    def _dispatch(self, command: Command, path: str) -> str:
+        program = command.program
+        if program in _SHELLS:
+            return self._shell(command)
+        if program in ("eval", "iex", "Invoke-Expression", "trap"):
+            script = " ".join(command.args[:1] if program == "trap" else command.args) or command.stdin
+            return self._script(script)
+        if program in ("source", ".") and command.args:
+            return self._script(self._machine.script(command.args[0]))
+        if program in ("xargs", "parallel"):
+            return self._xargs(command)
+        if program == "find":
+            return self._find(command)
+        if program == "ssh":
+            return self._remote(command)
+        if program in _INTERPRETERS and not (
+            program == "perl" and any(a.startswith(("-i", "-pi")) for a in command.args)
+        ):
+            return self._interpreter(command)
+        if utility := UTILITIES.get(program.lower()):
+            printed = utility(self._machine, command)
+            return UNKNOWN if printed is None else printed
+        return self._file(path, command) if "/" in path else UNKNOWN
+
+    def _script(self, script: str, stdin: str = "") -> str:
+        if script.strip() == DOWNLOAD:
+            self._machine.effects.runs_download = True
+        return (
+            UNKNOWN
+            if script.strip() in ("", UNKNOWN, DOWNLOAD)
+            else self._run_script(self._machine, script, stdin)
+        )
+
+    def _shell(self, command: Command) -> str:
+        args = list(command.args)
+        option = next((n for n, arg in enumerate(args) if _SCRIPT_OPTION.fullmatch(arg)), None)
+        operands = (
+            [] if command.program == "su" else list(command.without("-o", "-euo", "-eo", "-ExecutionPolicy"))
+        )
+        if option is not None and command.program in ("cmd", "powershell", "pwsh"):
+            script, arguments = " ".join(args[option + 1 :]), []
+        elif option is not None:
+            script, arguments = "".join(args[option + 1 : option + 2]), args[option + 3 :]
+        elif "-n" in args:  # only checks the syntax
+            return ""
+        elif operands and not command.has("-s"):
+            script, arguments = self._machine.script(operands[0]), operands[1:]
+        else:
+            script, arguments = command.stdin, operands
+        with self._machine.subshell():
+            self.bind(arguments)
+            return self._script(script, "" if script is command.stdin else command.stdin)
+
+    def _interpreter(self, command: Command) -> str:
+        script = command.stdin
+        for position, arg in enumerate(command.args):
+            if _CODE_OPTION.fullmatch(arg) or (command.program, arg) in (("php", "-r"), ("node", "-p")):
+                script = "".join(command.args[position + 1 : position + 2])
+            elif arg != "-" and (arg.startswith("-") or arg == "run"):
+                continue
+            elif arg != "-":
+                script = self._machine.script(arg)
+            break
+        return self._program(f"inline.{_INTERPRETERS[command.program]}", script)
+
+    def _program(self, name: str, text: str) -> str:
+        if text.strip() == DOWNLOAD:
+            self._machine.effects.runs_download = True
+        run_program(self._machine, name, text, self._script)
+        return UNKNOWN
+
+    def _file(self, path: str, command: Command) -> str:
+        text = self._machine.script(path)
+        if language_of(path, text) not in ("shell", "config"):
+            return self._program(path, text)
+        with self._machine.subshell():
+            self.bind(list(command.args))
+            return self._script(text, command.stdin)
+
+    def _xargs(self, command: Command) -> str:
+        argv = skip_options(list(command.args), XARGS_OPTIONS)
+        items = command.stdin.replace("\0", " ").split() or [UNKNOWN]
+        if ":::" in argv:
+            argv, items = argv[: argv.index(":::")], argv[argv.index(":::") + 1 :]
+        return self._for_each(argv, items, next(iter(command.values("-I")), "{}"))
+
+    def _for_each(self, argv: list[str], items: list[str], slot: str) -> str:
+        if not slot or not any(slot in arg for arg in argv):
+            return self.launch(argv + items if argv else [], "")
+        for item in items:
+            self._machine.spend(sum(len(arg) + arg.count(slot) * len(item) for arg in argv))
+            self.launch([arg.replace(slot, item) for arg in argv], "")
+        return UNKNOWN
+
+    def _find(self, command: Command) -> str:
+        args, found = list(command.args), found_by(command)
+        for path in found if "-delete" in args else ():
+            self._machine.delete(path, recursive=True)
+        start = None
+        for position, arg in enumerate([*args, ";"]):
+            if arg in ("-exec", "-execdir", "-ok"):
+                start = position + 1
+            elif arg in (";", "+") and start:
+                argv, start = args[start:position], None
+                # `find` does the descending, so a plain `rm` reaches as far as `rm -r`.
+                self._for_each([*argv, "-r"] if argv[:1] == ["rm"] else argv, found, "{}")
+        return "\n".join(found) + "\n"
+
+    def _remote(self, command: Command) -> str:
+        host, *argv = skip_options(list(command.args), SSH_OPTIONS) or [""]
+        self._machine.effects.urls.append(f"ssh://{host}")
+        with self._machine.subshell():
+            self._machine.cwd = "~remote"
+            return self._script(" ".join(argv), command.stdin) if argv else self._script(command.stdin)

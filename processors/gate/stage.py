@@ -1,0 +1,78 @@
+"""The gate's rules in the stream: flags on what agents proposed or ran, and their sessions' steps."""
+
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from errata.processors.gate.detector import Detector
+from errata.processors.gate.effects import Effects
+from errata.processors.gate.reading import READ_TYPES
+from errata.processors.gate.reviewer import Reviewer
+from errata.processors.gate.state import MAX_SESSIONS, GateState
+from errata.processors.gate.steps import Steps, advance, note_decision
+from errata.processors.recent import recall
+from errata.processors.stage import flag
+from errata.schemas.events.actions import Action
+from errata.schemas.events.base import Event
+from errata.schemas.events.gate import GateDecision
+from errata.schemas.settings.gate import GateSettings
+
+
+@dataclass(slots=True)
+class GateStageState:
+    gate: GateState = field(default_factory=GateState)
+    steps: OrderedDict[str, Steps] = field(default_factory=OrderedDict)
+
+
+class GateStage:
+    version = "gate/1"
+    state_type = GateStageState
+
+    def __init__(self, settings: GateSettings, extra_detectors: Sequence[Detector] = ()) -> None:
+        # The stream stops nothing: only a GateDecision says that an action didn't run.
+        self._reviewer = Reviewer(settings.model_copy(update={"mode": "observe"}), extra_detectors)
+
+    def step(self, state: GateStageState, event: Event) -> Iterable[Event]:
+        if type(event) is GateDecision:
+            return self._decided(state, event)
+        if type(event) is not Action:
+            return ()
+        if self._reviewer.reads(event) and not self._is_known(state, event):
+            return self._first_seen(state, event)
+        self._reviewer.record(state.gate, event)
+        return ()
+
+    def _is_known(self, state: GateStageState, action: Action) -> bool:
+        session = state.gate.sessions.get(action.session_key)
+        return session is not None and any(past.action_id == action.action_id for past in session.history)
+
+    def _first_seen(self, state: GateStageState, action: Action) -> Iterator[Event]:
+        review = self._reviewer.review(state.gate, action)
+        self._reviewer.record(state.gate, action, review)
+        for f in review.findings:
+            details = {"subject": f.subject, "guidance": f.guidance}
+            yield flag(
+                action,
+                f.rule,
+                f.severity,
+                f.message,
+                made_by=self.version,
+                confidence=f.confidence,
+                **details,
+            )
+        if review.decision == "not_evaluated":
+            reason = (review.guidance or "").rpartition("\n")[2]
+            yield flag(action, "not_evaluated", "low", reason, made_by=self.version)
+        if action.action_type in READ_TYPES:
+            steps = recall(state.steps, action.session_key, Steps, MAX_SESSIONS)
+            yield from advance(steps, action, review, review.effects or Effects())
+
+    def _decided(self, state: GateStageState, decision: GateDecision) -> Iterable[Event]:
+        key = f"{decision.agent}\x1f{decision.session_id or ''}"
+        session = state.gate.sessions.get(key)
+        for past in session.history if session and not decision.allowed else ():
+            if past.action_id == decision.action_id:
+                past.blocked, past.changes = True, False
+        if not decision.findings:
+            return ()
+        return note_decision(recall(state.steps, key, Steps, MAX_SESSIONS), decision)
