@@ -73,11 +73,13 @@ class Reception:
         self._home.log.append(events)
         self.observe(events)
 
-    def check(self, row: Mapping[str, Any], recent: Iterable[Any] = ()) -> "Decision":
+    def check(
+        self, row: Mapping[str, Any], recent: Iterable[Any] = (), *, may_halt: bool = True
+    ) -> "Decision":
         """`recent` are completed actions that may still be on their way, which the gate should know of."""
         gate = self.gate
         self.observe(self.read(recent, "recent")[0])
-        return gate.check(row)
+        return gate.check(row, may_halt=may_halt)
 
     def observe(self, events: Iterable[Event]) -> None:
         """Let completed actions join the gate's history, each once however often it is sent."""

@@ -59,7 +59,7 @@ class Errata:
         return cast(str, row["action_id"])
 
     def action(self, action_type: str, input: Any = None, *, gate: bool = False, **fields: Any) -> Span:
-        """For `with` or `async with`. With `gate`, it asks first, and raises `Blocked` if the answer is no."""
+        """For `with` or `async with`. With `gate` it asks first, and may raise `Blocked`."""
         return Span(self._channel, self._row(action_type, input, fields), gate)
 
     @overload
@@ -114,7 +114,7 @@ class Errata:
         comment: str | None = None,
         **fields: Any,
     ) -> None:
-        """Pass on a user's word. `expected` holds the fields of the output that should have been different."""
+        """Pass on a user's word. `expected` holds the right values of the output's wrong fields."""
         session = _session.get() or {}
         self._channel.send(
             {"agent": self.agent, "session_id": session.get("session_id"), "user_id": session.get("user_id")}
@@ -135,7 +135,7 @@ class Errata:
             return ""
 
     def flush(self, timeout_s: float = 10) -> bool:
-        """Wait until the log has all that was recorded. False if time ran out; the spool then has the rest."""
+        """Wait until the log has all that was recorded. If time runs out, False; the rest is spooled."""
         return self._channel.outbox.flush(timeout_s)
 
     async def acheck(self, action_type: str, input: Any = None, **fields: Any) -> "Decision":

@@ -1,4 +1,4 @@
-"""JSON over HTTP, on the standard library: it imports quickly, and no instrumentation traces it back to us."""
+"""JSON over HTTP, on the standard library: it imports quickly, and adds nothing to the agent's logs."""
 
 import http.client
 from contextlib import suppress

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 class ToLog:
     """An item is a producer's row as JSON, or one of the gate's events as Avro."""
 
-    def __init__(self, home: Home, put: Callable[[bytes], None]) -> None:
+    def __init__(self, home: Home, put: Callable[[bytes], None], *, may_fork: bool = True) -> None:
+        self._may_fork = may_fork
         self._home = home
         self._put = put
         self._codec = Codec()  # the home's may need a registry, which can be down
@@ -57,7 +58,7 @@ class ToLog:
         return brief(self._home, task, agent).text
 
     def release(self) -> None:
-        # SQLite keeps its file locks by process: a child that inherited an open file would only think it had them.
+        # A child that inherits an open SQLite file believes that it holds its locks, and does not.
         if store := vars(self._home).get("store"):
             store.database.close()
 
@@ -66,7 +67,8 @@ class ToLog:
         self._home.close()
 
     def _store(self, events: Sequence[Event]) -> None:
-        if self._home.on_kafka:  # which may take long, and opens its own clients after a fork
+        # Kafka may take long, and opens its own clients after a fork.
+        if self._home.on_kafka or not self._may_fork:
             return self.reception.store(events)
         with no_fork():
             try:

@@ -1,24 +1,85 @@
 """The work that `serve` does beside answering requests, a thread for each duty."""
 
 import logging
+import os
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from threading import Event as Signal
 from threading import Thread
 
+from errata.auditors.learning import learn
+from errata.auditors.notifications import run_notifications
+from errata.auditors.schedule import run_schedule
+from errata.pipeline import work
 from errata.schemas.clock import to_micros
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.base import Topic, derived_id
 from errata.schemas.events.delivery import Tick
-from errata.streams.home import Home
+from errata.streams.home import Busy, Home
+from errata.streams.partition_runner import Observer
 
 logger = logging.getLogger(__name__)
 
 RETRY_AFTER_S = 5
-DRAIN_S = 20
+DRAIN_S = 15
+LEARN_INTERVAL_S = 2
+FIRST_PRUNE_AFTER_S = 600
+PRUNE_INTERVAL_S = 24 * 3600
 
 Duty = Callable[[Home, Signal], None]
 """Runs until the signal is set. If it raises, it is started again."""
+
+
+def home_duties(observer: Observer | None) -> dict[str, Duty]:
+    """What only the server of the data folder does."""
+    return {
+        "worker": lambda home, stop: work(home, until_idle=False, stop=stop, observer=observer),
+        "ticker": write_ticks,
+        "learner": keep_learning,
+        "publisher": keep_publishing,
+        "schedule": run_schedule,
+        "notifier": run_notifications,
+        "pruner": prune_daily,
+    }
+
+
+def keep_learning(home: Home, stop: Signal) -> None:
+    while not stop.wait(LEARN_INTERVAL_S):
+        learn(home)
+
+
+def keep_publishing(home: Home, stop: Signal) -> None:
+    from errata.analytics.snapshot import latest_path, publish
+
+    published_seq = None
+    while True:
+        home.sync()
+        seq = home.store.last_seq()
+        if published_seq is None or _has_news(home, published_seq):
+            publish(home)
+        else:  # it still says all that there is to say, so it must not look stale
+            os.utime(latest_path(home))
+        published_seq = seq
+        if stop.wait(home.settings.server.snapshot_interval_s):
+            return
+
+
+def _has_news(home: Home, after_seq: int) -> bool:
+    entries = home.store.entries(after_seq, 1000)
+    return len(entries) == 1000 or any(entry.kind != Tick.__name__ for entry in entries)
+
+
+def prune_daily(home: Home, stop: Signal) -> None:
+    wait_s = FIRST_PRUNE_AFTER_S
+    while not stop.wait(wait_s):
+        from errata.analytics.pruning import prune
+
+        try:
+            logger.info("Pruned: %s", prune(home))
+            wait_s = PRUNE_INTERVAL_S
+        except Busy:  # an audit is running
+            wait_s = FIRST_PRUNE_AFTER_S
 
 
 def write_ticks(home: Home, stop: Signal) -> None:
@@ -43,16 +104,22 @@ def running(home: Home, duties: Mapping[str, Duty]) -> Iterator[None]:
         yield
     finally:
         stop.set()
+        deadline = time.monotonic() + DRAIN_S
         for thread in threads:
-            thread.join(DRAIN_S)
+            thread.join(max(0, deadline - time.monotonic()))
+            if thread.is_alive():
+                logger.warning(
+                    "The %s is still busy. It goes on from its last save at the next start.", thread.name
+                )
 
 
 def _keep_up(name: str, duty: Duty, home: Home, stop: Signal) -> None:
     while not stop.is_set():
         try:
-            duty(home, stop)
+            return duty(home, stop)
         except ErrataError as error:
             logger.error("The %s stopped, and will start again: %s", name, error)
         except Exception:
             logger.exception("The %s crashed, and will start again.", name)
         stop.wait(RETRY_AFTER_S)
+    return None

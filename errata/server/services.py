@@ -1,21 +1,108 @@
 """What the routes share."""
 
+import logging
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from threading import BoundedSemaphore
+from threading import Event as Signal
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from starlette.concurrency import run_in_threadpool
+
+from errata.reception import Receipt
+from errata.schemas.errors import ErrataError, Unavailable
+from errata.schemas.events.base import Topic
 from errata.schemas.intake import Intake
+from errata.sdk.destination import spool_for
+from errata.sdk.outbox import Outbox
+from errata.sdk.to_log import ToLog
 from errata.server.access import Access
 from errata.server.guard import RequestObserver
+from errata.server.problems import Refusal
 from errata.streams.home import Home
 from errata.streams.partition_runner import Observer
+
+if TYPE_CHECKING:
+    from errata.verification import Verifier
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+PROBE_INTERVAL_S = 1
 
 
 class Services:
     def __init__(self, home: Home, *, is_home: bool = True) -> None:
+        settings = home.settings
         self.home = home
         self.is_home = is_home
         """False for a server that only ingests and gates, and so must never build a mirror."""
-        self.access = Access(home.settings.server)
-        self.intake = Intake(home.settings)
+        self.access = Access(settings.server)
+        self.intake = Intake(settings)
+        self.to_log = ToLog(home, lambda item: self.outbox.put(item), may_fork=False)
+        self.outbox: Outbox = Outbox(
+            spool_for(home.folder, settings), self.to_log.deliver, settings.sdk.queue_bytes
+        )
+        self.reception = self.to_log.reception
         self.request_observers: list[RequestObserver] = []
         self.worker_observer: Observer | None = None
+        self.gate_is_ready = False
+        self.log_trouble: str | None = None
+        """Why the log was out of reach when it was last probed."""
+        # Half are kept free, so that writers waiting on a slow log never crowd out the gate.
+        self._writers = BoundedSemaphore(max(1, settings.server.requests_at_once // 2))
+
+    @cached_property
+    def verifier(self) -> "Verifier":
+        from errata.verification import Verifier
+
+        return Verifier(self.home.settings)
+
+    async def store(self, rows: Sequence[Any], source: str) -> list[Receipt]:
+        """Returns once the log has each row, or its dead letter."""
+        if self.log_trouble:
+            raise Unavailable(self.log_trouble)
+        if not self._writers.acquire(blocking=False):
+            raise Refusal(429, "Too many requests are waiting for the log.")
+        try:
+            return await run_in_threadpool(self._store, rows, source)
+        finally:
+            self._writers.release()
+
+    async def at_the_gate(self, work: Callable[..., T], *arguments: Any) -> T:
+        """A gate that answers from memory is quicker than a change of threads. One with models is not."""
+        if not self.gate_is_ready:
+            raise Unavailable(f"The gate has not read its halts yet. {self.log_trouble or ''}".strip())
+        call = partial(work, *arguments)
+        return await run_in_threadpool(call) if self.home.settings.judges.gate else call()
+
+    def probe(self) -> None:
+        try:
+            self.home.log.end_offsets(Topic.CONTROL)
+            _ = self.reception.gate
+        except ErrataError as error:
+            if not self.log_trouble:
+                logger.error("The log is out of reach: %s", error)
+            self.log_trouble = str(error)
+        else:
+            if self.log_trouble:
+                logger.info("The log is in reach again.")
+            self.gate_is_ready, self.log_trouble = True, None
+
+    def keep_probing(self, stop: Signal) -> None:
+        while not stop.wait(PROBE_INTERVAL_S):
+            self.probe()
+
+    def open(self) -> None:
+        self.probe()
+        self.outbox.start()
 
     def close(self) -> None:
-        pass
+        self.outbox.close(self.home.settings.sdk.exit_wait_s)
+        self.reception.close()
+
+    def _store(self, rows: Sequence[Any], source: str) -> list[Receipt]:
+        events, receipts = self.reception.read(rows, source)
+        self.reception.store(events)
+        return receipts

@@ -1,26 +1,30 @@
-"""Serve metrics, and run the worker."""
+"""Run the HTTP API, the console and metrics, with the worker and the night audit beside them."""
 
 from argparse import ArgumentParser, Namespace
 
-from errata.cli.context import open_home
+from errata.cli.context import open_home, stop_on_signal
+from errata.schemas.errors import ErrataError
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--port", type=int, default=8742, help="default %(default)s")
+    parser.add_argument("--host", help="the address to listen on (default 127.0.0.1; any other needs tokens)")
+    parser.add_argument("--port", type=int, help="the port to listen on (default 8742)")
+    parser.add_argument(
+        "--edge", action="store_true", help="only ingest and gate; run any number beside one home server"
+    )
+    parser.add_argument("--idle-hours", type=float, metavar="N", help="end after this long with no request")
 
 
 def run(args: Namespace) -> int:
-    import uvicorn
+    if not 0 <= (args.port or 0) <= 65535:
+        raise ErrataError("--port must be from 0 to 65535.")
+    with stop_on_signal() as stop, open_home(args) as home:
+        from errata.server.logs import log_to_stderr
+        from errata.server.run import serve
 
-    from errata.pipeline import work
-    from errata.server.app import create_app
-    from errata.server.duties import Duty, running, write_ticks
-    from errata.server.services import Services
-
-    duties: dict[str, Duty] = {
-        "worker": lambda home, stop: work(home, until_idle=False, stop=stop),
-        "ticker": write_ticks,
-    }
-    with open_home(args) as home, running(home, duties):
-        uvicorn.run(create_app(Services(home)), host="127.0.0.1", port=args.port, access_log=False)
+        given = {name: value for name in ("host", "port") if (value := getattr(args, name)) is not None}
+        server = home.settings.server.model_copy(update=given)
+        home.settings = home.settings.model_copy(update={"server": server})
+        log_to_stderr()
+        serve(home, stop, is_home=not args.edge, idle_s=args.idle_hours and args.idle_hours * 3600)
     return 0

@@ -1,0 +1,62 @@
+"""Answer one hook event, read from stdin. `errata connect` sets this up.
+
+It starts the user's server if none is running. The exit status is 0 even when that fails, since
+Claude Code takes 2 as an order to block.
+"""
+
+import json
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from typing import Any
+
+from errata.schemas.errors import ErrataError
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("agent", choices=["claude-code"])
+    parser.add_argument(
+        "--ask", action="store_true", help="ask the person at the keyboard in place of a block"
+    )
+    parser.add_argument("--url", help="a shared Errata server; its token is read from ERRATA_TOKEN")
+
+
+def run(args: Namespace) -> int:
+    event = sys.stdin.buffer.read()
+    try:
+        answer = _forward(event, args)
+    except (ErrataError, OSError) as error:
+        answer = _unreviewed(event, args, f"Errata is not watching this session. {error}")
+    print(json.dumps(answer))
+    return 0
+
+
+def _forward(event: bytes, args: Namespace) -> Any:
+    from errata.hooks.background import BackgroundServer, user_folder
+    from errata.hooks.claude_settings import ROUTE
+    from errata.sdk.connection import Connection
+
+    if not (url := args.url):
+        server = BackgroundServer(user_folder(args.home), args.config and args.config.absolute())
+        server.ensure_running()
+        url = server.url
+    connection = Connection(url, os.environ.get("ERRATA_TOKEN"), timeout_s=10)
+    answer = connection.request(ROUTE + "?ask=true" * args.ask, event)
+    connection.close()
+    if answer.status != 200 or not isinstance(answer.value, dict):
+        raise ErrataError(f"{url} answered {answer.detail}")
+    return answer.value
+
+
+def _unreviewed(event: bytes, args: Namespace, reason: str) -> dict[str, Any]:
+    from errata.hooks import answers
+    from errata.hooks.background import hook_settings, user_folder
+
+    with suppress(ErrataError, ValueError, KeyError, TypeError):
+        is_closed = hook_settings(user_folder(args.home), args.config).sdk.gate_unreachable == "closed"
+        if is_closed and json.loads(event)["hook_event_name"] == "PreToolUse":
+            return answers.deny("The gate could not review this call, so it must wait.") | answers.notice(
+                reason
+            )
+    return answers.notice(reason)

@@ -1,0 +1,1 @@
+"""Coding agents' hooks: their settings, their answers, and the server that they start."""

@@ -1,0 +1,36 @@
+"""What a hook can tell Claude Code.
+
+There is no "allow" here. It would skip the user's own permission prompt; no objection is `{}`.
+"""
+
+from typing import Any
+
+Answer = dict[str, Any]
+
+MAX_CHARS = 10_000
+
+
+def context(event: str, text: str) -> Answer:
+    """For the model."""
+    return _specific(event, additionalContext=text) if text else {}
+
+
+def deny(reason: str) -> Answer:
+    """The model reads the reason."""
+    return _specific("PreToolUse", permissionDecision="deny", permissionDecisionReason=reason)
+
+
+def ask(question: str, guidance: str) -> Answer:
+    """The person reads the question, and the model the guidance."""
+    return _specific(
+        "PreToolUse", permissionDecision="ask", permissionDecisionReason=question, additionalContext=guidance
+    )
+
+
+def notice(text: str) -> Answer:
+    """For the person alone."""
+    return {"systemMessage": text[:MAX_CHARS]}
+
+
+def _specific(event: str, **texts: str) -> Answer:
+    return {"hookSpecificOutput": {"hookEventName": event} | {k: v[:MAX_CHARS] for k, v in texts.items()}}

@@ -1,0 +1,139 @@
+"""The server that hooks start for themselves: one for each user, whatever the project."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from errata.schemas.errors import ErrataError, Unavailable
+from errata.schemas.jsons import digest
+from errata.sdk.connection import Connection
+
+if TYPE_CHECKING:
+    from errata.schemas.settings import Settings
+
+FIRST_CHOICE_OF_PORT = 8743  # not the default of `serve`, which a project may want for its own
+START_WAIT_S = 30
+IDLE_HOURS = 24  # long enough for the night's audit after a day's work
+MAX_LOG_BYTES = 2**20
+
+# Without -P, a folder named `errata` in the agent's project would be imported in place of this one.
+ERRATA = [sys.executable, "-P", "-m", "errata"]
+
+
+def user_folder(given: Path | None) -> Path:
+    return Path(given or os.environ.get("ERRATA_HOME") or "~/.errata").expanduser().absolute()
+
+
+def hook_settings(folder: Path, config: Path | None) -> "Settings":
+    """Never the project's own errata.yml, which the agent can edit."""
+    from errata.schemas.settings import DEFAULT_FILE, Settings, load_settings
+
+    path = config or folder / DEFAULT_FILE
+    return load_settings(path) if config or path.exists() else Settings()
+
+
+def folder_id(folder: Path) -> str:
+    """Tells one folder's server from another's, without giving away the path."""
+    return digest(str(folder.resolve()))
+
+
+class BackgroundServer:
+    def __init__(self, folder: Path, config: Path | None) -> None:
+        self._folder = folder
+        self._config = config
+        self._files = folder / "hooks"
+        self.port = self._kept_port() or self._choose_port()
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+    def move_if_taken(self) -> None:
+        if not self.is_running() and not _bound(self.port):
+            self.port = self._choose_port()
+
+    def is_running(self) -> bool:
+        connection = Connection(self.url, None, timeout_s=2)
+        try:
+            health = connection.request("/healthz").value
+        except Unavailable:
+            return False
+        finally:
+            connection.close()
+        return isinstance(health, dict) and health.get("folder_id") == folder_id(self._folder)
+
+    def ensure_running(self) -> None:
+        if self.is_running():
+            return
+        from filelock import FileLock
+
+        with FileLock(self._files / "starting.lock", timeout=START_WAIT_S):
+            if not self.is_running():
+                self._start()
+
+    def _start(self) -> None:
+        if not _bound(self.port):
+            raise ErrataError(
+                f"Another program has port {self.port}. Run `errata connect claude-code --write` to move."
+            )
+        log_path = self._files / "server.log"
+        with suppress(FileNotFoundError):
+            if log_path.stat().st_size > MAX_LOG_BYTES:
+                log_path.replace(log_path.with_suffix(".old"))
+        command = [
+            *ERRATA,
+            "serve",
+            "--home",
+            str(self._folder),
+            "--host",
+            "127.0.0.1",
+            "--port",
+            str(self.port),
+        ]
+        command += [
+            "--idle-hours",
+            str(IDLE_HOURS),
+            *(["--config", str(self._config)] if self._config else []),
+        ]
+        with log_path.open("ab") as log:
+            process = subprocess.Popen(
+                command,
+                cwd=self._folder,  # so that its errata.yml is the user's, not that of the first project
+                env={name: value for name, value in os.environ.items() if name != "ERRATA_CONFIG"},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        (self._files / "server.pid").write_text(f"{process.pid}\n")
+        deadline = time.monotonic() + START_WAIT_S
+        while not self.is_running():
+            if process.poll() is not None or time.monotonic() > deadline:
+                last_words = log_path.read_text(errors="replace").strip().rpartition("\n")[2]
+                raise ErrataError(f"Its server did not start: {last_words} (See {log_path}.)")
+            time.sleep(0.1)
+
+    def _kept_port(self) -> int | None:
+        with suppress(FileNotFoundError, ValueError):
+            return int((self._files / "port").read_text())
+        return None
+
+    def _choose_port(self) -> int:
+        """It is kept, since projects' settings name it."""
+        port = _bound(FIRST_CHOICE_OF_PORT) or _bound(0)
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._files.mkdir(exist_ok=True)
+        (self._files / "port").write_text(f"{port}\n")
+        return port
+
+
+def _bound(port: int) -> int:
+    """The port if it is free, or 0. Given 0, any free port."""
+    with suppress(OSError), socket.create_server(("127.0.0.1", port)) as probe:
+        return int(probe.getsockname()[1])
+    return 0

@@ -1,0 +1,71 @@
+"""One of Claude Code's hook events: gate it or record it."""
+
+import shlex
+from typing import Any
+
+from errata.cli.output import printable
+from errata.gate import Decision
+from errata.hooks import answers
+from errata.importers.claude_code_hooks import rows_of_hook
+from errata.schemas.errors import BadMessage
+from errata.sdk.to_log import ToLog
+from errata.streams.home import Home
+
+_UNATTENDED_MODES = ("bypassPermissions", "dontAsk")
+_HALTS = ("halt", "emergency_stop")
+
+
+def answer_hook(event: dict[str, Any], to_log: ToLog, home: Home, ask: bool) -> answers.Answer:
+    rows = rows_of_hook(event)
+    if event["hook_event_name"] != "PreToolUse":
+        _record(rows, to_log)
+        return {}
+    asks = ask and event.get("permission_mode") not in _UNATTENDED_MODES
+    decisions = [_review(row, to_log, home, asks) for row in rows]
+    if stopped := [decision for decision in decisions if not decision.allowed]:
+        return _stop(stopped, home, asks)
+    is_heard = home.settings.gate.mode == "enforce"  # guidance would change what an observer observes
+    return answers.context("PreToolUse", _guidance(decisions) if is_heard else "")
+
+
+def _record(rows: list[dict[str, Any]], to_log: ToLog) -> None:
+    events, _ = to_log.reception.read(rows, "hook")
+    to_log.reception.observe(events)
+    to_log.spool(events)
+
+
+def _review(row: dict[str, Any], to_log: ToLog, home: Home, asks: bool) -> Decision:
+    try:
+        return to_log.reception.check(row, may_halt=not asks)
+    except BadMessage as error:  # answering with an error would let the call through in silence
+        _record([row], to_log)
+        stops = home.settings.gate.stop_not_evaluated and home.settings.gate.mode == "enforce"
+        return Decision(
+            action_id="",
+            allowed=not stops,
+            decision="not_evaluated",
+            intervention="block" if stops else "allow",
+            guidance=f"Errata could not review this call: {error}.",
+        )
+
+
+def _stop(stopped: list[Decision], home: Home, asks: bool) -> answers.Answer:
+    guidance = _guidance(stopped) or "Errata's gate stopped this call."
+    reasons = printable(" ".join(finding.message for decision in stopped for finding in decision.findings))
+    if asks and all(decision.intervention not in _HALTS for decision in stopped):
+        return answers.ask(f"Errata: {reasons or printable(guidance)}", guidance)
+    # Only the person is shown the way out: the agent must not waive its own block.
+    where = ["--home", str(home.folder)]
+    if overrides := [shlex.join(["errata", "allow", d.action_id, *where]) for d in stopped if d.findings]:
+        told = (
+            f"Errata blocked this. {reasons} If that is wrong, in your own terminal: {'; '.join(overrides)}"
+        )
+    elif stopped[0].intervention in _HALTS:
+        told = f"Errata has halted this session. To see why: {shlex.join(['errata', 'halt', *where])}"
+    else:
+        told = guidance
+    return answers.deny(guidance) | answers.notice(printable(told))
+
+
+def _guidance(decisions: list[Decision]) -> str:
+    return "\n\n".join(dict.fromkeys(decision.guidance for decision in decisions if decision.guidance))

@@ -1,0 +1,59 @@
+"""Actions and feedback, in batches."""
+
+from typing import Any
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel
+
+from errata.server.contract import ACTION, FEEDBACK, one_or_many, takes
+from errata.server.dependencies import JsonBody, Producer, Served
+from errata.server.problems import Refusal
+from errata.server.services import Services
+
+
+class Result(BaseModel):
+    action_id: str | None
+    error: str | None
+
+
+class Results(BaseModel):
+    """One result for each item, in order. An item with an `error` was set aside as a dead letter."""
+
+    accepted: int
+    rejected: int
+    results: list[Result]
+
+
+router = APIRouter(
+    prefix="/v1",
+    tags=["produce"],
+    responses={422: {"model": Results, "description": "Every item was rejected."}},
+)
+
+
+@router.post("/actions", openapi_extra=takes(one_or_many({"anyOf": [ACTION, FEEDBACK]})))
+async def record_actions(caller: Producer, body: JsonBody, services: Served, response: Response) -> Results:
+    """Append actions. The answer comes once the log has them, and sending an id again adds nothing."""
+    return await _store(services, _items(body, services), caller.name, response)
+
+
+@router.post("/feedback", openapi_extra=takes(one_or_many(FEEDBACK)))
+async def record_feedback(caller: Producer, body: JsonBody, services: Served, response: Response) -> Results:
+    """Append users' word on actions, which need not have arrived yet."""
+    rows = [{"feedback_on": ""} | row if isinstance(row, dict) else row for row in _items(body, services)]
+    return await _store(services, rows, caller.name, response)
+
+
+def _items(body: Any, services: Services) -> list[Any]:
+    items = body if isinstance(body, list) else [body]
+    if len(items) > (limit := services.home.settings.server.batch_items):
+        raise Refusal(413, f"The batch has {len(items):,} items, and server.batch_items is {limit:,}.")
+    return items
+
+
+async def _store(services: Services, rows: list[Any], caller: str, response: Response) -> Results:
+    results = [Result(**receipt._asdict()) for receipt in await services.store(rows, f"http:{caller}")]
+    rejected = sum(result.error is not None for result in results)
+    if results and rejected == len(results):
+        response.status_code = 422
+    return Results(accepted=len(results) - rejected, rejected=rejected, results=results)

@@ -1,0 +1,33 @@
+"""Probes. They need no token, and so say little."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel
+
+from errata.hooks.background import folder_id
+from errata.server.dependencies import Served
+from errata.server.problems import Refusal
+
+router = APIRouter(tags=["health"])
+
+
+class Health(BaseModel):
+    version: str
+    folder_id: str
+    log: Literal["up", "down"]
+
+
+@router.get("/healthz")
+async def health(request: Request, services: Served) -> Health:
+    """The process is alive. While the log is down, its gate still answers from memory."""
+    log: Literal["up", "down"] = "down" if services.log_trouble else "up"
+    return Health(version=request.app.version, folder_id=folder_id(services.home.folder), log=log)
+
+
+@router.get("/readyz")
+async def readiness(request: Request, services: Served) -> Health:
+    """The log is in reach, and the gate has read its halts."""
+    if services.log_trouble or not services.gate_is_ready:
+        raise Refusal(503, "The log is out of reach. The server's own output says why.")
+    return await health(request, services)

@@ -1,0 +1,135 @@
+import io
+import json
+import os
+import shlex
+import signal
+import subprocess
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+
+from errata.hooks.background import BackgroundServer
+from tests.support.kafka_broker import free_ports
+from tests.support.workers import wait_until
+
+FILE = Path(".claude/settings.local.json")
+THEIRS = {
+    "permissions": {"allow": ["Bash(make:*)"]},
+    "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "./lint é"}]}]},
+}
+CALL = {
+    "hook_event_name": "PreToolUse",
+    "session_id": "s",
+    "tool_name": "Write",
+    "tool_input": {"file_path": "src/app.py", "content": 'A = "/home/alice/a"\n'},
+}
+
+
+@pytest.fixture(autouse=True)
+def user_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "a user"))
+    monkeypatch.delenv("ERRATA_HOME")
+    monkeypatch.setattr("errata.hooks.background.FIRST_CHOICE_OF_PORT", 0)
+    FILE.parent.mkdir()
+    return tmp_path / "a user/.errata"
+
+
+def handlers(text):
+    return {event: groups[-1]["hooks"][0] for event, groups in json.loads(text)["hooks"].items()}
+
+
+def answer_of_hook(cli, monkeypatch, *options, event=CALL):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(json.dumps(event).encode())))
+    outcome = cli("hook", "claude-code", *options)
+    assert outcome.status == 0
+    return json.loads(outcome.out)
+
+
+@pytest.mark.parametrize("before", [THEIRS, {"model": "opus"}])
+def test_it_merges_once_and_leaves_no_trace(cli, before):
+    FILE.write_text(json.dumps(before), "utf-8-sig")
+    FILE.chmod(0o600)
+    assert "hooks" in json.loads(cli("connect", "claude-code").out)
+    assert json.loads(FILE.read_bytes()) == before
+
+    cli("connect", "claude-code", "--write")
+    cli("connect", "claude-code", "--write", "--ask")
+    assert "already" in cli("connect", "claude-code", "--write", "--ask").err
+    *theirs, ours = json.loads(FILE.read_text())["hooks"]["PreToolUse"]
+    assert theirs == before.get("hooks", {}).get("PreToolUse", [])
+    assert ours["hooks"][0]["url"].endswith("?ask=true")
+
+    cli("connect", "claude-code", "--remove")
+    assert json.loads(FILE.read_text()) == before
+    assert FILE.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("text", ['{"a": 1,}', "[]", '{"hooks": {"Stop": 1}}'])
+def test_a_file_that_it_can_not_read_is_left_alone(cli, text):
+    FILE.write_text(text)
+    outcome = cli("connect", "claude-code", "--write")
+    assert (outcome.status, "left alone" in outcome.err, FILE.read_text()) == (2, True, text)
+
+
+def test_a_shared_server_takes_its_token_from_the_environment(cli, user_folder):
+    printed = handlers(cli("connect", "claude-code", "--url", "https://errata.example.com/").out)
+    assert {handler["url"] for handler in printed.values()} == {
+        "https://errata.example.com/v1/hooks/claude-code"
+    }
+    assert printed["PreToolUse"]["allowedEnvVars"] == ["ERRATA_TOKEN"]
+    assert not user_folder.exists()
+    assert cli("connect", "claude-code", "--url", "errata.example.com").status == 2
+
+
+def test_the_first_hook_starts_the_users_server(cli, user_folder):
+    Path("errata.yml").write_text("gate: {mode: observe}")  # the project's own file has no say
+    Path("errata.py").write_text("raise SystemExit(2)")
+    printed = handlers(cli("connect", "claude-code").out)
+    command = shlex.split(printed["SessionStart"]["command"])
+    try:
+        started = subprocess.run(command, input=b'{"hook_event_name": "SessionStart"}', capture_output=True)
+        assert (started.returncode, json.loads(started.stdout)) == (0, {})
+        by_http = httpx.post(printed["PreToolUse"]["url"], json=CALL, trust_env=False, timeout=60).json()
+        by_command = json.loads(subprocess.check_output(command, input=json.dumps(CALL).encode()))
+        assert handlers(cli("connect", "claude-code").out) == printed
+    finally:
+        os.kill(int((user_folder / "hooks/server.pid").read_text()), signal.SIGTERM)
+        wait_until(lambda: not BackgroundServer(user_folder, None).is_running(), "it has stopped")
+    assert [a["hookSpecificOutput"]["permissionDecision"] for a in (by_http, by_command)] == ["deny"] * 2
+
+
+def test_a_port_that_was_taken_is_reported_and_given_up(cli, monkeypatch, start_server, user_folder):
+    other = start_server()
+    port = urlsplit(other.url).port
+    (user_folder / "hooks").mkdir(parents=True)
+    (user_folder / "hooks/port").write_text(str(port))
+    assert f"Another program has port {port}" in answer_of_hook(cli, monkeypatch)["systemMessage"]
+    assert other.events() == []
+    assert str(port) not in handlers(cli("connect", "claude-code").out)["PreToolUse"]["url"]
+
+
+def test_a_server_that_will_not_start_says_why_and_blocks_nothing(cli, monkeypatch, user_folder):
+    user_folder.mkdir(parents=True)
+    (user_folder / "errata.yml").write_text("gates: {}")
+    answer = answer_of_hook(cli, monkeypatch)
+    assert list(answer) == ["systemMessage"]
+    assert "gates is not a setting" in answer["systemMessage"]
+
+
+def test_a_closed_gate_denies_what_it_can_not_review(cli, monkeypatch):
+    Path("closed.yml").write_text("sdk: {gate_unreachable: closed}")
+    options = ["--config", "closed.yml", "--url", f"http://127.0.0.1:{free_ports(1)[0]}"]
+    printed = handlers(cli("connect", "claude-code", "--command", *options).out)
+    assert (printed["PreToolUse"]["type"], printed["PreToolUse"]["onFailure"]) == ("command", "block")
+    assert answer_of_hook(cli, monkeypatch, *options)["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert list(answer_of_hook(cli, monkeypatch, *options, event={"hook_event_name": "Stop"})) == [
+        "systemMessage"
+    ]
+
+
+def test_the_command_passes_on_what_a_shared_server_answers(cli, monkeypatch, server):
+    answer = answer_of_hook(cli, monkeypatch, "--url", server.url, "--ask")
+    assert answer["hookSpecificOutput"]["permissionDecision"] == "ask"
+    assert "422" in answer_of_hook(cli, monkeypatch, "--url", server.url, event=[])["systemMessage"]
