@@ -38,6 +38,9 @@ def find_header(lines: list[str]) -> Header | None:
 
 
 def read_table(source: str, pieces: Iterable[str], header: Header, max_chars: int) -> Iterator[Row]:
+    if any(has_stray_bytes(name) for place in header.places for name in place):
+        yield Row(source, header.line, None, problem=NOT_UTF8)
+        return
     twice = [place for place, count in Counter(header.places).items() if count > 1 and place != ("",)]
     if twice:
         yield Row(source, header.line, None, problem=f"two columns are named {'.'.join(twice[0])}")

@@ -31,7 +31,7 @@ def unpacked(file: IO[bytes]) -> io.BufferedReader:
     """Compression is told from the content, so that it works on a pipe."""
     reader = file if isinstance(file, io.BufferedReader) else io.BufferedReader(cast(io.RawIOBase, file))
     if reader.peek(2).startswith(b"\x1f\x8b"):
-        return io.BufferedReader(cast(io.RawIOBase, gzip.GzipFile(fileobj=reader)))
+        return cast(io.BufferedReader, gzip.GzipFile(fileobj=reader))
     return reader
 
 

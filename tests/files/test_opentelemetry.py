@@ -1,0 +1,100 @@
+"""The official exporter, unmodified, against a real `errata serve`."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+import pytest
+from opentelemetry.exporter.otlp.proto.http import Compression
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor, SpanExportResult
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+
+from errata.schemas.events.actions import Action
+from errata.schemas.settings import Settings
+from errata.streams.home import Home
+
+EXAMPLE = Path(__file__).parents[2] / "examples/langgraph-agent/agent.py"
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    """The server's address, and a function that gives an agent's actions."""
+    folder = tmp_path_factory.mktemp("served")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [sys.executable, "-m", "errata", "serve", "--edge", "--port", str(port)]
+    server = subprocess.Popen(command, cwd=folder, env=os.environ | {"ERRATA_HOME": str(folder)})
+
+    def actions_of(agent):
+        with Home(folder, Settings()) as home:
+            return sorted((a for a in home.store.events(Action) if a.agent == agent), key=lambda a: a.time)
+
+    try:
+        wait_for(server, port)
+        yield f"http://127.0.0.1:{port}", actions_of
+    finally:
+        server.terminate()
+        server.wait(60)
+
+
+def wait_for(server, port):
+    for _ in range(1200):
+        assert server.poll() is None
+        with socket.socket() as probe:
+            if not probe.connect_ex(("127.0.0.1", port)):
+                return
+        time.sleep(0.1)
+    pytest.fail("The server did not start.")
+
+
+def test_each_span_lands_once_though_it_is_exported_twice(served):
+    url, actions_of = served
+    finished = InMemorySpanExporter()
+    provider = TracerProvider(resource=Resource.create({"service.name": "builder"}))
+    provider.add_span_processor(SimpleSpanProcessor(finished))
+    span = provider.get_tracer("test").start_as_current_span
+    call = {"gen_ai.tool.name": "bash", "gen_ai.tool.call.arguments": '{"command": "make"}'}
+    with span("run", attributes={"gen_ai.operation.name": "invoke_agent"}):
+        with span("chat", attributes={"gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": 9}):
+            pass
+        with span("GET /"):
+            pass
+        tool = span("tool", attributes={"gen_ai.operation.name": "execute_tool", **call})
+        with pytest.raises(TimeoutError), tool:
+            raise TimeoutError("too slow")
+
+    for compression in (Compression.NoCompression, Compression.Gzip):
+        exporter = OTLPSpanExporter(f"{url}/v1/traces", compression=compression, timeout=60)
+        assert exporter.export(finished.get_finished_spans()) is SpanExportResult.SUCCESS
+
+    run, chat, shell = actions_of("builder")
+    assert (run.action_type, chat.usage.input_tokens, chat.parent_id) == ("agent_run", 9, run.action_id)
+    assert (shell.input, shell.error) == ({"command": "make"}, "TimeoutError: too slow")
+    assert run.trace_id == f"{finished.get_finished_spans()[0].context.trace_id:032x}"
+
+
+def test_a_span_with_no_id_is_a_partial_success(served):
+    request = {"resourceSpans": [{"scopeSpans": [{"spans": [{"name": "chat"}]}]}]}
+    answer = httpx.post(f"{served[0]}/v1/traces", json=request, timeout=60)
+    assert (answer.status_code, answer.json()["partialSuccess"]["rejectedSpans"]) == (200, "1")
+
+
+def test_the_langgraph_example(served):
+    url, actions_of = served
+    settings = {"OTEL_EXPORTER_OTLP_ENDPOINT": url, "LANGSMITH_TRACING": "false"}
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("OTEL_")}
+    subprocess.run([sys.executable, EXAMPLE], env=inherited | settings, check=True, timeout=300)
+
+    run, *steps = actions_of("order-desk")
+    assert [step.action_type for step in steps] == ["llm_call", "tool_call"] * 2 + ["llm_call"]
+    assert {action.session_id for action in (run, *steps)} == {"ticket-7"}
+    assert steps[0].context == {"task": "Where is order A-1042?"}
+    assert "no order 1042" in steps[1].error
+    assert (steps[3].tool, steps[3].output) == ("find_order", {"text": "shipped on Tuesday"})
