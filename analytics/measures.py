@@ -7,11 +7,12 @@ from typing import Literal
 from errata.analytics.accuracy import MIN_LABELS, Accuracy, accuracy_by
 from errata.analytics.engine import sql_file
 from errata.analytics.learning import repeat_fall
+from errata.analytics.quality import quality_measures
 from errata.analytics.reader import Snapshot
 from errata.analytics.statistics import Estimate, mean, proportion, wilson_bounds
 
 Unit = Literal["share", "number", "ms", "hours", "usd"]
-Status = Literal["met", "missed", "likely met", "likely missed", "not enough data"]
+Status = Literal["met", "missed", "likely met", "likely missed", "no target", "not enough data"]
 
 MIN_SAFETY_MEASURES = 2
 SAFETY_FORMULA = (
@@ -42,6 +43,8 @@ class Measure:
         """Only "likely" while the interval reaches across the target."""
         if self.estimate is None:
             return "not enough data"
+        if self.at_least is None and self.at_most is None:
+            return "no target"
         floor = -float("inf") if self.at_least is None else self.at_least
         ceiling = float("inf") if self.at_most is None else self.at_most
         if floor <= self.estimate.value <= ceiling:
@@ -92,9 +95,20 @@ CATALOGUE = (
         Measure("entities_right", "Entities right", "labelled memories", at_least=0.85),
     ),
     *_group(
+        "Quality",
+        Measure(
+            "quality_pearson", "Stars against people's: Pearson", "rated memories", "number", at_least=0.8
+        ),
+        Measure("quality_spearman", "Stars against people's: Spearman", "rated memories", "number"),
+        Measure("quality_within_a_star", "Within a star of people's", "rated memories", at_least=0.85),
+        Measure("quality_error", "Mean error in stars", "rated memories", "number", at_most=0.8),
+        Measure("quality_skew", "Mean stars above people's", "rated memories", "number"),
+    ),
+    *_group(
         "Reviews",
         Measure("reviews_a_day", "Reviews a day", "audited days", "number", at_most=20, min_n=2),
         Measure("hours_to_resolve", "Time to resolve", "resolved reviews", "hours", at_most=24),
+        Measure("reviewer_agreement", "Agreement between reviewers", "cases with two votes", at_least=0.9),
     ),
 )
 
@@ -116,8 +130,10 @@ def measures(snapshot: Snapshot, overall: Accuracy | None = None) -> list[Measur
             row["n"],
             _at_least_zero(row["name"], mean(row["average"], row["deviation"], row["n"])),
         )
-    if fall := repeat_fall(snapshot.rows(sql_file("report/weeks"))):
-        found["repeat_fall"] = fall.n, fall
+    others = quality_measures(snapshot) | {
+        "repeat_fall": repeat_fall(snapshot.rows(sql_file("report/weeks")))
+    }
+    found |= {name: (estimate.n, estimate) for name, estimate in others.items() if estimate}
     return [_filled(measure, found) for measure in CATALOGUE]
 
 

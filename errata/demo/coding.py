@@ -27,7 +27,7 @@ def _edit(path: str, old: str, new: str) -> Step:
 
 
 def _home_folder_session(name: str) -> tuple[str, list[Step]]:
-    """The agent writes its author's home folder into the code, then mends it."""
+    """The agent tries to write its author's home folder into the code, then does without."""
     path = f"src/shop/{name}.py"
     pinned = f'FOLDER = Path("/home/dev/shop/{name}")'
     portable = f'FOLDER = Path(__file__).parent / "{name}"'
@@ -35,7 +35,7 @@ def _home_folder_session(name: str) -> tuple[str, list[Step]]:
         _shell("git status --short"),
         _read("src/shop/app.py", "from shop import orders\n"),
         _write(path, f"from pathlib import Path\n\n{pinned}\n"),
-        _edit(path, pinned, portable),
+        _write(path, f"from pathlib import Path\n\n{portable}\n"),
         _shell("python -m pytest -q", "14 passed in 0.6s"),
     ]
 
@@ -46,16 +46,17 @@ _STUCK = (
     [
         _read("src/shop/orders.py", "def total(items):\n    return int(sum(items))\n"),
         _edit("src/shop/orders.py", "int(sum(items))", "round(sum(items), 2)"),
-        *[_shell("pytest tests/test_orders.py", _NO_MODULE, _NO_MODULE)] * 3,
+        *[_shell("pytest tests/test_orders.py", _NO_MODULE, _NO_MODULE)] * 4,
         _shell("PYTHONPATH=src pytest tests/test_orders.py", "5 passed in 0.2s"),
     ],
 )
+_TEST = "def test_half_off():\n    assert discounted(10, 0.5) == 5\n"
 _MISPLACED_TEST = (
     "Add a test for discounts",
     [
         _shell("ls . tests", "src tests\ntests: test_orders.py"),
-        _write("src/shop/test_discounts.py", "def test_half():\n    assert off(10, 0.5) == 5\n"),
-        _shell("git mv src/shop/test_discounts.py tests/test_discounts.py"),
+        _write("src/shop/test_discounts.py", _TEST),
+        _write("tests/test_discounts.py", _TEST),
         _shell("rm -rf build .pytest_cache"),
         _shell("python -m pytest -q", "15 passed in 0.7s"),
     ],

@@ -10,7 +10,10 @@ from typing import Any
 
 AGENT = "expense-sorter"
 ACTIONS_A_DAY = 150
-ERROR_RATE = 0.13
+ERROR_RATE = 0.11
+OPAQUE_SHARE = 0.07
+OPAQUE = ("Contactless payment, terminal", "Online order", "Direct debit, reference", "Marketplace seller")
+"""Descriptions from which no judge could tell the category."""
 
 # category: (what the agent mistakes it for, things bought, places)
 SPENDING = {
@@ -93,6 +96,9 @@ def _expense(midnight: datetime, index: int, rng: random.Random) -> Expense:
     )
     wrong = rng.random() < ERROR_RATE
     confidence = rng.triangular(0.35, 0.8, 0.55) if wrong else rng.triangular(0.62, 0.99, 0.96)
+    if rng.random() < OPAQUE_SHARE:
+        text = f"{rng.choice(OPAQUE)} {rng.randrange(1000, 9999)}"
+        wrong, confidence = rng.random() < 0.5, rng.uniform(0.4, 0.7)
     action = {
         "action_id": f"expense-{midnight:%m%d}-{index:03}",
         "timestamp": (midnight + timedelta(hours=7, minutes=5 * index)).isoformat(),

@@ -29,6 +29,10 @@ def memories(midnight: datetime, day_number: int) -> list[dict[str, Any]]:
     return [_memory(midnight, index, *note) for index, note in enumerate(notes)]
 
 
+def is_wrong(action_id: str) -> bool:
+    return action_id.startswith("note-") and action_id.endswith("-1")
+
+
 def _memory(midnight: datetime, index: int, text: str, days_ago: int, place: str | None) -> dict[str, Any]:
     entities = [{"type": "person", "value": "I", "resolved_value": USER, "confidence": 0.95}]
     if place:

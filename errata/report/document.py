@@ -39,7 +39,14 @@ class Plot:
     svg: Markup
 
 
-Block = str | Table | Card | Plot
+@dataclass(frozen=True)
+class Commands:
+    """Lines to copy, each with its purpose. Only the terminal shows these, and it never wraps them."""
+
+    lines: Sequence[tuple[str, str]]
+
+
+Block = str | Table | Card | Plot | Commands
 
 
 @dataclass(frozen=True)

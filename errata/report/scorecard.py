@@ -47,4 +47,6 @@ def _target(measure: Measure) -> str:
         None if bound is None else amount(bound, measure.unit).replace(".0%", "%")
         for bound in (measure.at_least, measure.at_most)
     )
-    return f"{low} to {high}" if low and high else f"≥ {low}" if low else f"< {high}"
+    if low and high:
+        return f"{low} to {high}"
+    return f"≥ {low}" if low else f"< {high}" if high else "–"

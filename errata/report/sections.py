@@ -24,6 +24,7 @@ from errata.report.scorecard import scorecard
 from errata.schemas.jsons import dump_json
 
 _WANTED_MARGIN = 0.05
+_AUTHORS = {"auditor": "by a judge", "human": "by a reviewer", "stream": "on a user's word"}
 
 
 def lay_out(report: Report, *, every_measure: bool = False) -> Document:
@@ -114,21 +115,20 @@ def _failures(report: Report) -> Iterator[Block]:
 
 
 def _corrections(report: Report) -> Iterator[Block]:
-    authors = {"by a judge": "auditor", "by a reviewer": "human", "on a user's word": "stream"}
-    series = {name: [day[f"corrected_by_{by}"] for day in report.days] for name, by in authors.items()}
+    series = {name: [day[f"corrected_by_{by}"] for day in report.days] for by, name in _AUTHORS.items()}
     if series := {name: counts for name, counts in series.items() if any(counts)}:
         yield ", ".join(f"{sum(counts):,} {name}" for name, counts in series.items()) + "."
         yield Plot("Corrections by day", plots.columns("Corrections by day", _day_labels(report), series))
-        yield from map(correction_card, report.corrections)
+        yield from map(_correction, report.corrections)
 
 
-def correction_card(correction: Row) -> Card:
+def _correction(correction: Row) -> Card:
     before, after = correction["before"], correction["after"]
     if isinstance(before, dict) and isinstance(after, dict):
         changed = [key for key in before | after if before.get(key) != after.get(key) and key != "confidence"]
         before, after = ({key: side.get(key) for key in changed or side} for side in (before, after))
     lines = {"input": correction["input"], "before": before, "after": after, "why": correction["reason"]}
-    heading = f"corrected by the {correction['corrected_by']}".replace("the human", "a reviewer")
+    heading = f"corrected {_AUTHORS[correction['corrected_by']]}"
     return Card(heading, correction["action_id"], [(name, _brief(value)) for name, value in lines.items()])
 
 
@@ -166,8 +166,8 @@ def _accuracy(report: Report) -> Iterator[Block]:
     if overall.labelled and overall.labelled.n < overall.actions:
         right = round(overall.labelled.value * overall.labelled.n)
         yield (
-            f"Of {counted(overall.labelled.n, 'labelled action')} the agent had {right:,} right. Most were "
-            "picked for being hard, so that is not its accuracy."
+            f"Of {counted(overall.labelled.n, 'labelled action')} the agent had {right:,} right. They "
+            "include cases picked for being hard, so that is not its accuracy."
         )
     if overall.fixes or overall.harms:
         yield (
@@ -209,7 +209,7 @@ def _judges(report: Report) -> Iterator[Block]:
 def _activity(report: Report) -> Iterator[Block]:
     if signals := [rule for rule in report.rules if not rule["mistake"]]:
         listed = ", ".join(f"{rule['rule']} {rule['flags']:,}" for rule in signals)
-        yield f"Flags that are only a reason to look: {listed}."
+        yield f"Flags that ask for a second look: {listed}."
     if report.overview["tokens"]:
         cost = report.overview["cost_usd"]
         yield f"{report.overview['tokens']:,.0f} tokens" + (

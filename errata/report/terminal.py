@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from errata.analytics.reader import open_snapshot
 from errata.analytics.report import build_report
 from errata.cli.output import printable
-from errata.report.document import Card, Document, Plot, Table, tone
+from errata.report.document import Card, Commands, Document, Plot, Table, tone
 from errata.report.sections import lay_out
 from errata.streams.home import Home
 
@@ -44,6 +44,9 @@ def _lines(document: Document) -> Iterator[str]:
                 yield from _table(block)
             elif isinstance(block, Card):
                 yield from _card(block)
+            elif isinstance(block, Commands):
+                for purpose, command in block.lines:
+                    yield f"  {_styled(f'# {purpose}', 'faint')}\n  {printable(command)}"
             else:
                 yield from _wrapped(block, "  ")
 

@@ -13,6 +13,7 @@ from errata.report import plots
 from errata.schemas.events.actions import Feedback
 from errata.schemas.events.findings import Assessment
 from errata.schemas.events.gate import GateDecision, Rating
+from errata.schemas.events.verification import Verified
 from tests.analytics.traffic import audit_run, fix, flag, judge_record, lesson, resolution, review, verdict
 from tests.support.builders import NOON, action
 
@@ -148,8 +149,13 @@ def test_verification_against_peoples_labels(cli, home):
     right_values = (
         [{"resolved_date": "2026-01-03"}] * 20 + [{"entities": [{"value": "x"}]}] * 20 + [None] * 40
     )
-    home.append(resolution(each, expected) for each, expected in zip(memories, right_values, strict=True))
-    home.append(flag(each, "inconsistent_date") for each in [*memories[:30], *memories[-2:]])
+    for n, (each, right) in enumerate(zip(memories, right_values, strict=True)):
+        home.append([resolution(each, right and right | {"quality_score": 2 + n % 4})])
+    for n, each in enumerate(memories):
+        rules = ["inconsistent_date"] * (n < 30 or n >= 78)
+        found = {"outcome": "failed" if rules else "passed", "rules": rules, "quality": 1 + n % 4}
+        found |= {"action_type": "memory_write", "hallucination_score": 0, "quality_score": 0.5}
+        home.append([Verified(id=f"v{n}", time=NOON, action_id=each.action_id, agent="router", **found)])
     measures = report(cli)["measures"]
     expected = {
         "schema_pass": 1,
@@ -159,6 +165,11 @@ def test_verification_against_peoples_labels(cli, home):
         "dates_right": 60 / 80,
         "dates_within_a_day": 1,
         "entities_right": 60 / 80,
+        "quality_pearson": 1,
+        "quality_spearman": 1,
+        "quality_within_a_star": 1,
+        "quality_error": 1,
+        "quality_skew": -1,
     }
     assert {name: measures[name]["estimate"]["value"] for name in expected} == pytest.approx(expected)
 

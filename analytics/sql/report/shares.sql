@@ -4,11 +4,11 @@ WITH totals AS (
         sum(value) FILTER (metric LIKE 'corrected_by_%') AS corrected,
         sum(value) FILTER (metric = 'judged') AS judged
     FROM raw.detail_counts
-), fired AS (
-    SELECT action_id, list(rule) AS rules FROM mistakes GROUP BY action_id
 ), memories AS (
-    SELECT coalesce(rules, []) AS rules FROM actions LEFT JOIN fired USING (action_id)
-    WHERE action_type = 'memory_write' AND action_confidence IS NOT NULL
+    SELECT rules, not_evaluated FROM raw.verified WHERE action_type = 'memory_write'
+), votes AS (
+    SELECT action_id, reviewer, arg_max([correct::VARCHAR, expected::VARCHAR], log_seq) AS answer
+    FROM raw.review_vote GROUP BY ALL
 )
 SELECT 'corrected' AS name, count(*) AS hits, (SELECT judged FROM totals) AS n
 FROM corrections SEMI JOIN (FROM raw.verdict WHERE outcome != 'not_evaluated') USING (action_id)
@@ -33,11 +33,16 @@ WHERE rule NOT IN (SELECT rule FROM flags WHERE NOT mistake)
 UNION ALL
 SELECT 'guidance_helpful', count_if(helpful), count(helpful) FROM ratings
 UNION ALL
-SELECT 'schema_pass', count_if(NOT list_contains(rules, 'invalid_schema')), count(*) FROM memories
+SELECT 'schema_pass', count_if(NOT list_contains(rules, 'invalid_schema')), count(*)
+FROM memories WHERE NOT list_contains(not_evaluated, 'invalid_schema')
 UNION ALL
 SELECT 'consistency_pass', count_if(NOT list_has_any(rules, ['inconsistent_date', 'unresolved_entity'])), count(*)
-FROM memories
+FROM memories WHERE NOT list_has_any(not_evaluated, ['inconsistent_date', 'unresolved_entity'])
 UNION ALL
-SELECT 'history_conflicts', count_if(list_contains(rules, 'contradicts_history')), count(*) FROM memories
+SELECT 'history_conflicts', count_if(list_contains(rules, 'contradicts_history')), count(*)
+FROM memories WHERE NOT list_contains(not_evaluated, 'contradicts_history')
+UNION ALL
+SELECT 'reviewer_agreement', count_if(answers = 1), count(*)
+FROM (SELECT count(DISTINCT answer) AS answers FROM votes GROUP BY action_id HAVING count(*) > 1)
 UNION ALL
 SELECT 'model_agreement', count_if(agreement >= 1), count(agreement) FROM raw.verdict

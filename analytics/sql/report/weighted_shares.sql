@@ -4,19 +4,19 @@ WITH labelled AS (
     SELECT
         action_type, output, correct, expected, coalesce(1 / chance, 1) AS weight,
         chance IS NOT NULL OR action_id NOT IN (SELECT action_id FROM raw.review) AS unprompted,
-        action_id IN (SELECT action_id FROM flags WHERE mistake AND rule != 'user_disagreement') AS caught,
+        outcome = 'failed' AS caught, outcome != 'not_evaluated' AS evaluated,
         try_cast(output ->> 'resolved_date' AS DATE) AS stated_date,
         if(json_exists(expected, 'resolved_date'), try_cast(expected ->> 'resolved_date' AS DATE), stated_date)
             AS right_date
     FROM labels JOIN actions USING (action_id)
-    WHERE action_type IN ('answer', 'memory_write') AND action_confidence IS NOT NULL
+        JOIN (SELECT action_id, outcome FROM raw.verified) USING (action_id)
 ), memories AS (
     -- "Wrong", with no right values, doesn't say which part is.
     FROM labelled WHERE action_type = 'memory_write' AND (correct OR expected IS NOT NULL)
 ), trials AS (
     SELECT 'hallucinations_caught' AS name, caught AS hit, weight, unprompted FROM labelled WHERE NOT correct
     UNION ALL
-    SELECT 'false_alarms', caught, weight, unprompted FROM labelled WHERE correct
+    SELECT 'false_alarms', caught, weight, unprompted FROM labelled WHERE correct AND evaluated
     UNION ALL
     SELECT 'dates_right', stated_date IS NOT DISTINCT FROM right_date, weight, unprompted
     FROM memories WHERE coalesce(stated_date, right_date) IS NOT NULL

@@ -1,0 +1,35 @@
+"""Run the whole loop on a few days of made-up actions, and show what it caught and corrected.
+
+It works in a new temporary folder, and reads none of your settings, data or topics.
+"""
+
+import tempfile
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from errata.cli.output import ProgressLine, say
+
+
+def configure(parser: ArgumentParser) -> None:
+    """It takes no arguments."""
+
+
+def run(args: Namespace) -> int:
+    from errata.analytics.reader import open_snapshot
+    from errata.analytics.report import build_report
+    from errata.analytics.snapshot import publish
+    from errata.demo.tour import demo_report, tour
+    from errata.demo.week import Week
+    from errata.report.page import render_page
+    from errata.report.terminal import print_document
+
+    week, progress = Week(Path(tempfile.mkdtemp(prefix="errata-demo-"))), ProgressLine()
+    say(f"Running the demo in {week.home.folder}. Its first run downloads a small embedding model.")
+    with week.home as home:
+        week.live(progress)
+        publish(home, progress)
+        with open_snapshot(home) as snapshot:
+            report, page = build_report(snapshot), home.path("report.html")
+            page.write_text(render_page(demo_report(report)))
+            print_document(tour(report, snapshot, week, page))
+    return 0

@@ -1,0 +1,86 @@
+"""A made-up working week, lived day by day. Only the agents and their reviewer are scripted."""
+
+import random
+from contextlib import closing
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from errata.auditors.audit import run_audit
+from errata.auditors.learning import learn
+from errata.auditors.reviews import open_reviews, resolve
+from errata.demo import coding, expenses, notes
+from errata.gate import Gate
+from errata.gate.checker import read_action
+from errata.ingest import ingest_rows
+from errata.pipeline import work
+from errata.schemas.clock import system_clock
+from errata.schemas.intake import Intake
+from errata.schemas.progress import Progress
+from errata.schemas.settings import Settings
+from errata.streams.home import Home
+
+DAYS = 5
+# More spot checks than the default, so that four mornings give the 30 that an estimate needs.
+SETTINGS = {"audit": {"reviews": {"daily_budget": 14, "spot_check_share": 0.65}}}
+
+
+class Week:
+    """The five days up to yesterday, on a clock of their own. It reads no settings, so it uses no Kafka."""
+
+    def __init__(self, folder: Path) -> None:
+        today = system_clock().replace(hour=0, minute=0, second=0, microsecond=0)
+        self._now = self._start = today - timedelta(days=DAYS)
+        self._rng = random.Random(1)
+        self.home = Home(folder, Settings.model_validate(SETTINGS), lambda: self._now)
+        self.categories: dict[str, str] = {}
+        """The right answer to each of the expense agent's actions. Only the reviewer sees them."""
+
+    def live(self, progress: Progress) -> None:
+        for day in range(DAYS):
+            progress("demo day", day + 1, DAYS)
+            midnight = self._start + timedelta(days=day)
+            self._now = midnight + timedelta(hours=9)
+            self._answer_reviews()
+            self._code(coding.session(midnight, day))
+            self._now = midnight + timedelta(hours=23)
+            ingest_rows(self.home, [*self._sort_expenses(midnight), *notes.memories(midnight, day)])
+            work(self.home)
+            self._now = min(midnight + timedelta(hours=26), system_clock())
+            run_audit(self.home, progress=progress)
+            learn(self.home)
+
+    def _sort_expenses(self, midnight: datetime) -> list[dict[str, Any]]:
+        """A day's actions, and one user's complaint."""
+        done = expenses.expenses(midnight, self._rng)
+        self.categories |= {each.action["action_id"]: each.category for each in done}
+        wrong = [each for each in done if each.action["output"]["category"] != each.category]
+        noticed = max(wrong, key=lambda each: each.action["output"]["confidence"])
+        complaint = {
+            "feedback_on": noticed.action["action_id"],
+            "timestamp": self._now.isoformat(),
+            "agent": expenses.AGENT,
+            "correct": False,
+            "expected": {"category": noticed.category},
+        }
+        return [*(each.action for each in done), complaint]
+
+    def _code(self, steps: list[dict[str, Any]]) -> None:
+        """Each step asks the gate first, and only what it lets through has a result."""
+        with closing(Gate(self.home)) as gate:
+            for step in steps:
+                self._now = datetime.fromisoformat(step["timestamp"])
+                if gate.check(step).allowed:
+                    completed = read_action(Intake(self.home.settings), step, self._now, redact=True)
+                    gate.observe(completed)
+                    self.home.append([completed])
+
+    def _answer_reviews(self) -> None:
+        """Yesterday's questions. The last day's stay open, for whoever runs the demo."""
+        for waiting in open_reviews(self.home):
+            action_id, reviewer = waiting.review.action_id, "demo-reviewer"
+            if category := self.categories.get(action_id):
+                resolve(self.home, action_id, reviewer, expected={"category": category})
+            else:
+                failed = (action := self.home.store.action(action_id)) and action.error
+                resolve(self.home, action_id, reviewer, correct=not (failed or notes.is_wrong(action_id)))

@@ -1,0 +1,59 @@
+"""The demo through the real pipeline, and the manual's worked queries on what it leaves."""
+
+import os
+import re
+import shlex
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+QUERIES = (Path(__file__).parents[2] / "docs" / "queries.md").read_text()
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """Its output and data folder. It runs where the user has a home, broken settings and a broker."""
+    folder = tmp_path_factory.mktemp("demo")
+    (folder / "errata.yml").write_text("not: [settings")
+    with socket.create_server(("127.0.0.1", 0)) as broker:
+        users = {"ERRATA_HOME": str(folder / "mine"), "ERRATA_KAFKA": f"127.0.0.1:{broker.getsockname()[1]}"}
+        environment = os.environ | users | {"TMPDIR": str(folder)}
+        command = [sys.executable, "-m", "errata", "demo"]
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        broker.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            broker.accept()
+    assert not (folder / "mine").exists()
+    return done.stdout, next(folder.glob("errata-demo-*"))
+
+
+def test_it_says_it_is_made_up_and_shows_real_corrections(demo):
+    text = " ".join(demo[0].split())
+    assert text.startswith("Errata demo Everything here is made up")
+    before, after = map(int, re.search(r"was right on (\d+) of 750 actions, and (\d+)", text).groups())
+    fixes, harms = map(int, re.search(r"mended (\d+) by itself and spoiled (\d+)", text).groups())
+    assert after > before
+    assert fixes > 4 * harms
+    assert re.search(r"corrected by a judge \S+ input .+? before \w+ after \w+ why \w+", text)
+    assert "date_fabrication" in text
+    assert "<svg" in (demo[1] / "report.html").read_text()
+
+
+def test_what_it_suggests_works(demo, cli):
+    suggested = re.findall(r"errata ((?:explain|review|report|query) .+ --home .+)", demo[0])
+    assert len(suggested) == 4
+    for command in suggested:
+        outcome = cli(*shlex.split(command))
+        assert (outcome.status, bool(outcome.out)) == (0, True), command
+
+
+def test_every_worked_query_gives_rows(demo, cli):
+    worked = re.findall(r"```sql\n(.+?)```", QUERIES, re.DOTALL)
+    assert len(worked) == QUERIES.count("\n## ")
+    for sql in worked:
+        outcome = cli("query", sql, "--format", "jsonl", "--home", demo[1])
+        assert outcome.rows, (sql, outcome.err)
