@@ -3,6 +3,7 @@
 from pathlib import Path
 from threading import Event as Signal
 
+from errata.detectors import installed_detectors
 from errata.processors.stream import StreamProcessor
 from errata.schemas.progress import Progress, silent
 from errata.streams.embedded_host import run_embedded
@@ -24,7 +25,7 @@ def work(
         from errata.streams.kafka.faust_host import run_faust
 
         host = run_faust
-    processor = StreamProcessor(home.settings)
+    processor = StreamProcessor(home.settings, installed_detectors())
     host(home, processor, until_idle=until_idle, stop=stop or Signal(), progress=progress, observer=observer)
 
 

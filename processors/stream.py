@@ -1,6 +1,7 @@
 """The processor that both hosts run: every stage in turn, then the action confidence."""
 
 from collections import OrderedDict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -10,6 +11,8 @@ from pydantic import TypeAdapter
 from errata.processors.answers import answer_digest
 from errata.processors.confidence import action_confidence
 from errata.processors.feedback import UserDisagreement
+from errata.processors.gate.detector import Detector
+from errata.processors.gate.stage import GateStage
 from errata.processors.recent import remember
 from errata.processors.stage import Stage
 from errata.processors.triggers import Triggers
@@ -40,11 +43,12 @@ class StreamState:
 class StreamProcessor:
     """`step` updates the state that it is given and returns it: a copy for each event would cost too much."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, extra_detectors: Sequence[Detector] = ()) -> None:
         self._stages: list[Stage[Any]] = [
             Triggers(settings.triggers),
             Unfinished(settings.triggers),
             UserDisagreement(settings.triggers),
+            GateStage(settings.gate, extra_detectors),
             VerificationStage(settings.verification),
         ]
         self._state_types = [Memory, *(stage.state_type for stage in self._stages)]

@@ -24,9 +24,10 @@ from errata.schemas.events.base import Event
 from errata.schemas.events.findings import Correction, Flag
 from errata.schemas.events.gate import Rating
 from errata.schemas.events.lessons import LessonKind
+from errata.schemas.events.steps import Step
 from errata.streams.store import Store
 
-KINDS: tuple[type[Event], ...] = (Action, Flag, Rating, Resolution, Correction)
+KINDS: tuple[type[Event], ...] = (Action, Flag, Step, Rating, Resolution, Correction)
 
 REPAIR_WITHIN_COMMANDS = 6
 RECENT_FINDINGS = 100
@@ -47,6 +48,16 @@ class EvidenceReader:
                 self._count_finding(event.rule, event.action_id, overturned=None)
                 if event.rule in _BLOCKING_RULES or event.severity == "critical":
                     self._judge_flags([event], event, right=True)
+            case Step(status="repaired", rule=str(rule)):
+                self._judge(
+                    event,
+                    event.agent,
+                    rule,
+                    event.subject,
+                    event.action_id,
+                    right=True,
+                    session_id=event.session_id,
+                )
             case Rating(right=bool(right)):
                 self._judge(event, event.agent, event.rule, event.subject, event.action_id, right=right)
             case Resolution():

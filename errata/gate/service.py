@@ -1,5 +1,6 @@
 """A running gate. It answers from memory, and follows `control` for halts, waivers and lessons."""
 
+import glob
 import logging
 import threading
 import time
@@ -20,6 +21,7 @@ from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, Topic, derived_id
 from errata.schemas.events.gate import GateDecision, Halt, WaiverEnded
 from errata.schemas.intake import Intake
+from errata.schemas.settings.gate import GateSettings
 from errata.streams.cursor import Cursor
 from errata.streams.home import Home
 
@@ -29,7 +31,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 FOLLOW_INTERVAL_S = 0.5
-MAX_EFFECTS_STORED = 20
 
 Sink = Callable[[Sequence[Event]], object]
 
@@ -45,7 +46,7 @@ class Gate:
         self._settings = home.settings.gate
         self._sink = sink or home.log.append
         self._intake = Intake(home.settings)
-        self._reviewer = Reviewer(self._settings, installed_detectors())
+        self._reviewer = Reviewer(_protecting(home), installed_detectors())
         self._history = GateState()
         self._halting = Halting(home.settings.halts)
         self._control = Control()
@@ -142,10 +143,10 @@ class Gate:
             guidance=decision.guidance and hide(decision.guidance),
             risk=review.risk,
             rationality=review.rationality,
-            reads=list(map(hide, review.reads[:MAX_EFFECTS_STORED])),
-            writes=list(map(hide, review.writes[:MAX_EFFECTS_STORED])),
-            deletes=list(map(hide, review.deletes[:MAX_EFFECTS_STORED])),
-            contacts=list(map(hide, review.contacts[:MAX_EFFECTS_STORED])),
+            reads=list(map(hide, review.reads)),
+            writes=list(map(hide, review.writes)),
+            deletes=list(map(hide, review.deletes)),
+            contacts=list(map(hide, review.contacts)),
             fingerprint=fingerprint(action),
             halt_id=halt.id if halt else None,
             duration_ms=took_s * 1000,
@@ -171,6 +172,14 @@ class Gate:
     def _follow_control(self) -> None:
         while not self._closed.wait(FOLLOW_INTERVAL_S):
             self._try_reading_control()
+
+
+def _protecting(home: Home) -> GateSettings:
+    """An agent must not change the data folder, whatever its name."""
+    folder = glob.escape(home.folder.as_posix())
+    return home.settings.gate.model_copy(
+        update={"protected": (*home.settings.gate.protected, folder, f"{folder}/*")}
+    )
 
 
 def _open_panel(home: Home) -> "GatePanel | None":

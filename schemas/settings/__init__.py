@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import yaml
 from pydantic import Field, ValidationError
 
-from errata.schemas.errors import ErrataError
+from errata.schemas.errors import BadMessage, ErrataError
 from errata.schemas.settings.analytics import AnalyticsSettings
 from errata.schemas.settings.audit import AuditSettings
 from errata.schemas.settings.base import Section
@@ -29,6 +29,7 @@ from errata.schemas.settings.sdk import SdkSettings
 from errata.schemas.settings.server import ServerSettings
 from errata.schemas.settings.triggers import TriggerSettings
 from errata.schemas.settings.verification import VerificationSettings
+from errata.schemas.typed_settings import settings_text
 
 DEFAULT_FILE = Path("errata.yml")
 
@@ -88,12 +89,15 @@ class _Loader(yaml.SafeLoader):
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        values = yaml.load(path.read_bytes(), _Loader)  # from bytes, YAML follows a byte-order mark
+        values = yaml.load(settings_text(path.read_bytes()), _Loader)
+    except BadMessage as error:
+        raise ErrataError(f"{path}: {error}.") from error
     except OSError as error:
         raise ErrataError(f"Can't read the settings file {path}: {error.strerror}.") from error
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise ErrataError(f"{path}, line {line}, is not valid YAML: {error.problem}.") from error
+        hint = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
+        raise ErrataError(f"{path}, line {line}, is not valid YAML: {error.problem}.{hint}") from error
     except yaml.YAMLError as error:
         raise ErrataError(f"{path} is not text that YAML can read. Save it as UTF-8.") from error
     if not isinstance(values, dict | None):

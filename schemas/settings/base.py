@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+
+from errata.schemas.typed_settings import share_as_written
 
 
 class Section(BaseModel):
@@ -45,4 +47,4 @@ def checked_expression(expression: str) -> str:
 Expression = Annotated[str, Field(min_length=1), AfterValidator(checked_expression)]
 """A user's regular expression. RE2 runs it, in time linear in the text, so that none can hang Errata."""
 
-Share = Annotated[float, Field(ge=0, le=1)]
+Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(share_as_written)]
