@@ -70,7 +70,7 @@ def lines_of(pieces: Iterable[str], max_chars: int) -> Iterator[str | None]:
 
 def is_decoration(line: str) -> bool:
     """A blank line, a comment, or the code fence around something that was copied."""
-    text = line.strip(" \t\r\n\ufeff\xa0\0\x1a")
+    text = line.strip().strip("\ufeff\0\x1a").strip()
     return not text or text.startswith(("//", "#", "```"))
 
 

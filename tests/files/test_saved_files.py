@@ -56,6 +56,7 @@ SAME = {
     "UTF-16": JSONL.encode("utf-16"),
     "UTF-16 with no mark": JSONL.encode("utf-16-be"),
     "CRLF and blank lines": JSONL.replace("\n", "\r\n \r\n"),
+    "a page break": "\f\n" + JSONL,
     "CR": JSONL.replace("\n", "\r"),
     "no last line end": JSONL.strip(),
     "code fence": f"```json\n{JSONL}```",
