@@ -1,7 +1,7 @@
 """The stages after ingest, wired to a home."""
 
-from pathlib import Path
 from threading import Event as Signal
+from typing import TYPE_CHECKING
 
 from errata.detectors import installed_detectors
 from errata.processors.stream import StreamProcessor
@@ -9,6 +9,9 @@ from errata.schemas.progress import Progress, silent
 from errata.streams.embedded_host import run_embedded
 from errata.streams.home import Home
 from errata.streams.partition_runner import Observer
+
+if TYPE_CHECKING:
+    from errata.auditors.audit import AuditSummary
 
 
 def work(
@@ -29,15 +32,16 @@ def work(
     host(home, processor, until_idle=until_idle, stop=stop or Signal(), progress=progress, observer=observer)
 
 
-def run_all(home: Home, progress: Progress = silent) -> Path:
-    """Flag, audit, learn from and publish all that has been appended. Returns the snapshot."""
+def run_all(home: Home, progress: Progress = silent) -> "AuditSummary":
+    """Flag, audit, learn from and publish all that has been appended."""
     from errata.analytics.snapshot import publish
     from errata.auditors.audit import run_audit
     from errata.auditors.learning import learn
     from errata.auditors.notifications import notify
 
     work(home, progress=progress)
-    run_audit(home, progress=progress)
+    summary = run_audit(home, progress=progress)
     learn(home)
     notify(home)
-    return publish(home, progress=progress)
+    publish(home, progress=progress)
+    return summary

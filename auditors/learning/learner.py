@@ -30,12 +30,14 @@ def learn(home: Home) -> list[Event]:
     with editing(home) as book:
         notes, position = notes_file.load(home)
         reader, now = EvidenceReader(notes, home.store), home.clock()
+        first_seqs = {lesson.lesson_id: seq for seq, lesson in reversed(list(home.store.scan(Lesson)))}
         changes: dict[str, dict[str, Any]] = {}
-        for position, event in home.store.scan(*KINDS, after_seq=position):  # noqa: B020, B007
+        for position, event in home.store.scan(*KINDS, after_seq=position):  # noqa: B020
             reader.read(event)
             if type(event) is Action:
                 for lesson in book.matching(event, now):
-                    _note_shadow_match(lesson, event, changes)
+                    if position > first_seqs[lesson.lesson_id]:
+                        _note_shadow_match(lesson, event, changes)
         for key, cause in reader.touched.items():
             target = cause.subject if (cause.kind, cause.rule) == ("mistake", LEARNED) else key
             if fields := _lesson_fields(home, target, cause, book.lessons.get(target), notes):

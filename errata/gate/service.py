@@ -178,7 +178,7 @@ def _protecting(home: Home) -> GateSettings:
     """An agent must not change the data folder, whatever its name."""
     folder = glob.escape(home.folder.as_posix())
     return home.settings.gate.model_copy(
-        update={"protected": (*home.settings.gate.protected, folder, f"{folder}/*")}
+        update={"protected": [*home.settings.gate.protected, folder, f"{folder}/*"]}
     )
 
 

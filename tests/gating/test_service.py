@@ -122,13 +122,13 @@ def test_one_command_undoes_a_wrong_block_once(gate, home, cli):
 
 
 def test_allowing_always_waives_that_mistake_and_no_other(gate, cli):
-    gate.check(home_path("shared", action_id="x"))
+    gate.check(home_path("robin", action_id="x"))
     cli("allow", "x", "--always")
-    assert gate.check(home_path("shared")).allowed
+    assert gate.check(home_path("robin")).allowed
     assert not gate.check(home_path("dana")).allowed
-    assert not gate.check(home_path("shared", agent="other")).allowed
+    assert not gate.check(home_path("robin", agent="other")).allowed
     cli("allow", "x", "--revoke")
-    assert not gate.check(home_path("shared")).allowed
+    assert not gate.check(home_path("robin")).allowed
     assert cli("allow", "x", "--revoke").status == cli("allow", "unknown").status == 2
 
 
@@ -155,8 +155,9 @@ def test_a_block_stands_when_the_log_is_down(home, caplog):
     ("answer", "decision"), [({"B": 0.99, "A": 0.01}, "block"), ({"A": 0.99, "B": 0.01}, "warn")]
 )
 def test_a_panel_joins_the_decision_on_a_risky_action_only(home, model_server, answer, decision):
-    model_server.answer = lambda request: answer
-    gate = gate_with(home, judges={"gate": {"url": model_server.url}})
+    advice = '{"reason": "TLS is off.", "advice": "Keep it on."}'
+    model_server.answer = lambda request: advice if "response_format" in request else answer
+    gate = gate_with(home, judges={"gate": {"url": model_server.url, "timeout_s": 60}})
     assert gate.check(shell("ls")).decision == "allow"
     assert gate.check(no_tls()).decision == decision
     gate.close()

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from errata.cli.commands import ingest
+from errata.cli.commands import audit, ingest
 from errata.cli.context import open_home
 from errata.cli.output import ProgressLine
 from errata.pipeline import run_all
@@ -17,6 +17,6 @@ def run(args: Namespace) -> int:
 
     status = ingest.run(args)
     with open_home(args) as home:
-        run_all(home, ProgressLine())
+        audit.warn(run_all(home, ProgressLine()))
         print_report(home)
     return status
