@@ -37,6 +37,16 @@ class SchemaRegistry:
                 "under that subject, or turn on kafka.registry.auto_register."
             ) from None
 
+    def has(self, schema: Schema) -> bool:
+        """Only looks it up."""
+        try:
+            self._field(
+                self._call(f"/subjects/{subject_of(schema)}", {"schema": json.dumps(schema)}), "id", int
+            )
+        except BadMessage:
+            return False
+        return True
+
     def schema_of(self, schema_id: int) -> Schema:
         reply = self._call(f"/schemas/ids/{schema_id}")
         schema = _json_object(self._field(reply, "schema", str).encode())

@@ -11,6 +11,7 @@ from errata.schemas.clock import from_micros
 from errata.schemas.errors import BadMessage
 from errata.schemas.events.base import Event, Topic
 from errata.schemas.events.delivery import Checkpoint
+from errata.schemas.jsons import dump_json
 from errata.schemas.redaction import Redactor
 from errata.streams.dead_letters import dead_letter
 from errata.streams.home import Home
@@ -60,7 +61,7 @@ class PartitionRunner:
         records = [record for record in records if record.offset >= self.next_offset]
         if records:
             inputs, outputs = self._apply(records)
-            self._home.log.append(outputs)
+            self._append(outputs, records[-1])
             self.next_offset = records[-1].offset + 1
             if self._observer:
                 self._observer(inputs, outputs)
@@ -77,7 +78,10 @@ class PartitionRunner:
                 next_offset=self.next_offset,
                 state=zlib.compress(self._processor.dump(self._state), level=1),
             )
-            self._home.log.append([checkpoint])
+            try:
+                self._home.log.append([checkpoint])
+            except BadMessage as error:  # the last one stays valid, and only a restart is slower
+                logger.warning("Partition %d has no new checkpoint: %s.", self.partition, error)
             self._saved_offset = self.next_offset
         self._saved_at = time.monotonic()
 
@@ -94,6 +98,28 @@ class PartitionRunner:
                 inputs.append(event)
                 outputs += derived
         return inputs, outputs
+
+    def _append(self, outputs: Sequence[Event], last: Record) -> None:
+        """An output that the log can never take must not hold up its partition for ever."""
+        try:
+            self._home.log.append(outputs)
+        except BadMessage as error:
+            if len(outputs) > 1:
+                self._append(outputs[: len(outputs) // 2], last)
+                self._append(outputs[len(outputs) // 2 :], last)
+            else:
+                self._home.log.append([self._refused(outputs[0], last, str(error))])
+
+    def _refused(self, output: Event, last: Record, reason: str) -> Event:
+        about = {"kind": type(output).__name__, "id": output.id, "cause": output.cause}
+        return dead_letter(
+            dump_json(about | {"action_id": getattr(output, "action_id", None)}).encode(),
+            self._redactor,
+            source=str(output.topic),
+            position=0,  # it never had one
+            reason=reason,
+            time=from_micros(last.appended_ms * 1000),
+        )
 
     def _dead_letter(self, record: Record, reason: str) -> Event:
         return dead_letter(
@@ -122,7 +148,10 @@ def last_checkpoint(home: Home, partition: int) -> Checkpoint | None:
         event = home.codec.decode(records[0].value) if records else None
     except BadMessage:
         return None
-    return event if isinstance(event, Checkpoint) else None
+    if not isinstance(event, Checkpoint):
+        return None
+    # One that is past the end is damaged, or outlived its topic. Going by it would skip new actions.
+    return event if 0 <= event.next_offset <= home.log.end_offsets(Topic.ACTIONS)[partition] else None
 
 
 def lag(home: Home) -> list[int]:

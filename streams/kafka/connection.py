@@ -35,6 +35,7 @@ def open_client(kind: Any, settings: KafkaSettings, **options: Any) -> Any:
 
     def open_network(**config: Any) -> Any:
         networks.append(KafkaNetClient(**config))
+        _take_no_for_an_answer(networks[-1]._manager)
         return networks[-1]
 
     try:
@@ -110,6 +111,25 @@ def _security(settings: KafkaSettings) -> dict[str, Any]:
             "sasl_plain_password": sasl.password(),
         }
     return options
+
+
+def _take_no_for_an_answer(manager: Any) -> None:
+    """While it bootstraps, kafka-python tries a refused login again and again, then reports a time-out."""
+    connect = manager.get_connection
+    last_attempt = None
+
+    def get_connection(node_id: Any, *arguments: Any, **options: Any) -> Any:
+        nonlocal last_attempt
+        if not manager.cluster.is_bootstrap(node_id):
+            return connect(node_id, *arguments, **options)
+        failure, last_attempt = last_attempt and last_attempt.exception, None
+        if isinstance(failure, errors.SaslAuthenticationFailedError | errors.UnsupportedSaslMechanismError):
+            raise failure
+        connection = connect(node_id, *arguments, **options)
+        last_attempt = connection.init_future
+        return connection
+
+    manager.get_connection = get_connection
 
 
 def _knock(settings: KafkaSettings) -> None:

@@ -61,6 +61,16 @@ class BatchApp(faust.App):
         self.transport.Consumer = _BatchConsumer  # type: ignore[misc]
         self.topics.add(self.topic(self.actions))
 
+    def failure(self) -> BaseException | None:
+        """Why the app can't go on, if it can't."""
+        thread = cast(_BatchConsumer, self.consumer)._thread
+        if thread._consumer is not None:
+            # aiokafka stops work on the group until its error is collected, which Faust never does.
+            error = getattr(thread._consumer._coordinator, "_pending_exception", None)
+            if isinstance(error, BaseException):
+                return error
+        return self.crash_reason
+
     async def publish(self, positions: Mapping[int, int]) -> None:
         """Commit the group's offsets. They are only for tools that watch lag, so a failure is no matter."""
         thread = cast(_BatchConsumer, self.consumer)._thread

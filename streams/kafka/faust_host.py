@@ -72,7 +72,7 @@ class _Goal:
         self._moved_at = time.monotonic()
 
     def reached(self) -> bool:
-        backlog = self._assignment.backlog(self._ends)
+        backlog = self._backlog and self._assignment.backlog(self._ends)  # once reached, it stays so
         if backlog != self._backlog:
             self._backlog, self._moved_at = backlog, time.monotonic()
         elif backlog and time.monotonic() - self._moved_at > self._patience_s:
@@ -160,7 +160,7 @@ class _Worker:
     def _raise_any_failure(self, app: BatchApp, starting: asyncio.Task[None]) -> None:
         if self._failure:
             raise self._failure
-        crash = app.crash_reason or (starting.exception() if starting.done() else None)
+        crash = app.failure() or (starting.exception() if starting.done() else None)
         if isinstance(crash, GroupAuthorizationFailedError | TopicAuthorizationFailedError):
             raise ErrataError(
                 f"Kafka denied the worker a right: {crash}. `errata topics` lists the rights to ask for."

@@ -61,10 +61,13 @@ class TopicState:
     identity: str
     partitions: int
     replication: int
+    fewest_in_sync: int
+    rights: frozenset[str] | None
+    """In lower case; `None` where the cluster doesn't say."""
 
 
-def plan(topic: Topic, settings: Settings, brokers: int = DEFAULT_REPLICATION) -> TopicPlan:
-    replication = settings.kafka.replication or min(brokers, DEFAULT_REPLICATION)
+def plan(topic: Topic, settings: Settings, replication: int | None = None) -> TopicPlan:
+    replication = replication or settings.kafka.replication or DEFAULT_REPLICATION
     configs = _EVERY_TOPIC | _CONFIGS[topic] | {"min.insync.replicas": 2 if replication > 2 else 1}
     if topic is Topic.DEAD_LETTERS:
         configs["retention.ms"] = int(settings.retention.dead_letter_days * _DAY_MS)
@@ -85,12 +88,8 @@ def describe(admin: Any, settings: Settings) -> dict[Topic, TopicState]:
     for reply in admin.describe_topics(list(topics)):
         if reply["error_code"] == errors.TopicAuthorizationFailedError.errno:
             raise errors.TopicAuthorizationFailedError(reply["name"])
-        if partitions := reply["partitions"]:
-            found[topics[reply["name"]]] = TopicState(
-                f"{reply['name']}:{reply.get('topic_id')}",
-                len(partitions),
-                len(partitions[0]["replica_nodes"]),
-            )
+        if reply["partitions"]:
+            found[topics[reply["name"]]] = _state(reply)
     return found
 
 
@@ -109,6 +108,17 @@ def ensure(admin: Any, settings: Settings) -> dict[Topic, TopicState]:
     return found
 
 
+def _state(reply: dict[str, Any]) -> TopicState:
+    partitions, operations = reply["partitions"], reply.get("authorized_operations")
+    return TopicState(
+        identity=f"{reply['name']}:{reply.get('topic_id')}",
+        partitions=len(partitions),
+        replication=len(partitions[0]["replica_nodes"]),
+        fewest_in_sync=min(len(partition["isr_nodes"]) for partition in partitions),
+        rights=frozenset(name.replace("_", "").lower() for name in operations) if operations else None,
+    )
+
+
 def _create(missing: list[Topic], found: dict[Topic, TopicState], admin: Any, settings: Settings) -> None:
     names = [settings.kafka.topic_name(topic) for topic in missing]
     lacks = f"Kafka lacks the topics {', '.join(names)}"
@@ -117,7 +127,7 @@ def _create(missing: list[Topic], found: dict[Topic, TopicState], admin: Any, se
     brokers = len(admin.describe_cluster()["brokers"])
     requests = {}
     for topic in missing:
-        wanted = plan(topic, settings, brokers)
+        wanted = plan(topic, settings, settings.kafka.replication or min(brokers, DEFAULT_REPLICATION))
         follows_actions = topic is Topic.CHECKPOINTS and Topic.ACTIONS in found
         requests[wanted.name] = {
             "num_partitions": found[Topic.ACTIONS].partitions if follows_actions else wanted.partitions,

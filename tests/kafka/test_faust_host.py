@@ -1,3 +1,4 @@
+import json
 import logging
 import threading
 
@@ -112,3 +113,22 @@ def test_records_that_faust_drops_or_repeats_are_applied_once_and_in_order(home,
 
     assert assignment.backlog(ends) == 0
     assert derived(home) == expected
+
+
+def test_an_output_or_a_checkpoint_that_kafka_refuses_holds_nothing_up(kafka_home, expected, topic_prefix):
+    small = {"num_partitions": 4, "configs": {"max.message.bytes": "100"}}
+    with kafka_home.kafka.admin() as admin:
+        admin.create_topics({f"{topic_prefix}{name}": small for name in ("corrections", "checkpoints")})
+        admin.wait_for_topics([f"{topic_prefix}corrections", f"{topic_prefix}checkpoints"])
+    kafka_home.log.append(EVENTS[:26])
+    work(kafka_home)
+
+    found = derived(kafka_home)
+    [letter] = [found.pop(each.id) for each in kafka_home.store.events(DeadLetter)]
+    assert (letter.source, json.loads(letter.payload)["action_id"]) == ("corrections", "a-1-24")
+    about = {event.action_id for event in EVENTS[:26]}
+    assert found == {
+        id_: event
+        for id_, event in expected.items()
+        if event.action_id in about and event.topic is Topic.FINDINGS
+    }

@@ -93,7 +93,7 @@ def test_the_largest_event_and_a_larger_checkpoint_fit(any_home):
     noise = random.Random(1).randbytes(3 * MAX_EVENT_BYTES)
     large = action(output=noise[: MAX_EVENT_BYTES // 2 - 1000].hex())
     checkpoints = [
-        Checkpoint(id=f"c-{n}", time=NOON, partition=2, next_offset=n, state=state)
+        Checkpoint(id=f"c-{n}", time=NOON, partition=2, next_offset=0, state=state)
         for n, state in enumerate([b"small", noise])
     ]
     any_home.log.append([large, *checkpoints])
