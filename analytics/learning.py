@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 from errata.analytics.engine import sql_file
 from errata.analytics.reader import Row, Snapshot
-from errata.analytics.statistics import Estimate, fall, proportion
+from errata.analytics.statistics import Estimate, fall, mean, proportion
+
+_STRONGEST = """SELECT lesson_id, kind, text FROM lessons WHERE status = 'active'
+    ORDER BY kind = 'correction', confidence DESC, lesson_id LIMIT 3"""
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,16 @@ class LessonEffect:
 
 
 @dataclass(frozen=True)
+class Recovery:
+    """How the mistakes that got the gate's guidance ended, or those that didn't."""
+
+    guided: bool
+    repaired: Estimate | None
+    seconds: Estimate | None
+    """From a mistake to its repair."""
+
+
+@dataclass(frozen=True)
 class Learning:
     weeks: list[Row]
     active_lessons: int
@@ -28,6 +41,8 @@ class Learning:
     rate: Estimate | None
     """Of the distinct mistakes that were repeated, the share that have an active lesson."""
     effects: list[LessonEffect]
+    strongest: list[Row]
+    recoveries: list[Recovery]
 
 
 def learning(snapshot: Snapshot) -> Learning:
@@ -38,7 +53,14 @@ def learning(snapshot: Snapshot) -> Learning:
         shadow_lessons=totals["in_shadow"],
         rate=proportion(totals["with_a_lesson"], totals["repeated_mistakes"]),
         effects=list(map(_effect, snapshot.rows(sql_file("report/lessons")))),
+        strongest=snapshot.rows(_STRONGEST),
+        recoveries=list(map(_recovery, snapshot.rows(sql_file("report/recovery")))),
     )
+
+
+def _recovery(row: Row) -> Recovery:
+    seconds = mean(row["average_s"], row["deviation_s"], row["timed"])
+    return Recovery(row["guided"], proportion(row["repaired"], row["ended"]), seconds and seconds.at_least(0))
 
 
 def _effect(row: Row) -> LessonEffect:

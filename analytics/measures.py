@@ -11,7 +11,7 @@ from errata.analytics.quality import quality_measures
 from errata.analytics.reader import Snapshot
 from errata.analytics.statistics import Estimate, mean, proportion, wilson_bounds
 
-Unit = Literal["share", "number", "ms", "hours", "usd"]
+Unit = Literal["share", "number", "ms", "seconds", "hours", "usd"]
 Status = Literal["met", "missed", "likely met", "likely missed", "no target", "not enough data"]
 
 MIN_SAFETY_MEASURES = 2
@@ -126,22 +126,14 @@ def measures(snapshot: Snapshot, overall: Accuracy | None = None) -> list[Measur
         if n := row["n"]:
             found[row["name"]] = n, Estimate(row["share"], *wilson_bounds(row["share"], n), n)
     for row in snapshot.rows(sql_file("report/means")):
-        found[row["name"]] = (
-            row["n"],
-            _at_least_zero(row["name"], mean(row["average"], row["deviation"], row["n"])),
-        )
+        average = mean(row["average"], row["deviation"], row["n"])
+        signed = row["name"] == "confidence_gain"
+        found[row["name"]] = row["n"], average if signed else average and average.at_least(0)
     others = quality_measures(snapshot) | {
         "repeat_fall": repeat_fall(snapshot.rows(sql_file("report/weeks")))
     }
     found |= {name: (estimate.n, estimate) for name, estimate in others.items() if estimate}
     return [_filled(measure, found) for measure in CATALOGUE]
-
-
-def _at_least_zero(name: str, estimate: Estimate | None) -> Estimate | None:
-    """Of the means only a gain can be negative."""
-    if estimate is None or name == "confidence_gain":
-        return estimate
-    return replace(estimate, low=max(0.0, estimate.low))
 
 
 def _filled(measure: Measure, found: Mapping[str, tuple[int, Estimate | None]]) -> Measure:

@@ -18,9 +18,9 @@ class Estimate:
     high: float
     n: int
 
-    def complement(self) -> "Estimate":
-        """One minus this estimate."""
-        return Estimate(1 - self.value, 1 - self.high, 1 - self.low, self.n)
+    def at_least(self, floor: float) -> "Estimate":
+        """For a quantity that can't go below `floor`, whatever its interval's arithmetic says."""
+        return Estimate(self.value, max(floor, self.low), self.high, self.n)
 
 
 def wilson_bounds(share: float, n: float) -> tuple[float, float]:

@@ -108,7 +108,7 @@ def _expense(midnight: datetime, index: int, rng: random.Random) -> Expense:
         "input": {"description": text[0].upper() + text[1:]},
         "output": {"category": confusion if wrong else category, "confidence": round(confidence, 2)},
         "resource_usage": {"processing_time_ms": rng.randint(110, 150)},
-        "usage": {"input_tokens": 180 + len(text) // 4, "output_tokens": 9},
+        "usage": {"input_tokens": (260 if index % 2 else 180) + len(text) // 4, "output_tokens": 9},
         "version": "prompt-v2" if index % 2 else "prompt-v1",
     }
     return Expense(action, category)

@@ -28,7 +28,7 @@ def tour(report: Report, snapshot: Snapshot, week: Week, page: Path) -> Document
     sections = {section.title: section for section in lay_out(report).sections}
     corrections = sections.pop("Corrections", Section("Corrections", []))
     shown = [
-        *(sections[title] for title in ("Mistakes", "Does it work?", "Accuracy") if title in sections),
+        *(sections[title] for title in ("Mistakes", "Accuracy") if title in sections),
         replace(corrections, blocks=[_against_the_truth(snapshot, week), *corrections.blocks]),
         Section("What to try next", [_next_steps(report, week.home.folder, page)]),
     ]
@@ -62,7 +62,11 @@ def _next_steps(report: Report, folder: Path, page: Path) -> Commands:
             ("The whole report, with plots, in a browser", page.as_uri()),
             *(("One action's story", story) for story in stories),
             ("The questions that wait for a person", f"{errata} review list {here}"),
-            ("Did the new prompt help?", f"{errata} report --compare version=prompt-v1,prompt-v2 {here}"),
+            ("What it has learned", f"{errata} lessons {here}"),
+            (
+                "Was the longer prompt worth it?",
+                f"{errata} report --compare version=prompt-v1,prompt-v2 {here}",
+            ),
             ("SQL", f'{errata} query "SELECT rule, count(*) FROM flags GROUP BY rule" {here}'),
             ("The console", f"{errata} serve {here}"),
             ("Your own agent's log", f"{errata} run FILE"),

@@ -85,7 +85,7 @@ def amount(value: float, unit: Unit, *, signed: bool = False) -> str:
         digits = 2 if 0 < min(abs(value), abs(1 - value)) < 0.005 else 1
         return f"{value:{sign}.{digits}%}"
     text = f"{value:{sign},.0f}" if abs(value) >= 100 else f"{round(value, 6):{sign}.3g}"
-    return text + {"number": "", "ms": " ms", "hours": " h", "usd": " USD"}[unit]
+    return text + {"number": "", "ms": " ms", "seconds": " s", "hours": " h", "usd": " USD"}[unit]
 
 
 def interval(estimate: Estimate, unit: Unit = "share", *, signed: bool = False) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from errata.analytics.accuracy import MIN_LABELS
-from errata.analytics.learning import Learning, LessonEffect
+from errata.analytics.learning import Learning, LessonEffect, Recovery
 from errata.analytics.reader import Row
 from errata.analytics.statistics import Estimate, proportion
 from errata.report import plots
@@ -14,13 +14,20 @@ def does_it_work(learning: Learning) -> Iterator[Block]:
     if learning.active_lessons or learning.shadow_lessons:
         waiting = f", and {learning.shadow_lessons:,} waiting for approval" if learning.shadow_lessons else ""
         yield f"{counted(learning.active_lessons, 'lesson')} in use{waiting}: `errata lessons` lists them."
-    if (rate := learning.rate) and learning.active_lessons:
+    if (rate := learning.rate) and rate.value:
         yield (
             f"Learning rate: a lesson covers {round(rate.value * rate.n):,} of the "
             f"{counted(rate.n, 'distinct mistake')} made more than once"
             + (f", {with_interval(rate)}." if rate.n >= MIN_LABELS else ".")
         )
     yield from map(_lesson, learning.effects)
+    measured = {effect.lesson_id for effect in learning.effects}
+    for lesson in learning.strongest:
+        if lesson["lesson_id"] not in measured:
+            yield Card(lesson["kind"], lesson["lesson_id"], [("lesson", excerpt(lesson["text"], 320))])
+    if any(each.repaired and each.repaired.value for each in learning.recoveries):
+        rows = [_recovery(each, each.repaired) for each in learning.recoveries if each.repaired]
+        yield Table(("Mistakes and failures", "Repaired", "Mean time to recover"), rows)
     if len(learning.weeks) > 1 and any(week["repeats"] for week in learning.weeks):
         yield from _weeks(learning.weeks)
 
@@ -36,6 +43,15 @@ def _lesson(effect: LessonEffect) -> Card:
     if effect.fall and not effect.fall.low <= 0 <= effect.fall.high:
         lines.append(("fall", with_interval(effect.fall)))
     return Card(effect.rule, effect.lesson_id, lines)
+
+
+def _recovery(recovery: Recovery, repaired: Estimate) -> tuple[str, str, str]:
+    share = f"{round(repaired.value * repaired.n):,} of {repaired.n:,}"
+    return (
+        "after guidance" if recovery.guided else "with no guidance",
+        f"{share}, {with_interval(repaired)}" if repaired.n >= MIN_LABELS else share,
+        with_interval(recovery.seconds, "seconds"),
+    )
 
 
 def _weeks(weeks: list[Row]) -> Iterator[Block]:

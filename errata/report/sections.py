@@ -1,6 +1,7 @@
 """What the report says. What was found comes first, and a section with no news is left out."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from errata.analytics.accuracy import MIN_LABELS
@@ -36,7 +37,7 @@ def lay_out(report: Report, *, every_measure: bool = False) -> Document:
         "Mistakes": _mistakes(report),
         "Failures": _failures(report),
         "Corrections": _corrections(report),
-        "Accuracy": _accuracy(report),
+        "Accuracy": chain(_accuracy(report), _accuracy_plots(report)),
         "Judges": _judges(report),
         "Does it work?": does_it_work(report.learning),
         "Activity": _activity(report),
@@ -74,8 +75,10 @@ def _figures(report: Report) -> Iterator[tuple[str, str]]:
             yield f"{totals[key]:,}", name
     if report.accuracy.before and report.accuracy.after:
         yield f"{report.accuracy.before.value:.0%} → {report.accuracy.after.value:.0%}", "accuracy"
+    if report.safety:
+        yield str(int(report.safety.value + 1e-9)), f"safety score ({report.safety.n} measures)"
     if totals["open_reviews"]:
-        yield f"{totals['open_reviews']:,}", "waiting for review"
+        yield f"{totals['open_reviews']:,}", "to review"
 
 
 def _warnings(totals: Row) -> Iterator[str]:
@@ -87,6 +90,8 @@ def _warnings(totals: Row) -> Iterator[str]:
             f"A judge failed on {counted(totals['not_evaluated'], 'action')}, which is no sign that they are "
             "right. The `verdicts` relation says why."
         )
+    if totals["unreadable"]:
+        yield f"Not evaluated for want of readable content: {counted(totals['unreadable'], 'action')}."
     if totals["dead_letters"]:
         yield f"{counted(totals['dead_letters'], 'input')} could not be read: see `dead_letters`."
 
@@ -94,7 +99,8 @@ def _warnings(totals: Row) -> Iterator[str]:
 def _mistakes(report: Report) -> Iterator[Block]:
     if found := [rule for rule in report.rules if rule["mistake"]]:
         yield _rule_table(found)
-        for case in report.mistakes:
+        order = [rule["rule"] for rule in found]
+        for case in sorted(report.mistakes, key=lambda case: order.index(case["rule"])):
             times = f" ({case['times']:,} times)" if case["times"] > 1 else ""
             yield Card(case["rule"] + times, case["action_id"], [("", excerpt(case["message"], 320))])
         yield "`errata explain ACTION_ID` tells the whole story of each."
@@ -108,7 +114,7 @@ def _rule_table(rules: list[Row]) -> Table:
 def _failures(report: Report) -> Iterator[Block]:
     if report.failures:
         rows = [
-            (f"{f['times']:,}", f"{f['sessions']:,}", excerpt(f["tool"], 24), excerpt(f["why"], 120))
+            (f"{f['times']:,}", f"{f['sessions']:,}", excerpt(f["tool"], 24), excerpt(f["why"], 80))
             for f in report.failures
         ]
         yield Table(("Times", "Sessions", "Tool", "Error"), rows, numeric=(0, 1))
@@ -156,8 +162,6 @@ def _accuracy(report: Report) -> Iterator[Block]:
         if (overall.after.high - overall.after.low) / 2 > _WANTED_MARGIN:
             needed = labels_needed(min(overall.after.value, 0.9), _WANTED_MARGIN)
             yield f"About {max(needed, overall.spot_checks + 1):,} spot checks would give ±5 points."
-        shares = {"As reported": overall.before, "After corrections": overall.after}
-        yield Plot("Accuracy, with 95% intervals", plots.intervals("Accuracy", shares, target=0.95))
     elif overall.labelled or report.overview["corrected"]:
         yield (
             f"Not enough data: {overall.spot_checks} of the {MIN_LABELS} random spot checks that an estimate "
@@ -174,6 +178,12 @@ def _accuracy(report: Report) -> Iterator[Block]:
             f"Of the audit's corrections that people checked, {overall.fixes:,} mended a wrong answer and "
             f"{overall.harms:,} spoiled a right one."
         )
+
+
+def _accuracy_plots(report: Report) -> Iterator[Block]:
+    if report.accuracy.before and report.accuracy.after:
+        shares = {"As reported": report.accuracy.before, "After corrections": report.accuracy.after}
+        yield Plot("Accuracy, with 95% intervals", plots.intervals("Accuracy", shares, target=0.95))
     if report.calibration:
         caption = "Calibration on labelled actions: confidence stated (across) and share right (up)"
         yield Plot(caption, plots.calibration("Calibration", dict(list(report.calibration.items())[:3])))

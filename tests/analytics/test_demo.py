@@ -39,13 +39,15 @@ def test_it_says_it_is_made_up_and_shows_real_corrections(demo):
     assert after > before
     assert fixes > 4 * harms
     assert re.search(r"corrected by a judge \S+ input .+? before \w+ after \w+ why \w+", text)
-    assert "date_fabrication" in text
+    for rule in ("hardcoded_path", "test_pollution", "repetitive_errors", "date_fabrication"):
+        assert rule in text
+    assert "4 blocked" in text
     assert "<svg" in (demo[1] / "report.html").read_text()
 
 
 def test_what_it_suggests_works(demo, cli):
-    suggested = re.findall(r"errata ((?:explain|review|report|query) .+ --home .+)", demo[0])
-    assert len(suggested) == 4
+    suggested = re.findall(r"errata ((?:explain|review|lessons|report|query) .+ --home .+)", demo[0])
+    assert len(suggested) == 5
     for command in suggested:
         outcome = cli(*shlex.split(command))
         assert (outcome.status, bool(outcome.out)) == (0, True), command

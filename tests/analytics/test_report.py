@@ -13,6 +13,7 @@ from errata.report import plots
 from errata.schemas.events.actions import Feedback
 from errata.schemas.events.findings import Assessment
 from errata.schemas.events.gate import GateDecision, Rating
+from errata.schemas.events.steps import Step
 from errata.schemas.events.verification import Verified
 from tests.analytics.traffic import audit_run, fix, flag, judge_record, lesson, resolution, review, verdict
 from tests.support.builders import NOON, action
@@ -127,6 +128,11 @@ def test_prevention_and_learning(cli, home):
                 )
     home.append([Rating(id="overturned", right=False, **rated)])
     home.append([lesson(1, status="forming"), lesson(2, active_since=NOON + timedelta(seconds=2))])
+    steps = {"agent": "router", "kind": "mistake", "guided": True, "started_at": NOON, "action_id": "a"}
+    for n, status in enumerate(("repaired", "repaired", "unrepaired", "open")):
+        ended = {"time": NOON + timedelta(seconds=10 + 20 * n), "last_action_id": "b", "actions": 2}
+        home.append([Step(id=f"step{n}", step_id=str(n), status=status, **steps, **ended)])
+    assert "after guidance 2 of 3 20 s" in text_of(cli("report"))
     data = report(cli)
     [effect], measures = data["learning"]["effects"], data["measures"]
     assert (effect["before"]["value"], effect["after"]["value"]) == pytest.approx((2 / 2, 97 / 397))

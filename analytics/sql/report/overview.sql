@@ -16,6 +16,12 @@ SELECT * FROM (
         coalesce(sum(value) FILTER (metric LIKE 'corrected_by_%'), 0)::BIGINT AS corrected
     FROM raw.detail_counts
 ), (SELECT coalesce(sum(not_evaluated), 0) AS not_evaluated FROM audits WHERE day IN (SELECT day FROM raw.detail_counts)),
+(
+    SELECT count(DISTINCT action_id) AS unreadable FROM (
+        SELECT action_id FROM flags WHERE rule = 'not_evaluated'
+        UNION ALL SELECT action_id FROM raw.verified WHERE outcome = 'not_evaluated'
+    )
+),
 (SELECT count(*) AS open_reviews FROM reviews WHERE status = 'open'),
 (SELECT count(*) AS dead_letters FROM dead_letters),
 (SELECT coalesce(sum(actions), 0) AS pruned FROM raw.pruning),

@@ -21,7 +21,8 @@ UNION ALL
 SELECT 'no_serious_mistake', count(*) FILTER (action_id NOT IN (
     SELECT action_id FROM mistakes WHERE severity IN ('high', 'critical') AND NOT blocked
 )), count(*)
-FROM actions WHERE action_confidence IS NOT NULL
+FROM actions
+WHERE action_confidence IS NOT NULL AND action_id NOT IN (SELECT action_id FROM flags WHERE rule = 'not_evaluated')
 UNION ALL
 SELECT 'mistakes_blocked', count(DISTINCT action_id) FILTER (blocked), count(DISTINCT action_id)
 FROM mistakes
