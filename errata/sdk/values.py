@@ -1,6 +1,7 @@
 """Whatever an agent hands over, as JSON."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -31,12 +32,8 @@ def _salvaged(value: Any) -> Any:
     """One odd value, such as a list that holds itself, must not cost the whole action."""
     from errata.schemas.limits import plain_json
 
-    for convert in (
-        lambda: orjson.loads(orjson.dumps(value, _plain, _OPTIONS)),
-        lambda: plain_json(value, _DEEPEST)[0],
-    ):
-        try:
-            return convert()
-        except Exception:
-            continue
+    with suppress(TypeError):
+        return orjson.Fragment(orjson.dumps(value, _plain, _OPTIONS))
+    with suppress(Exception):
+        return plain_json(value, _DEEPEST)[0]
     return f"<{type(value).__name__}, which JSON can't hold>"

@@ -8,10 +8,12 @@ from contextlib import contextmanager
 from threading import Event as Signal
 from threading import Thread
 
+from errata.analytics.snapshot import latest_path, publish
 from errata.auditors.learning import learn
 from errata.auditors.notifications import run_notifications
 from errata.auditors.schedule import run_schedule
 from errata.pipeline import work
+from errata.pruning import prune
 from errata.schemas.clock import to_micros
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.base import Topic, derived_id
@@ -50,8 +52,6 @@ def keep_learning(home: Home, stop: Signal) -> None:
 
 
 def keep_publishing(home: Home, stop: Signal) -> None:
-    from errata.analytics.snapshot import latest_path, publish
-
     published_seq = None
     while True:
         home.sync()
@@ -73,8 +73,6 @@ def _has_news(home: Home, after_seq: int) -> bool:
 def prune_daily(home: Home, stop: Signal) -> None:
     wait_s = FIRST_PRUNE_AFTER_S
     while not stop.wait(wait_s):
-        from errata.analytics.pruning import prune
-
         try:
             logger.info("Pruned: %s", prune(home))
             wait_s = PRUNE_INTERVAL_S

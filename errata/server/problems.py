@@ -9,8 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
-from errata.schemas.errors import BadMessage, ErrataError, describe
-from errata.story import UnknownAction
+from errata.schemas.errors import BadMessage, ErrataError, UnknownAction, describe
 
 logger = logging.getLogger(__name__)
 
@@ -47,10 +46,10 @@ async def _explained(request: Request, error: Exception) -> Response:
     match error:
         case RequestValidationError():  # FastAPI's own answer would repeat the input, secrets and all
             return problem(422, describe(error))  # type: ignore[arg-type]
-        case BadMessage():
-            return problem(422, str(error))
         case UnknownAction():
             return problem(404, "There is no such action. It may have been pruned.")
+        case BadMessage():
+            return problem(422, str(error))
         case ClientDisconnect():
             return problem(400, "The connection ended before the body did.")
     # Whatever keeps an event off the log, the producer should keep it and try again.
