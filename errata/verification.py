@@ -1,13 +1,12 @@
 """Verify a memory before storing it, or an answer before giving it."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 from uuid import uuid4
 
-from errata.processors.verification.claims import Answer
-from errata.processors.verification.grounding import verify_answer
+from errata.processors.verification.grounding import Entailment, verify_answer
 from errata.processors.verification.history import History
 from errata.processors.verification.memories import verify_memory
 from errata.processors.verification.memory import Memory
@@ -31,7 +30,7 @@ class Verifier:
         self,
         settings: Settings | None = None,
         *,
-        entailment: Callable[[Answer], Finding | None] | None = None,
+        entailment: Entailment | None = None,
     ) -> None:
         self._settings = settings or load_settings()
         self._intake = Intake(self._settings)
@@ -70,8 +69,7 @@ class Verifier:
         """Check a `memory_write` or an `answer`. Any other action comes back not evaluated."""
         action, settings = self._parsed(action), self._settings.verification
         if action.action_type == "answer":
-            doubt = self._entailment(Answer.of(action)) if self._entailment else None
-            return verify_answer(action, settings, doubt)
+            return verify_answer(action, settings, self._entailment)
         if action.action_type != "memory_write":
             reason = "only memory_write and answer are verified"
             return Verification(action.action_id, not_evaluated={"all": reason}, evaluated=False)

@@ -14,9 +14,10 @@ _HEDGE = re.compile(
       | iirc | afaik | idk | dunno | rumou?r(?:ed|s)? | seem(?:s|ed|ingly)? | appear(?:s|ed)?\ (?:to|that)
       | (?<!my\ )(?<!his\ )(?<!her\ )(?<!our\ )(?<!their\ )(?<!the\ )(?<!military\ ) might
       | could (?!\ (?:not|finally|barely|hardly|you|never)\b) (?<!as\ i\ could) (?<!all\ i\ could)
-      | (?:(?<=\bi\ )|(?<=\bwe\ )|(?<=\bit\ )|(?<=\bhe\ )|(?<=\bshe\ )|(?<=\bthey\ )|(?<=\byou\ )) may
+      | (?:i|we|it|he|she|they|you)\ may
       | (?<!\bin\ )(?<!\bof\ )(?<!\d\ )(?<!last\ )(?<!next\ )(?<!this\ )(?<!since\ )
-        (?<!until\ )(?<!early\ ) (?<=\w\ ) (?-i:may) (?=\ [a-z]) (?!\ (?:the|and|at|for|to|in|with|first|last|next|this|day)\b)
+        (?<!until\ )(?<!early\ ) (?<=\w\ ) (?-i:may) (?=\ [a-z])
+        (?!\ (?:the|and|at|for|to|in|with|first|last|next|this|day)\b)
       | (?<!\bto\ ) think(?:s)? (?!\ (?:tank|about|of|highly|back|through|it\ over)\b|-tank)
       | (?:am|'m|is|are|'re|been)\ (?:thinking\ (?:of|about)|considering)\ \w+ing
       | (?<!can't\ )(?<!cannot\ )(?<!couldn't\ )(?<!make-) believes? (?!\ (?:in|me|it\ or)\b)
@@ -33,7 +34,8 @@ _HEDGE = re.compile(
 )
 _CONFIRMATION = re.compile(
     r"""\b(?:
-        confirm(?:s|ed|ation)? | verif(?:y|ies|ied) | validated | certified | prove[dns] | proof | official(?:ly)?
+        confirm(?:s|ed|ation)? | verif(?:ies|ied) | validated | certified | prove[dns] | proof
+      | official(?:ly)?
       | checked (?!\ (?:in|into|out|shirt)\b) | looked\ it\ up | made\ sure | tested\ (?:positive|negative)
       | for\ (?:sure|certain|a\ fact) | definitely | without\ a\ doubt | in\ writing
       | (?:that|this|it)(?:'s|\ is)\ (?:right|correct|true) | ^\W*(?:yes|yep|correct)
@@ -44,7 +46,7 @@ _CONFIRMATION = re.compile(
 )
 _NOT_YET = re.compile(
     r"(?:\b(?:not|no|never|nobody|nothing|without|cannot|will|shall|should|must|please|if|once|until|when|whether"
-    r"|unless|to|await\w*|wait\w*|pending|needs?)|n't|'ll)\b(?:\s+[\w']+){0,3}[\s-]*$",
+    r"|unless|to be|await\w*|wait\w*|pending|needs?)|n't|'ll)\b(?:\s+(?!and\b|but\b)[\w']+){0,3}[\s-]*$",
     re.IGNORECASE,
 )
 

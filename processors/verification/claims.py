@@ -97,7 +97,8 @@ class Passages:
             for s in sorted(content_stems(claim))
             if s in self._spread
         }
-        left, chosen = dict.fromkeys(range(len(self._stems))), []
+        left = dict.fromkeys(range(len(self._stems)))
+        chosen: list[int] = []
         while left and len(chosen) < count:
             best = max(left, key=lambda at: sum(w for s, w in wanted.items() if s in self._stems[at]))
             del left[best]

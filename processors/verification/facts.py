@@ -64,7 +64,7 @@ def find_names(text: str) -> list[Word]:
 
 
 def is_calendar_word(word: str) -> bool:
-    return word in MONTHS or word in WEEKDAYS
+    return word in MONTHS or word.removesuffix("s") in WEEKDAYS
 
 
 class Mentions:

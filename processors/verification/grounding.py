@@ -1,6 +1,6 @@
 """`unsupported_claim`: does an answer keep to its context? No model is needed, and one can join in."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import prod
 
 from errata.processors.verification.claims import Answer, Passages
@@ -21,6 +21,9 @@ from errata.processors.verification.words import (
 from errata.schemas.events.actions import Action
 from errata.schemas.settings.verification import VerificationSettings
 
+Entailment = Callable[[Answer], Finding | None]
+"""A model's doubt: the claim that it finds least supported, with its score as the confidence."""
+
 MAX_CLAIMS = 100
 MAX_FINDINGS = 5
 
@@ -37,9 +40,8 @@ _IMPLIED_DENIALS = word_set("free lack lacks unable except excluding rather inst
 
 
 def verify_answer(
-    action: Action, settings: VerificationSettings, doubt: Finding | None = None
+    action: Action, settings: VerificationSettings, entailment: Entailment | None = None
 ) -> Verification:
-    """`doubt` is an entailment model's: its least supported claim, with its score as the confidence."""
     answer = Answer.of(action)
     if obstacle := answer.obstacle:
         return Verification(
@@ -53,8 +55,8 @@ def verify_answer(
     doubts = list(_new_numbers_and_dates(answer, known, action, settings))
     if in_english:
         doubts += [*_new_names(answer, known), *_reversals(answer)]
-        doubts += _new_words(answer, known, discount=doubt is not None)
-        doubts += [doubt] if doubt else []
+        doubts += _new_words(answer, known)
+        doubts += [doubt] if entailment and (doubt := entailment(answer)) else []
     doubts.sort(key=lambda finding: -finding.confidence)
     score = 1.0 - prod(1 - finding.confidence for finding in doubts)
     fails = score >= settings.unsupported_score and "unsupported_claim" not in settings.disabled
@@ -132,7 +134,7 @@ def _reversals(answer: Answer) -> Iterator[Finding]:
                 yield _doubt(answer, start, end, f"is denied by {quoted(source)}", NEGATION_DOUBT)
 
 
-def _new_words(answer: Answer, known: Mentions, *, discount: bool) -> Iterator[Finding]:
+def _new_words(answer: Answer, known: Mentions) -> Iterator[Finding]:
     """Words from the question are no support, and an "I" that the context lacks is the agent's own story."""
     context = Mentions(answer.context) if answer.query else known
     weighed = []

@@ -8,12 +8,19 @@ from datetime import datetime, timedelta
 from errata.processors.recent import push
 from errata.processors.verification.memory import Memory, text_in
 from errata.processors.verification.result import Finding, Words, quoted
-from errata.processors.verification.statements import Statement, announces_change, find_statements
+from errata.processors.verification.statements import (
+    Statement,
+    announces_change,
+    changed_attributes,
+    find_statements,
+)
 from errata.processors.verification.words import content_stems, find_sentences, fold
 
 MAX_KEYS = 48
 MAX_MEMORIES_A_KEY = 8
 """With `MAX_KEYS`, this bounds the work of a look-up, however long the history is."""
+_CHANGES = "*"
+"""The key of every memory that announces a change."""
 _FEWEST_BORROWED_WORDS = 2
 _FEWEST_FOREIGN_WORDS = 3
 
@@ -36,7 +43,9 @@ def digest_of(memory: Memory) -> Remembered:
         statements = find_statements(memory.text, memory.user, memory.dates)
         if memory.content != memory.text:
             statements += find_statements(memory.content, memory.user, memory.dates_in(memory.content))
+    is_change = announces_change(memory.text)
     keys = [
+        *([_CHANGES, *changed_attributes(memory.text)] if is_change else []),
         *(f"{s.subject} {s.attribute}" for s in statements if s.attribute),
         *sorted(content_stems(" ".join(entity.value for entity in memory.entities))),
         *(term for statement in statements for term in statement.terms),
@@ -49,7 +58,7 @@ def digest_of(memory: Memory) -> Remembered:
         memory.action.time,
         tuple(key[:60] for key in dict.fromkeys(keys))[:MAX_KEYS],
         tuple(statements),
-        announces_change(memory.text),
+        is_change,
     )
 
 
@@ -77,7 +86,7 @@ class History:
 
     def related(self, memory: Remembered, days: float, more_keys: set[str]) -> list[Remembered]:
         """The same user's earlier memories that share a key, newest first."""
-        keys = [*memory.keys, *sorted(more_keys)[:MAX_KEYS]]
+        keys = [_CHANGES, *memory.keys, *sorted(more_keys)[:MAX_KEYS]]
         numbers = {number for key in keys for number in self.index.get(f"{memory.user}\x1f{key}", ())}
         since = memory.time - timedelta(days)
         found = [self.memories[number] for number in sorted(numbers, reverse=True)]
@@ -104,12 +113,14 @@ def check_history(memory: Memory, digest: Remembered, related: list[Remembered])
 
 
 def _conflict(statement: Statement, related: list[Remembered]) -> tuple[Remembered, Statement] | None:
-    """The latest word on the matter holds, and a change announced since voids what came before it."""
+    """The latest word on the matter holds, and a change announced since voids it."""
+    changed: set[str] = set()
     for earlier in related:
         if said := next((s for s in earlier.statements if statement.is_about(s)), None):
-            return (earlier, said) if statement.conflicts_with(said) else None
-        if earlier.announces_change and not set(statement.terms).isdisjoint(earlier.keys):
-            return None
+            is_void = not changed.isdisjoint([*said.terms, *said.attribute.split()])
+            return (earlier, said) if statement.conflicts_with(said) and not is_void else None
+        if earlier.announces_change:
+            changed.update(earlier.keys)
     return None
 
 

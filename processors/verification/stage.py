@@ -56,6 +56,9 @@ class VerificationStage:
             yield flag(
                 action, rule, first.severity, message, made_by=self.version, confidence=first.confidence
             )
+        stars = verification.quality or 1
+        if action.action_type == "memory_write" and stars < self._settings.review_below_stars:
+            yield flag(action, "low_quality", "low", f"Its quality is {stars} of 5.", made_by=self.version)
         if verification.correction:
             mended = (
                 f for f in verification.findings if f.rule in ("inconsistent_date", "unresolved_entity")
@@ -77,7 +80,7 @@ class VerificationStage:
             rules=list(rules),
             not_evaluated=list(verification.not_evaluated),
             hallucination_score=verification.hallucination_score,
-            quality=verification.quality or 1,
+            quality=stars,
             quality_score=verification.quality_score or 0,
             **about,
         )

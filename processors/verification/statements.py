@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from errata.processors.verification.certainty import find_hedge
 from errata.processors.verification.dates import DatePhrase
 from errata.processors.verification.dates.tense import tense_of
-from errata.processors.verification.facts import find_names, find_numbers
+from errata.processors.verification.facts import find_names, find_numbers, is_calendar_word
 from errata.processors.verification.words import (
     FUNCTION_WORDS,
     NEGATIONS,
@@ -22,13 +22,16 @@ MAX_TERMS = 12
 SELF = "i"
 
 _CLAUSE_BREAK = re.compile(r";|,? (?:but|because|although|though|while|so) |,? and (?=(?:I|[Ww]e|my|our)\b)")
-_SUPPOSITION = re.compile(r"\b(?:if|unless|wish|would|used to|when I was)\b|\?$", re.IGNORECASE)
+_SUPPOSITION = re.compile(
+    r"\b(?:if|unless|wish|would|should|used to|when I was|(?:want|need|hope|plan|try|tried)\w* to)\b|\?$",
+    re.IGNORECASE,
+)
 _CHANGE = re.compile(
     r"\b(?:moved|relocated|switched|changed|quit|resigned|retired|stopped|started|became|become|turned|joined"
-    r"|outgr[eo]wn?|gave up|given up|sold|adopted|divorced|broke up|got (?:married|engaged)|promoted|left"
-    r"|rescheduled|postponed|migrated|upgraded|downgraded|replaced|renamed|updated?|correction|actually"
+    r"|outgr[eo]wn?|gave up|given up|sold|adopted|divorced|broke up|got (?:married|engaged)"
+    r"|rescheduled|postponed|upgraded|downgraded|replaced|renamed|updated?|correction|actually"
     r"|no longer|any ?more|any longer|now|nowadays|these days|from today|after all|turns out|was wrong|mistake"
-    r"|instead|(?:my|our|a) new|as of)\b",
+    r"|migrated|promoted|left|instead|(?:my|our|a) new|as of)\b",
     re.IGNORECASE,
 )
 _FILLERS = word_set(
@@ -43,7 +46,13 @@ def _meanings(table: dict[str, str]) -> dict[str, str]:
 
 
 _SYNONYMS = _meanings(
-    {"like": "love enjoy adore fond fan stand", "allergic": "allergy allergies", "child": "children kid"}
+    {
+        "like": "love enjoy adore stand",
+        "child": "children kid",
+        "go": "visit travel",
+        "drink": "drunk",
+        "eat": "eaten",
+    }
 )
 _OPPOSITES = _meanings(
     {
@@ -70,8 +79,26 @@ _ONE_AT_A_TIME = {
     "spouse": r"married to",
     "name": r"(?:is|am|i'm) (?:called|named)",
 }
+_CHANGES_OF = {
+    "home": "moved|relocated|house|flat|apartment|address",
+    "employer": "jobs?|quit|resigned|joined|employers?",
+    "job": "jobs?|quit|promoted|careers?|role",
+    "spouse": "divorced|married",
+}
 _ATTRIBUTE = re.compile("|".join(rf"\b(?P<{name}>{words}) " for name, words in _ONE_AT_A_TIME.items()), re.I)
 _EQUATION = re.compile(r"\b(?:is|are|am|have|has|costs?|runs on|weighs?|earns?|owns?)\b|'m\b", re.IGNORECASE)
+_ONE_OF_MANY = word_set("friend colleague sister brother son daughter cousin neighbour neighbor aunt uncle")
+_PASSING_STATES = _meanings({"state": "tired hungry busy sick ill well cold ready home awake happy sad late"})
+_REWORDINGS = (
+    (re.compile(r"\bbeen to\b"), "went to"),
+    (re.compile(r"\b(?:have|has) (?:an? |any |(no ))?(\w+ )?allerg(?:y|ies)\b"), r"is \1\2allergic"),
+    (re.compile(r"\b(?:am|is|are) (not )?(?:a (?:big )?fan|fond) of\b"), r"\1like"),
+    (re.compile(r"\bowns?\b"), "have"),
+)
+_LINKS = {
+    **dict.fromkeys(("am", "is", "are", "i'm", "we're", "isn't", "aren't"), "be"),
+    **dict.fromkeys(("have", "has", "i've", "haven't", "hasn't"), "have"),
+}
 _ONE_OF_A_KIND = word_set("favourite favorite name colour color type")
 
 
@@ -88,16 +115,21 @@ class Statement:
     """Something that has one value at a time, such as where the subject lives."""
     value: tuple[str, ...] = ()
 
+    @property
+    def says_never(self) -> bool:
+        return "never" in words_of(self.text)
+
     def is_about(self, other: "Statement") -> bool:
         """Whether the two speak to one question, and so either agree or conflict."""
         if self.subject != other.subject:
             return False
         if self.attribute and self.attribute == other.attribute and not (self.denied or other.denied):
             return True
-        if self.day != other.day or not (self.terms and other.terms):
+        denial, rest = (self, other) if self.denied else (other, self)
+        is_standing = denial.denied and not denial.day and (not denial.is_event or denial.says_never)
+        if (self.day != other.day and not is_standing) or not (self.terms and other.terms):
             return False
         # "I don't eat meat" covers "I eat meat daily"; "I don't like cold tea" leaves "I like tea" alone.
-        denial, rest = (self, other) if self.denied else (other, self)
         return (
             set(denial.terms) <= set(rest.terms) if self.denied != other.denied else self.terms == other.terms
         )
@@ -107,12 +139,17 @@ class Statement:
             return False
         if self.denied != earlier.denied:
             has_since_happened = self.is_event and earlier.denied and not self.day
-            return not has_since_happened or "never" in words_of(earlier.text)
+            return not has_since_happened or earlier.says_never
         return not (set(self.value) <= set(earlier.value) or set(earlier.value) <= set(self.value))
 
 
 def announces_change(text: str) -> bool:
     return bool(_CHANGE.search(text))
+
+
+def changed_attributes(text: str) -> list[str]:
+    """ "I moved" names no home, and voids the old one all the same."""
+    return [name for name, words in _CHANGES_OF.items() if re.search(rf"\b(?:{words})\b", text, re.I)]
 
 
 def find_statements(text: str, user: str | None, dates: Sequence[DatePhrase]) -> list[Statement]:
@@ -138,6 +175,8 @@ def _statement(clause: str, user: list[str], dates: list[DatePhrase]) -> Stateme
     undated = clause
     for phrase in dates:
         undated = undated.replace(phrase.text, " ")
+    for wording, plainer in _REWORDINGS:
+        undated = wording.sub(plainer, undated)
     words = words_of(undated)
     stems = [stem(word) for word in words if word not in FUNCTION_WORDS | _FILLERS and word not in user]
     flips = sum(word in NEGATIONS for word in words) + sum(term in _OPPOSITES for term in stems)
@@ -145,6 +184,11 @@ def _statement(clause: str, user: list[str], dates: list[DatePhrase]) -> Stateme
     day = next((str(phrase.reading.value) for phrase in dates if phrase.reading.value), "")
     subject = _subject(clause, words, user, stems)
     is_event = tense_of(words) != "unknown"
+    # The link keeps "I have no dog" apart from "I like dogs".
+    if not is_event and stem("like") not in terms:
+        terms += [_LINKS[word] for word in words if word in _LINKS][:1]
+    if subject == SELF and len(stems) == 1 and stems[0] in _PASSING_STATES and not day:
+        terms = []
     attribute, value = _attribute(undated, day, is_event, user)
     return Statement(
         clause[:160],
@@ -173,13 +217,17 @@ def _attribute(clause: str, day: str, is_event: bool, user: list[str]) -> tuple[
     match = _ATTRIBUTE.search(clause) or (None if is_event else _EQUATION.search(clause))
     if not match:
         return "", ()
-    head, tail = words_of(clause[: match.start()]), "x " + clause[match.end() :]
+    head, tail = words_of(clause[: match.start()]), "x " + clause[match.end() :].strip()
     rest = [word for word in words_of(tail)[1:] if word not in FUNCTION_WORDS | _FILLERS]
     owner = [stem(word) for word in head if word not in FUNCTION_WORDS | _FILLERS and word not in user]
     names, numbers = [name.text for name in find_names(f"so {tail} too early")], list(find_numbers(tail))
+    names = [name for name in names if not is_calendar_word(name)]
+    is_a_count = bool(numbers) and (numbers[0].start == 2 or not match[0].lower().startswith("ha"))
+    if not _ONE_OF_MANY.isdisjoint(head) and not (match.lastgroup or numbers):
+        return "", ()
     if match.lastgroup == "job" or not _ONE_OF_A_KIND.isdisjoint(head):
         kind, value = "word", rest
-    elif numbers:
+    elif is_a_count:
         kind, value = "number", [number.value for number in numbers]
         counted = [
             word for word in rest if not any(find_numbers(word)) and word not in ("pm", "years", "old")

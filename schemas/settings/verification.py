@@ -65,11 +65,13 @@ class VerificationSettings(Section):
     """The highest confidence that a memory of hedged words may claim."""
     unsupported_score: Share = 0.5
     """The hallucination score from which an answer is an `unsupported_claim`."""
+    review_below_stars: int = Field(3, ge=1, le=5)
+    """A memory of lower quality is flagged `low_quality`, and so goes to review."""
     entity_agreement: Share = 0.8
     """A panel that agrees on a smaller share of a text's entities escalates."""
     date_agreement: Share = 0.9
     """A panel that agrees on a smaller share of a text's dates escalates."""
     quality_weights: QualityWeights = Field(default_factory=QualityWeights)
     quality_calibration: QualityCalibration | None = None
-    """By default the one that `errata eval quality --save` left in the data folder, if any."""
+    """`errata eval quality --save` writes it here."""
     entailment: EntailmentSettings = Field(default_factory=EntailmentSettings)

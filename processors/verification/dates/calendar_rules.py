@@ -53,6 +53,11 @@ def _is_a_month(tokens: Tokens, start: int, end: int) -> bool:
     return before in ("in", "since", "during") or (is_plain and before in ("until", "till", "before", "of"))
 
 
+def _has_no_day(tokens: Tokens, start: int, end: int) -> bool:
+    """ "30 February 2026" is a mistake, and doesn't mean the month."""
+    return not word_at(tokens, start - 1).isdigit()
+
+
 def _is_a_year(tokens: Tokens, start: int, end: int) -> bool:
     is_figures = tokens[start].kind == "number" and int(tokens[start].text) >= 1900
     return word_at(tokens, start - 1) in ("in", "since") or (
@@ -201,7 +206,7 @@ def holiday_of_year(now: Now, in_year: InYear, which: int) -> Reading:
 
 
 @rule("MONTH", only=_is_a_month)
-@rule("MONTH of|in? YEAR")
+@rule("MONTH of|in? YEAR", only=_has_no_day)
 def whole_month(now: Now, month: int, year: int | None = None) -> Reading:
     return during(days.months_from(year, month)) if year else which_month(now, None, month)
 

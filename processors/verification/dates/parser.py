@@ -5,7 +5,7 @@ In a pattern, `the` is that word, `a|an` either, `?` makes an item optional and 
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from errata.processors.verification.dates.days import Now, Reading
 from errata.processors.verification.dates.parts import PARTS, Tokens
@@ -13,6 +13,7 @@ from errata.processors.verification.dates.parts import PARTS, Tokens
 MAX_NESTING = 3
 
 Meaning = Callable[..., Reading | None]
+M = TypeVar("M", bound=Meaning)
 Guard = Callable[[Tokens, int, int], bool]
 
 
@@ -34,10 +35,10 @@ class Grammar:
         self.by_opening: dict[str, list[int]] = {}
         """The rules that a word or a part can open, so that most words are passed over at once."""
 
-    def rule(self, *patterns: str, only: Guard | None = None) -> Callable[[Meaning], Meaning]:
+    def rule(self, *patterns: str, only: Guard | None = None) -> Callable[[M], M]:
         """`only` looks at the words around a match. A meaning of None, or an impossible day, is no match."""
 
-        def add(meaning: Meaning) -> Meaning:
+        def add(meaning: M) -> M:
             for pattern in patterns:
                 items = tuple(map(_item, pattern.split()))
                 for item in items:

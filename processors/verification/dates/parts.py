@@ -95,6 +95,8 @@ def month(tokens: Tokens, at: int) -> Iterator[tuple[int, int]]:
     token = tokens[at]
     is_verb = token.text in ("may", "march") and word_at(tokens, at + 1) in ("be", "have", "not", "need")
     is_verb |= token.text in ("may", "march") and word_at(tokens, at - 1) in ("i", "we", "you", "they", "it")
+    if token.text == "may" and not token.capitalised and word_at(tokens, at + 1).isalpha():
+        is_verb |= word_at(tokens, at - 1) in words.SMALL_NUMBERS
     if token.text in words.MONTHS and not is_verb:
         yield words.MONTHS[token.text], at + 1
 

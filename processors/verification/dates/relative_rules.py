@@ -184,6 +184,11 @@ def weekday_after_next(now: Now, weekday: int) -> Reading:
     return one_of(days.in_week_of(now.today + timedelta(14), weekday), coming + timedelta(7))
 
 
+@rule("COUNT week on WEEKDAY")
+def weeks_on(now: Now, count: int, weekday: int) -> Reading:
+    return one_of(days.weekday_after(now.today, weekday) + timedelta(7 * count))
+
+
 @rule("the? WEEKDAY before last")
 def weekday_before_last(now: Now, weekday: int) -> Reading:
     return one_of(days.weekday_before(now.today, weekday) - timedelta(7))
@@ -302,7 +307,7 @@ def sometime(now: Now, when: Reading) -> Reading:
     "the other day|night|week|morning|evening",
     "one of these day",
     "some day|point",
-    "in the near|distant? past|future",
+    "in the near|distant past|future",
     "back then",
     "back in the day",
     "before long",
@@ -311,5 +316,6 @@ def sometime(now: Now, when: Reading) -> Reading:
     f"in COUNT or|to COUNT {_UNITS}",
     f"in? COUNT {_UNITS} or two|so ago|back?",
 )
+@rule("in the past|future", only=_ends_the_clause)
 def vague(now: Now, *counts: int) -> Reading:
     return VAGUE
