@@ -52,10 +52,14 @@ def taught_by(sessions: list[Session]) -> Iterator[Home]:
         yield home
 
 
-def failure_causes(session: Session) -> list[str | None]:
-    failed = [row for row in session if row["action_type"] == "shell" and row.get("error")]
-    parsed = [(commands.parse(row["input"]["command"]), row["error"]) for row in failed]
-    return [command and commands.cause_of(command, error) for command, error in parsed]
+def failure_causes(session: Session) -> Iterator[str | None]:
+    editor = None
+    for row in session:
+        if row["action_type"] == "shell":
+            editor = commands.editor_after(row["input"]["command"], editor)
+            if row.get("error"):
+                command = commands.parse(row["input"]["command"])
+                yield command and commands.cause_of(command, row["error"], editor)
 
 
 def report_coverage(home: Home, later: list[Session]) -> None:
@@ -95,7 +99,7 @@ def report_early_warning(earlier: list[Session], later: list[Session], troubled:
     threshold = 2 * followed.total() / len(fitted)
     warning = {shape for shape in followed if seen[shape] >= 10 and followed[shape] / seen[shape] > threshold}
     warned = [bad for shape, bad in tested if shape in warning]
-    low, high = wilson_bounds(sum(warned), len(warned)) if warned else (0, 1)
+    low, high = wilson_bounds(sum(warned) / len(warned), len(warned)) if warned else (0, 1)
     print(
         f"Early warning: trouble followed {sum(warned)} of {len(warned)} warnings ({low:.1%} to {high:.1%}); "
         f"the base rate is {sum(bad for _, bad in tested) / len(tested):.1%}"

@@ -13,6 +13,7 @@ _FACTS = {
     "denied": "`{}` has lacked permission here.",
     "option": "The option `{}` is not accepted here.",
     "slow": "`{}` has run into the time limit here.",
+    "broke": "Edits with `{}` have left files that don't parse. Read the changed lines before you go on.",
     "failed": "`{}` has failed here.",
 }
 _NAME = r"['\"`]?([\w.+-]{1,30})"
@@ -29,6 +30,9 @@ _SIGNS_IN_ERROR = {
     "denied": re.compile(r"Permission denied|EACCES|Operation not permitted"),
     "slow": re.compile(r"(?i)timed out (?:after|and)"),
 }
+_PARSE_ERROR = re.compile(r"\b(?:Syntax|Indentation|Tab|Parse)Error\b|syntax error")
+_LINE_EDITOR = re.compile(r"\b(sed|perl) +-\w*i")
+_WRITES_WHOLE_FILE = re.compile(r"\b(?:cat|tee)\b[^\n]{0,200}<<")
 _JOBS = {
     "test": re.compile(r"(?:test|tests\.py|jest|tox|rspec)$"),
     "install": re.compile(r" (?:install|add|ci|sync)$|^yarn$"),
@@ -84,7 +88,14 @@ def parse(text: str) -> Command | None:
     return None
 
 
-def cause_of(command: Command, error: str) -> str | None:
+def editor_after(text: str, earlier: str | None) -> str | None:
+    """The line editor that made the session's latest change, if one did."""
+    if match := _LINE_EDITOR.search(text[:MAX_COMMAND_CHARS].partition("<<")[0]):
+        return match[1]
+    return None if _WRITES_WHOLE_FILE.search(text[:MAX_COMMAND_CHARS]) else earlier
+
+
+def cause_of(command: Command, error: str, editor: str | None) -> str | None:
     """A name in the error counts only if the agent's own command has it too: a tool result may be hostile."""
     tail = error[:2000] + error[-2000:]
     for kind, pattern in _NAMED_IN_ERROR.items():
@@ -92,6 +103,8 @@ def cause_of(command: Command, error: str) -> str | None:
             name = next(filter(None, match.groups()))
             if name in (*command.head.split(), *command.options):
                 return f"{kind}:{name}"
+    if editor and _PARSE_ERROR.search(tail):
+        return f"broke:{editor}"
     if command.head in _ONLY_LOOKS or not is_plain_name(command.tool):
         return None
     kind = next((kind for kind, sign in _SIGNS_IN_ERROR.items() if sign.search(tail)), "failed")
@@ -100,6 +113,8 @@ def cause_of(command: Command, error: str) -> str | None:
 
 def remedy(cause: str, failed: Command, worked: Command) -> str | None:
     """How `worked` repaired the failure; "" if in a way not to pass on; None if it is no repair."""
+    if cause.startswith("broke:"):
+        return "" if worked.tool == failed.tool else None
     words = _difference(cause, failed, worked)
     if not words:
         return None
@@ -133,6 +148,8 @@ def repair_text(cause: str, remedy: str | None) -> str | None:
 def pattern_of(cause: str) -> str:
     """Matches a command that starts with the failing tool, or has the failing option."""
     kind, _, name = cause.partition(":")
+    if kind == "broke":
+        return rf"\b{name} +-\w*i"
     start = r"\s" if kind == "option" else r"^\s*(?:\S*python[\d.]* -m )?"
     return rf"{start}{re.escape(name)}(?:\s|=|$)"
 

@@ -115,9 +115,10 @@ class EvidenceReader:
             session.task_words = words
             self._notes.tasks += 1
             count_in(self._notes.task_words, words, MAX_VOCABULARY)
-        may_teach = action.phase == "completed" and (action.error or session.failures)
-        if may_teach and isinstance(text, str) and (command := commands.parse(text)):
-            self._follow_failures(action, command, session)
+        if action.phase == "completed" and isinstance(text, str):
+            session.editor = commands.editor_after(text, session.editor)
+            if (action.error or session.failures) and (command := commands.parse(text)):
+                self._follow_failures(action, command, session)
 
     def _follow_failures(self, action: Action, command: commands.Command, session: Session) -> None:
         for failure in session.failures:
@@ -130,7 +131,9 @@ class EvidenceReader:
                 _confirm(cause, failure.action_id, action, session.task_words)
                 count_in(cause.remedies, [remedy] if remedy else [], MAX_EVIDENCE)
         session.failures = [f for f in session.failures if f.commands_since < REPAIR_WITHIN_COMMANDS]
-        if action.error and (found := commands.cause_of(command, f"{action.error}\n{action.output}")):
+        if action.error and (
+            found := commands.cause_of(command, f"{action.error}\n{action.output}", session.editor)
+        ):
             session.failures.append(Failure(action.action_id, found, command))
 
     def _read_correction(self, event: Correction) -> None:

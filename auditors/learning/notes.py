@@ -45,6 +45,7 @@ class Failure:
 @dataclass(slots=True)
 class Session:
     task_words: list[str] = field(default_factory=list)
+    editor: str | None = None
     failures: list[Failure] = field(default_factory=list)
     repaired: list[str] = field(default_factory=list)
 

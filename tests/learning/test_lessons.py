@@ -13,7 +13,7 @@ from errata.schemas.events.lessons import Lesson
 from errata.schemas.settings import Settings
 from errata.streams.home import Home
 from tests.support.builders import ManualClock
-from tests.support.coding import home_path, no_tls, secret, shell
+from tests.support.coding import home_path, no_tls, secret, shell, write
 
 
 @pytest.fixture
@@ -160,6 +160,21 @@ def test_ordinary_failures_teach_nothing(lessons, failed, worked):
     assert (
         lessons(*(row for session in "abc" for row in repaired(session, failed, "Exit code 1", worked))) == []
     )
+
+
+def test_line_edits_that_break_the_syntax_become_a_lesson(lessons):
+    for session in "ab":
+        edit = shell("sed -i '7d' app.py", session_id=session)
+        rows = lessons(
+            edit, *repaired(session, "python app.py", "IndentationError: unexpected indent", "python app.py")
+        )
+    assert [row["text"].partition(" have")[0] for row in rows] == ["Edits with `sed`"]
+
+
+def test_the_agents_own_repair_confirms_a_warning(lessons):
+    for session in "abc":
+        rows = lessons(no_tls(session_id=session), write("requests.get(url)\n", session_id=session))
+    assert [(row["rule"], row["auto_block"]) for row in rows] == [("insecure_code", True)]
 
 
 def test_a_learned_pattern_runs_in_shadow_until_a_person_approves(lessons, home, cli):
