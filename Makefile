@@ -7,7 +7,7 @@ DEMO := .venv-demo/bin
 DEV := .venv/bin
 NLI := .venv-nli/bin
 
-.PHONY: demo test lint coverage kafka test-vllm test-nli faults bench
+.PHONY: demo test lint coverage docs kafka test-vllm test-nli faults bench
 
 demo: .venv-demo/installed
 	$(DEMO)/errata demo
@@ -26,6 +26,9 @@ coverage: .venv/installed
 	COVERAGE_FILE=$(CURDIR)/.coverage $(DEV)/coverage run -m pytest -q -n $(WORKERS) --dist loadfile
 	$(DEV)/coverage combine -q
 	$(DEV)/coverage report --skip-covered --fail-under 90
+
+docs: .venv/installed
+	$(DEV)/python -m tests.manual.reference
 
 kafka: .venv/installed
 	$(DEV)/python -m tests.support.kafka_broker $(PORT)

@@ -1,0 +1,148 @@
+"""Writes the reference pages from the code. `make docs` runs it, and a test holds the pages to it."""
+
+import argparse
+from inspect import cleandoc
+from pathlib import Path
+from typing import get_args
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from errata.cli.main import build_parser
+from errata.schemas.avro_schema import stored_schemas
+from errata.schemas.events import event_kinds
+from errata.schemas.events.base import Event, Topic
+from errata.schemas.jsons import dump_json
+from errata.schemas.settings import Settings
+
+DOCS = Path(__file__).parents[2] / "docs"
+MARKER = "<!-- Everything below is written by `make docs`. -->\n"
+
+
+def cell(text):
+    return " ".join(str(text or "").split()).replace("|", "\\|")
+
+
+def table(header, rows):
+    return "\n".join(["| " + " | ".join(row) + " |" for row in (header, ["---"] * len(header), *rows)])
+
+
+def model_in(annotation):
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(model_in, get_args(annotation))), None)
+
+
+def default_of(field):
+    if field.is_required():
+        return "required"
+    value = field.get_default(call_default_factory=True)
+    value = sorted(value) if isinstance(value, set | frozenset) else value
+    return f"`{dump_json(to_jsonable_python(value, fallback=str))}`"
+
+
+def setting_rows(model, prefix, described):
+    for name, field in model.model_fields.items():
+        inner, key = model_in(field.annotation), f"{prefix}{name}"
+        if inner is None:
+            yield f"`{key}`", cell(default_of(field)), cell(field.description)
+        elif inner in described:
+            yield f"`{key}`", "", cell(f"{field.description or ''} Has the keys of `{described[inner]}`.")
+        else:
+            shape = {"dict": ".NAME", "list": "[]", "tuple": "[]"}.get(
+                getattr(field.annotation, "__name__", ""), ""
+            )
+            described[inner] = key + shape
+            yield f"`{key}{shape}`", "", cell(field.description or inner.__doc__)
+            yield from setting_rows(inner, f"{key}{shape}.", described)
+
+
+def settings_page():
+    header, described = ["Key", "Default", "Meaning"], {}
+    plain = [(name, field) for name, field in Settings.model_fields.items() if not model_in(field.annotation)]
+    yield table(header, [(f"`{name}`", default_of(field), cell(field.description)) for name, field in plain])
+    for name, field in Settings.model_fields.items():
+        if section := model_in(field.annotation):
+            yield f"## {name}\n\n{cleandoc(section.__doc__)}"
+            yield table(header, setting_rows(section, "", described))
+
+
+def commands(parser=None, name="errata"):
+    """Every command and subcommand, with its own arguments."""
+    parser = parser or build_parser()
+    groups = [action for action in parser._actions if isinstance(action, argparse._SubParsersAction)]
+    yield (
+        name,
+        parser,
+        [a for a in parser._actions if a not in groups and a.dest not in ("help", "home", "config")],
+    )
+    for group in groups:
+        summaries = {choice.dest: choice.help for choice in group._choices_actions}
+        for word, subparser in group.choices.items():
+            subparser.description = subparser.description or summaries.get(word)
+            yield from commands(subparser, f"{name} {word}")
+
+
+def spelled(action):
+    value = "|".join(map(str, action.choices)) if action.choices else action.metavar or action.dest.upper()
+    value += "…" * (action.nargs in ("+", "*"))
+    if action.option_strings:
+        return action.option_strings[-1] + (f" {value}" if action.nargs != 0 else "")
+    return f"[{value}]" if action.nargs in ("?", "*") else value
+
+
+def commands_page():
+    for name, parser, arguments in list(commands())[1:]:
+        operands = "".join(f" {spelled(a)}" for a in arguments if not a.option_strings)
+        description = cleandoc(parser.description or "")
+        summary, _, more = description.partition("\n\n")
+        yield f"{'#' * (1 + name.count(' '))} `{name}{operands}`\n\n{summary}"
+        if more:
+            yield f"```text\n{more}\n```" if "  " in more else more
+        helped = [a for a in arguments if a.help != argparse.SUPPRESS and (a.help or a.option_strings)]
+        if helped:
+            yield "\n".join(f"- `{spelled(a)}`" + (f": {a.help % vars(a)}" if a.help else "") for a in helped)
+
+
+def avro_type(schema):
+    if isinstance(schema, list):
+        return next(avro_type(branch) for branch in schema if branch != "null") + "?"
+    if isinstance(schema, str):
+        return schema
+    if schema["type"] in ("array", "map"):
+        return f"{schema['type']} of {avro_type(schema.get('items') or schema['values'])}"
+    return schema.get("logicalType") or schema.get("name") or schema["type"]
+
+
+def field_table(fields):
+    rows = [
+        (f"`{f['name']}`", "JSON" if "contentType" in f else avro_type(f["type"]), cell(f.get("doc")))
+        for f in fields
+    ]
+    return table(["Field", "Type", "Meaning"], rows)
+
+
+def events_page():
+    common = len(Event.model_fields)
+    yield "## Every event"
+    yield field_table(stored_schemas()["Action"][-1]["fields"][:common])
+    for topic in Topic:
+        yield f"## On `{topic}`"
+        for name, kind in event_kinds().items():
+            if kind.topic is topic:
+                schema = stored_schemas()[name][-1]
+                yield f"### {name}\n\n{schema['doc']}"
+                yield field_table(schema["fields"][common:])
+
+
+PAGES = {"settings.md": settings_page, "commands.md": commands_page, "events.md": events_page}
+
+
+def current(page):
+    introduction = (DOCS / page).read_text().partition(MARKER)[0]
+    return f"{introduction}{MARKER}\n" + "\n\n".join(PAGES[page]()) + "\n"
+
+
+if __name__ == "__main__":
+    for page in PAGES:
+        (DOCS / page).write_text(current(page))
