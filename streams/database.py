@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -34,13 +34,20 @@ _TABLES = (
 )
 
 
+class Damaged(ErrataError):
+    """SQLite can't make sense of the file."""
+
+
 class Database:
-    """One connection for each thread of each process."""
+    """One connection for each thread of each process. A file that is not `durable` is a mirror: a cache."""
 
     def __init__(self, path: Path, *, durable: bool) -> None:
         self.path = path
         self._durable = durable
         self._local = threading.local()
+        self._condemned = path.with_name(f"{path.name}-damaged")
+        if not durable:
+            self._discard_if_damaged()
         self._create()
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
@@ -70,6 +77,15 @@ class Database:
             connection.execute("PRAGMA secure_delete = FAST")
             connections[process] = connection
         return connections[process]
+
+    def _discard_if_damaged(self) -> None:
+        """Only on opening, since work in hand may hold positions that a new file gives to other records."""
+        with suppress(Damaged):
+            self.rows("SELECT count(*) FROM sqlite_schema")
+        if self._condemned.exists():
+            self.close()
+            for suffix in ("", "-wal", "-shm", "-damaged"):
+                self.path.with_name(self.path.name + suffix).unlink(missing_ok=True)
 
     def _create(self) -> None:
         if not self._version():
@@ -110,7 +126,9 @@ class Database:
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
             raise
         except sqlite3.DatabaseError as error:
-            raise ErrataError(
-                f"{self.path} is damaged: {error}. Restore it from a backup; a mirror of Kafka can simply "
-                "be deleted."
+            if self._durable:
+                raise Damaged(f"{self.path} is damaged: {error}. Restore it from a backup.") from error
+            self._condemned.touch()
+            raise Damaged(
+                f"{self.path} is damaged: {error}. Run the command again, which rebuilds it from Kafka."
             ) from error

@@ -1,0 +1,1 @@
+"""Seeded faults, injected into real commands. `python -m tests.faults` runs the long form."""
