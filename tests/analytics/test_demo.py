@@ -46,7 +46,7 @@ def test_it_says_it_is_made_up_and_shows_real_corrections(demo):
 
 
 def test_what_it_suggests_works(demo, cli):
-    suggested = re.findall(r"errata ((?:explain|review|lessons|report|query) .+ --home .+)", demo[0])
+    suggested = re.findall(r"errata ((?:explain|review|lessons|report|query) .*--home .+)", demo[0])
     assert len(suggested) == 5
     for command in suggested:
         outcome = cli(*shlex.split(command))
