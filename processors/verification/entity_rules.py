@@ -81,7 +81,7 @@ def check_resolutions(memory: Memory) -> Iterator[Finding]:
             yield Finding("unresolved_entity", f"{quoted(entity.value)} {fault}.", entity.words())
         elif entity.resolved and not _is_quoted(entity, memory):
             first = first_of_value.setdefault(fold(entity.value), entity)
-            if set(words_of(first.resolved or "")) ^ set(words_of(entity.resolved)) - {"and"}:
+            if first.referents != entity.referents:
                 both = f"{quoted(first.resolved)} and {quoted(entity.resolved)}"
                 message = f"{quoted(entity.value)} has two values, {both}."
                 yield Finding("unresolved_entity", message, entity.words("resolved_value"))

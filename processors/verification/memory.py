@@ -39,6 +39,11 @@ class Entity:
     def is_speakers_group(self) -> bool:
         return fold(self.value) in PLURAL_SELF and self.value != "US"
 
+    @property
+    def referents(self) -> set[str]:
+        """The words of the resolved value, so that a group is the same in any order."""
+        return set(words_of(self.resolved or "")) - {"and"}
+
     def words(self, key: str = "value") -> Words:
         return Words.whole(
             f"output.entities.{self.index}.{key}", self.value if key == "value" else self.resolved

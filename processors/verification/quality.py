@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from errata.processors.verification.memory import Memory
 from errata.processors.verification.words import word_set, words_of
-from errata.schemas.settings.verification import VerificationSettings
+from errata.schemas.settings.verification import QualityCalibration, VerificationSettings
 
 _VAGUE_WORDS = word_set("maybe possibly might could some thing")
 _CHECKABLE_TYPES = word_set("date location organisation organization person")
@@ -32,7 +32,10 @@ def memory_quality(memory: Memory, contradictions: int) -> float:
         verifiability=min(1, sum(entity.type in _CHECKABLE_TYPES for entity in entities) / 2),
         completeness=sum(bool(memory.output.get(name)) for name in _FIELDS) / len(_FIELDS),
     ).mean(memory.settings)
-    line = memory.settings.quality_calibration
+    return calibrated(quality, memory.settings.quality_calibration)
+
+
+def calibrated(quality: float, line: QualityCalibration | None) -> float:
     return min(1, max(0, line.intercept + line.slope * quality)) if line else quality
 
 

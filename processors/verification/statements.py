@@ -29,9 +29,9 @@ _SUPPOSITION = re.compile(
 _CHANGE = re.compile(
     r"\b(?:moved|relocated|switched|changed|quit|resigned|retired|stopped|started|became|become|turned|joined"
     r"|outgr[eo]wn?|gave up|given up|sold|adopted|divorced|broke up|got (?:married|engaged)"
-    r"|rescheduled|postponed|upgraded|downgraded|replaced|renamed|updated?|correction|actually"
-    r"|no longer|any ?more|any longer|now|nowadays|these days|from today|after all|turns out|was wrong|mistake"
-    r"|migrated|promoted|left|instead|(?:my|our|a) new|as of)\b",
+    r"|rescheduled|postponed|upgraded|downgraded|replaced|renamed|updated?|was wrong|mistake"
+    r"|no longer|any ?more|any longer|now|nowadays|these days|from today|after all|turns out"
+    r"|correction|actually|migrated|promoted|left|instead|(?:my|our|a) new|as of)\b",
     re.IGNORECASE,
 )
 _FILLERS = word_set(

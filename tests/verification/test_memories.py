@@ -145,6 +145,7 @@ def test_the_content_keeps_to_the_input(text, content, rule):
         ("Call me", [entity("me", "inessa")], True),
         ("My keys are lost", [entity("My", "Ines Duarte")], False),
         ("We ran", [entity("We", "bruno and lea")], True),
+        ("We ran", [entity("We", "Bruno and Ines")], False),
         ("We ran", [entity("We")], True),
         ("We ran", [entity("We", "ines")], True),
         ("We ran", [entity("We", ["ines", "bruno"])], False),

@@ -19,6 +19,11 @@ class DatePhrase:
     tense: Tense
     """That of its sentence."""
 
+    @property
+    def names_a_day(self) -> bool:
+        """As against a period, or vague words."""
+        return self.reading.value is not None and all(first == last for first, last in self.reading.periods)
+
 
 def find_dates(text: str, said_at: datetime, *, day_first: bool = False) -> list[DatePhrase]:
     """Every phrase that speaks of a day, counted from `said_at` in its own time zone."""

@@ -1,0 +1,1 @@
+"""Scoring extraction and quality against labels."""
