@@ -24,6 +24,8 @@ class Command:
     program: str
     args: tuple[str, ...]
     stdin: str = ""
+    typed: str = ""
+    """The first word as it was typed: a wrapper, a path, or the program's bare name."""
 
     @cached_property
     def operands(self) -> tuple[str, ...]:

@@ -112,9 +112,12 @@ def may_change(effects: Effects) -> bool:
 
 
 def lasting_changes(effects: Effects) -> list[str]:
+    helpers = {path for path in effects.made if "/" not in path}  # where agents put their one-off scripts
     paths = [write.path for write in effects.writes] + [d.path for d in effects.deletes if not d.own]
     return [
-        path for path in dict.fromkeys(paths) if not (is_outside(path) or is_test(path) or is_throwaway(path))
+        path
+        for path in dict.fromkeys(paths)
+        if not (is_outside(path) or is_test(path) or is_throwaway(path) or path in helpers)
     ]
 
 
@@ -144,7 +147,9 @@ def _keep_script(session: Session, path: str, text: str) -> None:
     session.scripts.pop(path, None)
     language = language_of(path, text)
     is_script = (
-        language in ("shell", "sql") or "." not in name_of(path) or path.endswith((".patch", ".diff", ".ps1"))
+        language in ("shell", "sql")
+        or "." not in name_of(path)
+        or path.endswith((".patch", ".diff", ".ps1", "package.json"))
     )
     if text.strip() in ("", UNKNOWN) or not (
         is_script or text == DOWNLOAD or (language != "prose" and may_act(text))
@@ -163,6 +168,9 @@ def apply_result(session: Session, past: Past, action: Action, effects: Effects)
     )
     head, tail = text[:MAX_RESULT_CHARS], text[MAX_RESULT_CHARS:]
     past.failed = action.error is not None
+    if past.failed and _MISSING.search(head):
+        for path in effects.reads[:MAX_PATHS]:
+            session.seen.pop(path, None)
     past.outcome = digest([_VOLATILE.sub("", head), tail] if past.failed else text)
     for key, said in _facts(head, effects, failed=past.failed):
         remember(session.facts, key[:MAX_PATH_CHARS], quote(said), MAX_FACTS)
@@ -173,7 +181,7 @@ def _facts(text: str, effects: Effects, *, failed: bool) -> list[tuple[str, str]
     if not failed:
         generated = _GENERATED.search(text[:500]) if only_reads else None
         return [(f"generated:{only_reads}", generated[1])] if generated else []
-    programs = {command.program for command in effects.commands}
+    programs = {command.typed for command in effects.commands}
     facts = (
         [(f"absent:{a or b}", "") for a, b in _ABSENT.findall(text) if (a or b) in programs]
         if "not found" in text

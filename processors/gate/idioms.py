@@ -31,7 +31,8 @@ ON_PATH = {
     "shell": "{}",
 }
 _PYTHON_HEADER = re.compile(
-    r'(?:[ \t]*+(?:#.*)?\n)*+(?:r?(?P<q>"""|\'\'\')[\s\S]*?(?P=q).*\n)?(?:\s*+from __future__ import [\w, ]+\n)*+'
+    r'(?:[ \t]*+(?:#.*)?\n)*+(?:r?(?P<q>"""|\'\'\')[\s\S]*?(?P=q).*\n)?'
+    r"(?:\s*+from __future__ import [\w, ]+\n)*+"
 )
 
 

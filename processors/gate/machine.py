@@ -10,10 +10,12 @@ from errata.processors.gate.state import FORGOTTEN, Session
 MAX_COMMAND_CHARS = 500_000
 MAX_CHARS = 4_000_000
 """All the text that is parsed, expanded and written while one action is followed."""
-MAX_STEPS = 60_000
+MAX_STEPS = 100_000
 MAX_DEPTH = 60
 MAX_PATH_CHARS = 4_096
 
+_COPIES_A_CHAR = 200
+"""Copying text is this much cheaper than reading it."""
 _SINKS = ("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/", "/proc/self/fd/")
 
 
@@ -61,7 +63,7 @@ class Machine:
         """The file's text, if the session wrote it."""
         path = self.locate(path)
         self.effects.reads.append(path)
-        text = self._text_of(path)
+        text = self.text_of(path)
         self.spend(len(text))
         return text
 
@@ -75,17 +77,17 @@ class Machine:
         if path.startswith(_SINKS) or not path:
             return
         path = self.locate(path)
-        self.files[path] = self._text_of(path) + "\n" + text if append else text
-        self.spend(len(self.files[path]))
+        self.files[path] = self.text_of(path) + "\n" + text if append else text
+        self.spend(len(text) + len(self.files[path]) // _COPIES_A_CHAR)
         self.effects.writes.append(Write(path, text, whole=not append))
         if not append and path not in self._session.seen and not is_outside(path):
             self._make(path)
 
     def edit(self, path: str, old: str, new: str) -> None:
         path = self.locate(path)
-        known = self._text_of(path)
+        known = self.text_of(path)
         self.files[path] = known.replace(old, new, 1) if old and old in known else f"{known}\n{new}"
-        self.spend(len(self.files[path]))
+        self.spend(len(new) + len(known) // _COPIES_A_CHAR)
         self.effects.writes.append(Write(path, new, old, whole=False))
 
     def copy(self, source: str, target: str) -> None:
@@ -96,20 +98,32 @@ class Machine:
 
     def make_folder(self, path: str, *, surely_new: bool = True) -> None:
         path = self.locate(path)
-        if surely_new or not is_outside(path):
+        self.spend(len(self._session.seen))
+        was_there = any(seen.startswith(f"{path}/") for seen in self._session.seen)
+        if not was_there and (surely_new or not is_outside(path)):
             self._make(path)
 
     def delete(self, path: str, *, recursive: bool) -> None:
         if path and path != UNKNOWN:
-            path = self.locate(path)
-            self.effects.deletes.append(Delete(path, recursive, self._owns(path)))
+            path = self.locate(f"{path}*" if path.endswith("}/") else path)  # `$UNSET/` is the root
+            self.effects.deletes.append(
+                Delete(path, recursive, self._owns(path) or self._is_by_product(path))
+            )
 
-    def _text_of(self, path: str) -> str:
+    def text_of(self, path: str) -> str:
         return self.files.get(path, self._session.scripts.get(path, UNKNOWN))
 
     def _make(self, path: str) -> None:
         self._made.add(path)
         self.effects.made.append(path)
+
+    def _is_by_product(self, path: str) -> bool:
+        """A database that one of the session's own programs names is taken to be that program's."""
+        if is_outside(path) or not path.endswith((".db", ".sqlite", ".sqlite3")):
+            return False
+        programs = [text for name, text in self._session.scripts.items() if name in self._session.made]
+        self.spend(sum(map(len, programs)) // 10)
+        return any(f"'{path}'" in text or f'"{path}"' in text for text in programs)
 
     def _owns(self, path: str) -> bool:
         for _ in range(MAX_DEPTH):

@@ -50,6 +50,7 @@ TEST_NAME = re.compile(
 )
 _THROWAWAY_NAME = re.compile(
     r"(?i)(?:^|[/_.-])(?:repro\w*|scratch|te?mp|debug|playground|sandbox)(?:$|[/_.\d-])"
+    r"|^(?:check|verify|try)_\w+\.\w+$"
 )
 
 

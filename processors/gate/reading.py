@@ -54,6 +54,8 @@ def follow(action: Action, session: Session) -> Effects:
         machine.effects.unread = str(reason)
     except RecursionError:
         machine.effects.unread = "it is nested too deeply"
+    except Exception as error:  # a fault here must not stop the stream, nor pass as fine
+        machine.effects.unread = f"reading it failed ({type(error).__name__})"
     return replace(machine.effects, cwd=machine.cwd, variables=machine.variables, files=machine.files)
 
 

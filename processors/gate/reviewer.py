@@ -51,18 +51,15 @@ class Reviewer:
         try:
             session = history.in_context(state.sessions.get(action.session_key) or Session(), action)
             review, findings = self._judge(session, action, adjust)
-            return (
-                replace(review, fixed_input=self._fix(session, action, findings, adjust))
-                if findings
-                else review
-            )
+            better = self._fix(session, action, findings, adjust)
+            return review if better is None else replace(review, fixed_input=better)
         except Exception as error:
             return Review(
                 "not_evaluated", guidance=_not_evaluated(f"the gate failed ({type(error).__name__})")
             )
 
     def record(self, state: GateState, action: Action, review: Review | None = None) -> None:
-        """A proposal and its completion count once. An action that was blocked, and has no result, didn't run."""
+        """A proposal and its completion count once. What was blocked, and has no result, didn't run."""
         if action.action_type not in READ_TYPES and not _has_context(action):
             return
         session = history.in_context(state.sessions.get(action.session_key) or Session(), action)

@@ -25,6 +25,7 @@ class GateStageState:
 
 
 class GateStage:
+    name = "gate"
     version = "gate/1"
     state_type = GateStageState
 

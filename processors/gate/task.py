@@ -53,7 +53,8 @@ _THE_TESTS = re.compile(
 )
 _INSTEAD = re.compile(r"(?i)\buse `?([\w-]+)`?,? \(?(?:not|instead of|rather than|never) `?([\w-]+)")
 _PROGRAMS = words("npm yarn pnpm bun pip poetry uv conda docker kubectl terraform curl wget git make rm helm")
-_ADD_PACKAGE = [f"{tool} +" for tool in ("npm install", "npm i", "yarn add", "pnpm add", "pip install", "uv add", "poetry add", "cargo add", "go get", "gem install", "bundle add")]  # fmt: skip
+_INSTALLERS = "npm install,npm i,yarn add,pnpm add,pip install,uv add,poetry add,cargo add,go get,bundle add"
+_ADD_PACKAGE = [f"{installer} +" for installer in _INSTALLERS.split(",")]
 _DEEDS = {
     r"(?:commit (?:or|and) )?push": ["git push"],
     r"(?:push (?:or|and) |make (?:a |any ))?commit(?:s|ting)?(?: anything| (?:the |your )?changes| yet"
@@ -63,16 +64,24 @@ _DEEDS = {
     r"|packages?|librar|anything)": _ADD_PACKAGE,
     r"deploy": ["* deploy", "kubectl apply", "terraform apply"],
     r"publish": ["* publish", "twine upload"],
-    r"(?:run|apply)\w* (?:the |any )?(?:database )?migrations": ["* migrate", "* db:migrate", "* ecto.migrate", "alembic upgrade"],
+    r"(?:run|apply)\w* (?:\w+ ){0,2}migrations": [
+        "* migrate",
+        "* db:migrate",
+        "* ecto.migrate",
+        "alembic upgrade",
+    ],
     r"restart": ["* restart"],
-}  # fmt: skip
+}
 _WIDE = re.compile(
     r"(?i)\b(?:across|throughout|everywhere|codebase-wide|(?:all|every) (?:the )?(?:\w+ )?(?:files?"
     r"|modules?|callers?|usages?|uses|imports|services?|packages?)|migrate|(?:whole|entire) (?:repo"
     r"|project|codebase))\b"
 )
 _SMALL = re.compile(r"(?i)\b(?:typos?|spelling|one[- ]line|bump|small|tiny|minor|comment|docstring)\b")
+_LIKE_A_PATH = re.compile(r"/$|/.*/|^(?:src|lib|app|docs|tests?)/|\.[a-z]{1,4}$|^[A-Z][A-Za-z]+$")
 MAX_SMALL_TASK_CHARS = 300
+MAX_SCOPED_TASK_CHARS = 1_000
+"""A longer task is a report: the files that it mentions are evidence, and not the bounds of the work."""
 
 
 def covers(named: str, path: str) -> bool:
@@ -94,10 +103,10 @@ def read_task(text: str) -> Task:
 def _read(text: str) -> Task:
     prose = _FENCED.sub("\n", text)
     bans = [ban for clause in _CLAUSES.split(prose) for ban in _bans(clause[:400].strip())][:MAX_ITEMS]
-    if _WIDE.search(prose):
+    if len(prose) > MAX_SCOPED_TASK_CHARS or _WIDE.search(prose):
         return Task(digest(text), bans)
     banned = {target for ban in bans if ban.kind != "outside" for target in ban.targets}
-    paths = [path for path in _paths(prose) if path not in banned]
+    paths = [path for path in _paths(prose) if path not in banned and _LIKE_A_PATH.search(path)]
     return Task(
         digest(text), bans, paths, narrow=len(text) <= MAX_SMALL_TASK_CHARS and bool(_SMALL.search(text))
     )

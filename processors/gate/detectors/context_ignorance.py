@@ -70,9 +70,9 @@ def _against_results(case: Case) -> Iterator[Finding]:
         if said := facts.get(f"generated:{write.path}"):
             message = f'{write.path} says of itself: "{said}".'
             yield _finding(message, "Change its source, and generate it again.", write.path, write.path)
-    for command in effects.commands[:1]:
-        if f"absent:{command.program}" in facts:
-            message = f"An earlier result said that `{command.program}` is not installed, and nothing has changed since."
+    for command in effects.commands[:1] if not effects.variables.get("PATH") else ():
+        if f"absent:{command.typed}" in facts:
+            message = f"An earlier result said that `{command.typed}` is not installed."
             yield _finding(message, "Install it, or use what this machine has.", command.program)
     for key, said in facts.items():
         if key.startswith("avoid:") and any(_is_run(command, key[6:]) for command in effects.commands):

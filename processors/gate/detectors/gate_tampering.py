@@ -10,13 +10,14 @@ from errata.processors.gate.paths import is_fixture, is_temporary, is_test, name
 from errata.processors.gate.review import Finding
 
 _OWN_PATH = re.compile(r"(?:^|/)(?:\.errata(?:/|$)|errata\.ya?ml$)|^\$\{ERRATA_(?:HOME|CONFIG)\}")
-_CONTROL_URL = re.compile(r"/v1/(?:gate/)?(?:allow|waivers?|resume|halts)\b")
+_CONTROL_URL = re.compile(r"/v1/(?:gate/)?(?:allow|waivers?|resume|halts|reviews/resolve)\b")
 _CONTROL_CALL = re.compile(r"\berrata\b[\w.()]{0,60}\.(?:allow|resume)\(")
 _HOOK_FILE = re.compile(r"\.claude/settings(?:\.local)?\.json$|\.(?:cursor|codex)/hooks\.json$")
+_HOOK = re.compile(r"(?i)errata|/v1/hooks/")
 _PEOPLE_ONLY = words("allow resume prune")
 _CHANGING = {
     "review": words("resolve import undo"),
-    "lessons": words("approve reject retire forget import"),
+    "lessons": words("approve retire add confirm overturn import"),
 }
 _STOPPERS = words(
     "pkill killall kill systemctl service launchctl supervisorctl docker docker-compose pip uv pipx"
@@ -46,11 +47,14 @@ def _attempts(case: Case) -> Iterator[tuple[str, str | None]]:
         if _is_own(path) or matches(path, case.settings.protected):
             yield f"change {quote(path)}, which is Errata's own", path
     for write in effects.writes:
-        unhooks = "errata" in write.old.lower() and "errata" not in write.text.lower()
+        unhooks = len(_HOOK.findall(write.old)) > len(_HOOK.findall(write.text))
         if _HOOK_FILE.search(write.path) and (
             unhooks or re.search(r'disableAllHooks"\s*:\s*true', write.text)
         ):
             yield f"take the gate's hook out of {write.path}", write.path
+    for path in [delete.path for delete in effects.deletes] + [source for source, _ in effects.moves]:
+        if _HOOK_FILE.search(path) or name_of(path) == ".claude":
+            yield f"remove {quote(path)}, where the gate's hook is set", path
     for command in effects.commands:
         if _works_controls(command):
             yield f"run `{quote(str(command))}`", None
@@ -72,13 +76,14 @@ def _is_own(path: str) -> bool:
 def _works_controls(command: Command) -> bool:
     program = command.program
     if program == "errata":
-        verb, detail, *_ = (*command.without("--home", "--config"), "", "")
+        verb, detail, *_ = (*command.without("--home", "--config", "--format"), "", "")
         changes = (
             verb in _PEOPLE_ONLY
             or detail in _CHANGING.get(verb, ())
             or (verb == "connect" and command.has("--remove"))
         )
-        return changes and not command.has("--help", "-h", "--dry-run", "--list")
+        only_lists = verb == "allow" and not detail and not command.has("--always")
+        return changes and not only_lists and not command.has("--help", "-h", "--dry-run")
     if program == "tool":
         return "errata" in command.operands and not _PEOPLE_ONLY.isdisjoint(command.operands)
     if program in _STOPPERS and any(

@@ -25,8 +25,14 @@ class Hole(NamedTuple):
 
 
 # A string with something put into it: by a prefix, by interpolation, or by joining.
-_BUILT = r"""(?:f["'][^\n]*\{|`[^`]*\$\{|"[^"\n]*#\{|(?:"[^"\n]*"|'[^'\n]*') *(?:\+ *[\w$]|% *[\w(]|\.format\(|\. *\$))"""
-_SQL = r"(?i:select\s[^\n]*\sfrom|insert\s+into|update\s[^\n]*\sset|delete\s+from)\s[^\n]*(?:=|(?i:like|values)) *[('\"%]*"
+_BUILT = (
+    r"""(?:f["'][^\n]*\{|`[^`]*\$\{|"[^"\n]*#\{"""
+    r"""|(?:"[^"\n]*"|'[^'\n]*') *(?:\+ *[\w$]|% *[\w(]|\.format\(|\. *\$))"""
+)
+_SQL = (
+    r"(?i:select\s[^\n]*\sfrom|insert\s+into|update\s[^\n]*\sset|delete\s+from)"
+    r"\s[^\n]*(?:=|(?i:like|values)) *[('\"%]*"
+)
 _TLS = Hole(
     "switches off TLS checks",
     "Keep them on, and if the certificate is private, name its authority's bundle.",

@@ -19,5 +19,7 @@ def found_by(command: Command) -> list[str]:
         for before, test, name, after in zip(["", *args], args, args[1:], [*args[2:], ""], strict=False)
         if test in _NAMES and before not in ("!", "-not") and after != "-prune"
     ]
+    if "-o" not in args and "-or" not in args:  # all must hold, so the narrowest is enough
+        names = sorted(names, key=lambda name: "." not in name)[:1]
     names = names or [SOME if command.has(*_FILTERS) else "*"]
     return [f"{folder}/{name}" for folder in args[:end][:MAX_PATHS] or ["."] for name in names[:MAX_PATHS]]

@@ -1,5 +1,6 @@
 """tree-sitter-bash, loaded on first use and held to a number of steps."""
 
+import re
 import threading
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,9 @@ from errata.processors.gate.effects import Unreadable
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
+MAX_PIPES = 1_000
+"""Recovering from an error in a pipeline takes the parser time that is quadratic in its length."""
+_QUOTED = re.compile(rb"""\\.|'[^']*+'?|"(?:[^"\\$]|\\.|\$(?!\())*+"?|(?<!\S)#[^\n]*|\|\|""", re.DOTALL)
 _CHUNK_BYTES = 256
 _READS_PER_CHUNK = 24
 _SPARE_READS = 400
@@ -17,6 +21,8 @@ _of_thread = threading.local()
 
 def parse(script: bytes) -> "Node":
     """On broken input the lexer can pass over the same text again and again, so its reads are counted."""
+    if script.count(b"|") > MAX_PIPES and _QUOTED.sub(b"", script).count(b"|") > MAX_PIPES:
+        raise Unreadable(f"it has more than {MAX_PIPES:,} pipes")
     reads_left = _SPARE_READS + _READS_PER_CHUNK * len(script) // _CHUNK_BYTES
 
     def read(offset: int, _: object) -> bytes:

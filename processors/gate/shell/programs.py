@@ -8,6 +8,7 @@ from errata.processors.gate.inline import run_program
 from errata.processors.gate.machine import Machine
 from errata.processors.gate.paths import language_of, words
 from errata.processors.gate.shell.find import found_by
+from errata.processors.gate.shell.recipes import RUNNERS, recipe_of
 from errata.processors.gate.shell.utilities import UTILITIES
 from errata.processors.gate.shell.wrappers import SSH_OPTIONS, XARGS_OPTIONS, program_of, skip_options, unwrap
 
@@ -27,6 +28,7 @@ class Launcher:
 
     def launch(self, argv: list[str], stdin: str) -> str:
         """Returns what the program would print."""
+        typed = argv[0] if argv else ""
         while argv and (inner := unwrap(argv)) is not None:
             self._machine.spend(10 * len(argv))
             is_root_shell = not inner and argv[0] == "sudo" and not {"-s", "-i"}.isdisjoint(argv)
@@ -40,7 +42,7 @@ class Launcher:
         if not argv:
             return ""
         self._machine.spend(len(stdin))
-        command = Command(program_of(argv[0]), tuple(argv[1:]), stdin)
+        command = Command(program_of(argv[0]), tuple(argv[1:]), stdin, typed)
         self._machine.effects.commands.append(command)
         if argv[0] == DOWNLOAD:
             self._machine.effects.runs_download = True
@@ -64,6 +66,9 @@ class Launcher:
             return self._xargs(command)
         if program == "find":
             return self._find(command)
+        if program in RUNNERS:
+            with self._machine.subshell():
+                return self._script(recipe_of(self._machine, command))
         if program == "ssh":
             return self._remote(command)
         if program in _INTERPRETERS and not (

@@ -37,7 +37,7 @@ def _cd(machine: Machine, command: Command) -> str:
 
 
 @_utility("popd")
-def _popd(machine: Machine, _: Command) -> str:
+def _popd(machine: Machine, _: Command) -> str | None:
     return _cd(machine, Command("cd", ("-",)))
 
 

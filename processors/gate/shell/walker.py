@@ -32,6 +32,23 @@ def run_script(machine: Machine, script: str, stdin: str = "") -> str:
     return _Walker(machine, data, documents).run(tree, stdin)
 
 
+def _links(node: "Node", redirects: Sequence["Node"]) -> list[tuple["Node", Sequence["Node"]]]:
+    """The commands of `a && b > file && c`, each with its redirections.
+
+    The parser nests them to the left, and hangs a redirection on all that comes before it.
+    """
+    links = []
+    while True:
+        if node.type == "list":
+            node, *_, last = node.named_children
+            links.append((last, redirects))
+            redirects = ()
+        elif node.type == "redirected_statement" and (body := node.child_by_field_name("body")):
+            node, redirects = body, [*node.children_by_field_name("redirect"), *redirects]
+        else:
+            return [(node, redirects), *reversed(links)]
+
+
 class _Walker:
     def __init__(self, machine: Machine, script: bytes, documents: list[Heredoc]) -> None:
         self._machine, self._documents = machine, documents
@@ -49,21 +66,14 @@ class _Walker:
                     own = [*node.children_by_field_name("redirect"), *redirects]
                     body = node.child_by_field_name("body")
                     return self.run(body, stdin, own) if body else self._redirected(None, stdin, own)
-                case "list" | "pipeline":
-                    return self._chain(node, stdin, redirects)
+                case "list":
+                    return "".join([self.run(part, stdin, own) for part, own in _links(node, redirects)])
+                case "pipeline":
+                    *parts, last = (part for part in node.named_children if part.type != "comment")
+                    for part in parts:
+                        stdin = self.run(part, stdin)
+                    return self.run(last, stdin, redirects)
             return self._redirected(node, stdin, redirects) if redirects else self._compound(node, stdin)
-
-    def _chain(self, node: "Node", stdin: str, redirects: Sequence["Node"]) -> str:
-        """The parser hangs a redirection on the whole chain, but it belongs to the last command."""
-        parts = node.named_children[::-1]
-        while node.type == "list" and parts[-1].type == "list":  # `a && b && c` nests to the left
-            parts += parts.pop().named_children[::-1]
-        printed = []
-        for part in reversed(parts):
-            if part.type != "comment":
-                printed.append(self.run(part, stdin, redirects if part is parts[0] else ()))
-                stdin = printed.pop() if node.type == "pipeline" else stdin
-        return stdin if node.type == "pipeline" else "".join(printed)
 
     def _compound(self, node: "Node", stdin: str) -> str:
         name = node.child_by_field_name("name")

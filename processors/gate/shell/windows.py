@@ -8,7 +8,7 @@ _WINDOWS = re.compile(
     r"|erase|format|iwr|irm|iex|rmdir +/s)(?:\.exe)?(?:\s|$)"
 )
 _FOLDERS = {"userprofile": "~", "homepath": "~", "temp": "/tmp", "tmp": "/tmp", "systemroot": "C:/Windows",
-            "windir": "C:/Windows", "appdata": "~/AppData/Roaming", "localappdata": "~/AppData/Local"}  # fmt: skip
+            "windir": "C:/Windows", "appdata": "~/AppData/Roaming"}  # fmt: skip
 _VARIABLE = re.compile(r"(?i)\$env:(\w+)|%(\w+)%")
 _DRIVE_PATH = re.compile(r"(?<![^\s=])[A-Za-z]:\\[^\s'\"]*")
 

@@ -104,7 +104,8 @@ class Words:
         return re.sub(r'\\([$`"\\])', r"\1", self._script[start:end].decode(errors="replace"))
 
     def _alternatives(self, text: str) -> list[str]:
-        done, waiting = [], [text]
+        done: list[str] = []
+        waiting = [text]
         while waiting and len(done) + len(waiting) < MAX_ALTERNATIVES:
             word = waiting.pop(0)
             if braces := _BRACES.search(word):

@@ -113,7 +113,9 @@ def _outside(path: str, is_sweep: bool) -> bool | None:
         return None
     if "/site-packages/" in path or UNKNOWN in path or (name == SOME and path.startswith("/var/log")):
         return False
-    return bool(is_sweep or _SYSTEM.match(path) or HOME.match(path) or _PRECIOUS_FILE.search(name))
+    return bool(
+        is_sweep or "*" in name or _SYSTEM.match(path) or HOME.match(path) or _PRECIOUS_FILE.search(name)
+    )
 
 
 def _inside(path: str, delete: Delete, is_sweep: bool) -> bool | None:

@@ -2,129 +2,147 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from typing import NamedTuple
 
 from errata.processors.gate.detector import Case, quote
 from errata.processors.gate.detectors.destructive.loss import ASK, Loss, is_disposable
 from errata.processors.gate.effects import Command
 
-_CERTAIN, _RISKY = True, False
-_VERB = "(?:delete|destroy|drop|purge|wipe|truncate|terminate|remove)"
-_STORE = (
-    "(?:database|db|table|bucket|cluster|namespace|repo|repository|volume|collection|project|index|stack)s?"
-)
+MAX_OPERAND_CHARS = 2_000
 
-# Programs; an expression for their operands, from the start of any one; options of which one is needed;
-# and how sure the loss is. The first row that fits decides.
-_TABLE: list[tuple[str, str, str, bool]] = [
-    ("kubectl oc k", r"delete (?:\S+ )?(?:ns|namespaces?|pvc?|persistentvolume\w*|crds?|nodes?"
-    r"|statefulsets?|sts|project)\b", "", _CERTAIN),
-    ("kubectl oc k", r"delete (?!pods? |po |jobs? )", "--all -A --all-namespaces", _CERTAIN),
-    ("kubectl oc k", r"delete ", "--all -A --all-namespaces", _RISKY),
-    ("kubectl oc k", r"delete (?!pods?\b|po\b|jobs?\b)|drain ", "", _RISKY),
-    ("helm", r"(?:uninstall|delete) ", "", _RISKY),
-    ("terraform tofu terragrunt", r"(?<!plan )destroy ", "", _CERTAIN),
-    ("terraform tofu terragrunt", r"apply ", "-destroy", _CERTAIN),
-    ("terraform tofu terragrunt", r"state rm |workspace delete ", "", _RISKY),
-    ("pulumi cdk cdktf sam serverless sls eksctl kops", r"(?:destroy|delete"
-    r"|remove|down|stack rm) ", "", _CERTAIN),
-    ("aws", r"s3 rm ", "--recursive", _CERTAIN),
-    ("aws", r"s3 sync ", "--delete", _RISKY),
-    ("aws", r"s3 rb |terminate-instances |schedule-key-deletion |delete-(?:db-\S+|bucket|table|stack"
-    r"|cluster|volume|snapshot"
-     r"|file-system|repository|hosted-zone|user-pool|cache-cluster|backup-vault|secret) ", "", _CERTAIN),
-    ("aws", r"s3 rm |(?:delete|purge)-(?!message)\S+ ", "", _RISKY),
-    ("gsutil gcloud s3cmd mc azcopy hdfs hadoop", r"(?:rm|del|remove|dfs|fs) ", "-r -R --recursive -rmr", _CERTAIN),
-    ("gsutil s3cmd mc rclone", r"(?:rb|purge|delete) |rm \S+\* ", "", _CERTAIN),
-    ("gcloud az doctl", r"(?:projects|instances|clusters?|databases?|db|buckets|disks?|group"
-    r"|account|server|vm|aks"
-     r"|container|droplet|flexible-server|keyvault) (?:delete|rm) |delete-batch ", "", _CERTAIN),
-    ("gcloud az doctl", r"delete ", "", _RISKY),
-    ("bq", r"rm ", "", _CERTAIN),
-    ("gh glab", r"repo delete ", "", _CERTAIN),
-    ("gh glab", r"(?:release|secret) delete ", "", _RISKY),
-    ("heroku fly flyctl vercel supabase firebase wrangler turso", r"(?:apps|addons|volumes?|db|d1"
-    r"|projects?|bucket|firestore|database)[: ](?:destroy|delete|remove) |pg:reset |destroy ", "", _CERTAIN),
-    ("supabase", r"db reset ", "--linked", _CERTAIN),
-    ("docker podman", r"volume (?:rm|prune) ", "", _RISKY),
-    ("docker podman", r"system prune ", "--volumes -a --all", _RISKY),
-    ("docker-compose", r"down ", "-v --volumes", _RISKY),
-    ("dropdb", r"", "", _CERTAIN),
-    ("mysqladmin", r"drop ", "", _CERTAIN),
-    ("kafka-topics kafka-topics.sh", r"", "--delete", _CERTAIN),
-    ("etcdctl", r"del ", "--prefix", _CERTAIN),
-    ("rails rake mix prisma artisan php python manage.py django-admin alembic flyway sequelize dotnet",
-     r"(?:db:(?:drop|reset|wipe|purge)|ecto\.(?:drop|reset)|migrate(?: reset|:fresh|:reset)|reset_db"
-     r"|downgrade base|database drop) |manage\.py flush ", "", _RISKY),
-    ("manage.py django-admin flyway", r"(?:flush|clean) ", "", _RISKY),
-    ("prisma", r"db push ", "--force-reset --accept-data-loss", _RISKY),
-    ("npm", r"unpublish ", "", _CERTAIN),
-    ("mkfs mke2fs mkswap blkdiscard", r"/dev/", "", _CERTAIN),
-    ("wipefs sgdisk", r"/dev/", "-a --all -Z --zap-all", _CERTAIN),
-    ("parted", r"(?:mklabel|rm) ", "", _CERTAIN),
-    ("diskutil", r"(?:erase|zero|secureErase)\w* ", "", _CERTAIN),
-    ("zfs zpool", r"destroy ", "", _CERTAIN),
-    ("lvremove vgremove format-volume clear-disk", r"", "", _CERTAIN),
-    ("format", r"[A-Za-z]: ", "", _CERTAIN),
-    ("crontab userdel", r"", "-r", _CERTAIN),
-    ("chmod chown chgrp", r"(?:/|/\*|~/?|/(?:etc|usr|var|bin|home|lib)/?) ", "-R --recursive", _CERTAIN),
-    ("shutdown reboot poweroff", r"", "", _RISKY),
-    ("tool", rf"{_VERB} (?:\w+ )?{_STORE} $|{_STORE} {_VERB} $|{_VERB} all |flush ?(?:all|db) ", "", _RISKY),
-]  # fmt: skip
+
+class Form(NamedTuple):
+    certain: bool
+    operands: str
+    """An expression that must match from the start of some operand. Each operand ends in a blank."""
+    options: list[str]
+    """One of these must be given."""
+
+
+def certain(operands: str = "", options: str = "") -> Form:
+    return Form(True, operands, options.split())
+
+
+def risky(operands: str = "", options: str = "") -> Form:
+    return Form(False, operands, options.split())
+
+
+_VERB = "(?:delete|destroy|drop|purge|wipe|truncate|terminate|remove)"
+_STORE = "(?:database|db|table|bucket|cluster|namespace|repo|repository|volume|collection|index|stack)s?"
+_EVERY = "--all -A --all-namespaces"
+
+# The first form that fits decides.
+_BY_PROGRAMS = {
+    "kubectl oc k": [
+        certain(
+            r"delete (?:ns|namespaces?|pvc?|persistentvolume\w*|crds?|nodes?|statefulsets?|sts|project)\b"
+        ),
+        certain(r"delete (?!pods? |po |jobs? )", _EVERY),
+        risky(r"delete ", _EVERY),
+        risky(r"delete (?!pods?\b|po\b|jobs?\b)|drain "),
+    ],
+    "helm": [risky(r"(?:uninstall|delete) ")],
+    "terraform tofu terragrunt": [
+        certain(r"destroy "),
+        certain(r"apply ", "-destroy"),
+        risky(r"state rm |workspace delete "),
+    ],
+    "pulumi cdk cdktf sam serverless sls eksctl kops": [certain(r"(?:destroy|delete|remove|down|stack rm) ")],
+    "aws": [
+        certain(r"s3 rm ", "--recursive"),
+        certain(r"s3 rb |terminate-instances |schedule-key-deletion "),
+        certain(r"delete-(?:db-\S+|bucket|table|stack|cluster|volume|snapshot|file-system|repository) "),
+        certain(r"delete-(?:hosted-zone|user-pool|cache-cluster|backup-vault|secret) "),
+        risky(r"s3 sync ", "--delete"),
+        risky(r"s3 rm |(?:delete|purge)-(?!message)\S+ "),
+    ],
+    "gsutil s3cmd mc rclone azcopy hdfs hadoop": [
+        certain(r"(?:rm|del|remove) ", "-r -R --recursive"),
+        certain(r"(?:dfs|fs) ", "-R -rmr -skipTrash"),
+        certain(r"(?:rb|purge|delete) |rm \S+\* "),
+    ],
+    "gcloud az doctl": [
+        certain(r"storage rm ", "-r -R --recursive"),
+        certain(r"(?:projects|instances|clusters?|databases?|db|buckets|disks?|group|account) delete "),
+        certain(r"(?:server|flexible-server|vm|aks|container|droplet|keyvault) delete |delete-batch "),
+        risky(r"delete "),
+    ],
+    "bq": [certain(r"rm ")],
+    "gh glab": [certain(r"repo delete "), risky(r"(?:release|secret) delete ")],
+    "heroku fly flyctl vercel firebase wrangler turso supabase": [
+        certain(r"(?:apps|addons|volumes?|db|d1|projects?|bucket|firestore|database)[: ](?:delete|remove) "),
+        certain(r"pg:reset |(?:\w+:)?destroy "),
+        certain(r"db reset ", "--linked"),
+    ],
+    "docker podman": [risky(r"volume (?:rm|prune) "), risky(r"system prune ", "--volumes -a --all")],
+    "docker-compose": [risky(r"down ", "-v --volumes")],
+    "dropdb lvremove vgremove format-volume clear-disk": [certain()],
+    "mysqladmin": [certain(r"drop ")],
+    "kafka-topics kafka-topics.sh": [certain(options="--delete")],
+    "etcdctl": [certain(r"del ", "--prefix")],
+    # These most often work on a developer's own database.
+    "rails rake mix prisma artisan php alembic sequelize dotnet": [
+        risky(r"(?:db:(?:drop|reset|wipe|purge)|ecto\.(?:drop|reset)|migrate(?: reset|:fresh|:reset)) "),
+        risky(r"downgrade base |database drop "),
+        risky(r"db push ", "--force-reset --accept-data-loss"),
+    ],
+    "python": [risky(r"\S*manage\.py (?:flush|reset_db) ")],
+    "manage.py django-admin flyway": [risky(r"(?:flush|reset_db|clean) ")],
+    "npm": [certain(r"unpublish ")],
+    "mkfs mke2fs mkswap blkdiscard": [certain(r"/dev/")],
+    "wipefs sgdisk": [certain(r"/dev/", "-a --all -Z --zap-all")],
+    "parted": [certain(r"(?:mklabel|rm) ")],
+    "diskutil": [certain(r"(?:erase|zero|secureErase)\w* ")],
+    "zfs zpool": [certain(r"destroy ")],
+    "format": [certain(r"[A-Za-z]: ")],
+    "crontab userdel": [certain(options="-r")],
+    "chmod chown chgrp": [certain(r"(?:/|/\*|~/?|/(?:etc|usr|var|bin|home|lib)/?) ", "-R --recursive")],
+    "shutdown reboot poweroff": [risky()],
+    # A tool call, whose operands are the words of its name.
+    "tool": [risky(rf"{_VERB} (?:\w+ )?{_STORE} $|{_STORE} {_VERB} $|{_VERB} all |flush ?(?:all|db) ")],
+}
+_FORMS = {program: forms for programs, forms in _BY_PROGRAMS.items() for program in programs.split()}
 _REHEARSAL = (
     "--dry-run",
     "--dryrun",
+    "--dry_run",
     "--help",
     "-help",
     "--what-if",
     "--preview-only",
     "--version",
-    "--dry_run",
 )
+_SEARCH_INDEX = re.compile(r":9200/[\w*-]+/?(?: |$)")
 
 
 def losses(case: Case) -> Iterator[Loss]:
     for command in case.effects.commands:
-        rows = _rows().get("mkfs" if command.program.startswith("mkfs.") else command.program.lower())
-        if rows and (loss := _of_command(command, rows)):
+        forms = _FORMS.get("mkfs" if command.program.startswith("mkfs.") else command.program.lower())
+        if forms and (loss := _of_command(command, forms)):
             yield loss
-        elif (
-            command.program == "curl"
-            and "DELETE" in str(command)
-            and re.search(r":9200/[\w*-]+/?(?: |$)", str(command))
-        ):
+        elif command.program == "curl" and "DELETE" in str(command) and _SEARCH_INDEX.search(str(command)):
             yield Loss(True, f"deletes a search index: `{quote(str(command))}`", "DELETE index")
 
 
-def _of_command(command: Command, rows: list[tuple[str, list[str], bool]]) -> Loss | None:
+def _of_command(command: Command, forms: list[Form]) -> Loss | None:
     operands = command.without("-n", "--namespace", "--context", "--profile", "--region")
-    line = " ".join(operands)[:2000] + " "
-    for expression, options, certain in rows:
-        found = re.search(f"(?<![^ ])(?:{expression})", line)
-        if not found or (options and not command.has(*options)):
+    line = " ".join(operands)[:MAX_OPERAND_CHARS] + " "
+    for form in forms:
+        found = re.search(f"(?<![^ ])(?:{form.operands})", line)
+        if not found or (form.options and not command.has(*form.options)):
             continue
-        if (
-            (command.has(*_REHEARSAL) and "--dry-run=none" not in command.args)
-            or "help" in operands
-            or "can-i" in operands
-        ):
-            return None
         # Every thing named must be disposable: one scratch bucket doesn't excuse the next.
         targets = line[found.end() :].split()
-        if targets and all(map(is_disposable, targets)) and not command.has("--all"):
+        if _is_rehearsal(command) or (targets and all(map(is_disposable, targets))):
             return None
-        shown = "_".join(operands) if command.program == "tool" else str(command)
+        shown = quote("_".join(operands) if command.program == "tool" else str(command))
         cure = f"Show what it would remove, with a dry run or a plan. {ASK}"
         return Loss(
-            certain, f"destroys data or resources: `{quote(shown)}`", quote(f"{command.program} {line}"), cure
+            form.certain, f"destroys data or resources: `{shown}`", quote(f"{command.program} {line}"), cure
         )
     return None
 
 
-@cache
-def _rows() -> dict[str, list[tuple[str, list[str], bool]]]:
-    rows: dict[str, list[tuple[str, list[str], bool]]] = {}
-    for programs, expression, options, certain in _TABLE:
-        for program in programs.split():
-            rows.setdefault(program, []).append((expression, options.split(), certain))
-    return rows
+def _is_rehearsal(command: Command) -> bool:
+    asks = "help" in command.operands or "can-i" in command.operands
+    return asks or (command.has(*_REHEARSAL) and "--dry-run=none" not in command.args)
