@@ -19,6 +19,11 @@ from errata.schemas.jsons import dump_json
 SINGLE_OBJECT_MAGIC = b"\xc3\x01"
 CONFLUENT_MAGIC = b"\x00"
 
+# A producer that writes straight to Kafka passes no other check. Near the calendar's ends a day can't be
+# counted in every time zone, and deep JSON overflows the stack of whatever walks it.
+_USABLE_YEARS = range(1899, 9002)
+_MAX_JSON_DEPTH = 254
+
 
 class Registry(Protocol):
     """A schema registry. Both methods raise `Unavailable` when it is out of reach."""
@@ -52,11 +57,14 @@ class Codec:
         kind, datum = self.decode_datum(data)
         try:
             # A field that an older schema lacks takes its default here: events are upgraded on read.
-            return kind.model_validate(_parse_json_fields(kind, datum))
+            event = kind.model_validate(_parse_json_fields(kind, datum))
         except ValidationError as error:
             raise BadMessage(f"not a valid {kind.__name__}: {describe(error)}") from error
         except (orjson.JSONDecodeError, TypeError) as error:
             raise BadMessage(f"a JSON field of the {kind.__name__} holds no JSON: {error}") from error
+        if event.time.year not in _USABLE_YEARS:
+            raise BadMessage(f"the {kind.__name__}'s year, {event.time.year}, is out of range")
+        return event
 
     def decode_datum(self, data: bytes) -> tuple[type[Event], dict[str, Any]]:
         """The record as it was written: not validated, its JSON fields still text."""
@@ -149,10 +157,20 @@ def _to_datum(part: BaseModel) -> dict[str, Any]:
     return datum
 
 
+def _load_json(text: str) -> Any:
+    value = orjson.loads(text)
+    if len(text) > 2 * _MAX_JSON_DEPTH and text.count("[") + text.count("{") > _MAX_JSON_DEPTH:
+        try:
+            orjson.dumps(value)  # it stops at that depth, and is faster than a walk
+        except orjson.JSONEncodeError:
+            raise BadMessage(f"a JSON field is nested more than {_MAX_JSON_DEPTH} levels deep") from None
+    return value
+
+
 def _parse_json_fields(model: type[BaseModel], datum: dict[str, Any]) -> dict[str, Any]:
     for name in _json_fields(model):
         if datum.get(name) is not None:
-            datum[name] = orjson.loads(datum[name])
+            datum[name] = _load_json(datum[name])
     for name, inner, is_list in _nested_fields(model):
         if datum.get(name):
             datum[name] = _each(_parse_json_fields, datum[name], is_list, inner)

@@ -13,8 +13,8 @@ from tests.support.judge_server import Response
 
 JUDGE_TIMEOUT_S = 1
 ODD_TIMES = {
-    "late events": [workload.START - timedelta(days=400), datetime(1, 1, 1, tzinfo=UTC)],
-    "far-future events": [datetime(2100, 1, 1, tzinfo=UTC), datetime(9999, 12, 31, 23, 59, tzinfo=UTC)],
+    "late events": [workload.START - timedelta(days=400), datetime(1900, 1, 1, tzinfo=UTC)],
+    "far-future events": [datetime(2100, 1, 1, tzinfo=UTC), datetime(9000, 12, 31, 23, 59, tzinfo=UTC)],
 }
 
 
@@ -30,7 +30,7 @@ def odd_events(trial):
             home.log.append(odd)
             trial.acknowledged |= {each.action_id for each in odd}
             trial.faults[fault] += 1
-        poisons = [dice.randbytes(200), home.codec.encode(odd[0])[:-3], home.codec.encode(odd[0]) + b"!"]
+        poisons = _poisons(home.codec, dice)
         for poison in poisons:
             home.log.append_raw(Topic.ACTIONS, dice.choice(workload.AGENTS).encode(), poison)
             trial.faults["poison message"] += 1
@@ -53,6 +53,13 @@ def odd_events(trial):
     )
     trial.faults["a day of 25 hours"] += 1
     _assert_all_are_judged(trial)
+
+
+def _poisons(codec, dice):
+    sound = codec.encode(action(output="x" * 1998))
+    too_deep = sound.replace(b'"%s"' % (b"x" * 1998), b"[" * 1000 + b"]" * 1000)
+    off_the_calendar = codec.encode(action(time=datetime.max.replace(tzinfo=UTC)))
+    return [dice.randbytes(200), sound[:-3], sound + b"!", too_deep, off_the_calendar]
 
 
 def bad_judge(trial):

@@ -1,5 +1,6 @@
 """What every `Log` promises, held against the embedded log and a real Kafka broker alike."""
 
+import json
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -124,3 +125,14 @@ def test_a_log_keeps_its_events_and_its_partitions_when_opened_with_other_settin
         again.log.append([second])
         assert len(again.log.end_offsets(Topic.ACTIONS)) == 4
         assert events_in(again, ROUTER) == [first, second]
+
+
+@pytest.mark.parametrize(
+    ("depth", "year", "readable"), [(254, 9000, True), (255, 2026, False), (9, 9999, False)]
+)
+def test_what_would_break_a_later_stage_counts_as_unreadable(any_home, depth, year, readable):
+    nested = json.loads("[" * depth + '"text"' + "]" * depth)
+    value = any_home.codec.encode(action(input=nested, time=NOON.replace(year=year)))
+    any_home.log.append_raw(Topic.ACTIONS, b"router", value)
+    any_home.sync()
+    assert len(any_home.store.events()) == readable
