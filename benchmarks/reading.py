@@ -59,9 +59,7 @@ def main(rows):
         for form in ("lines", "array", "table"):
             with ProcessPoolExecutor(1) as fresh:  # so that each has a peak of its own
                 cpu_s, peak_mb = fresh.submit(measure, folder / form, rows).result()
-            print(
-                f"{form}: {cpu_s / rows * 1e6:.0f} µs a row, {cpu_s / bare_s:.1f}× json.loads, {peak_mb:.0f} MB"
-            )
+            print(f"{form}: {cpu_s / rows * 1e6:.0f} µs, {cpu_s / bare_s:.1f}× json.loads, {peak_mb:.0f} MB")
 
 
 if __name__ == "__main__":

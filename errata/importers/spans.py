@@ -96,7 +96,7 @@ def _time(value: Any) -> datetime | None:
         if isinstance(value, str) and not value.isdigit():
             time = datetime.fromisoformat(value)
             return time if time.tzinfo else time.replace(tzinfo=UTC)
-        nanoseconds = int(value or 0)
+        nanoseconds = int(value if isinstance(value, int | float | str) else 0)
         return _EPOCH + timedelta(microseconds=nanoseconds // 1000) if nanoseconds else None
     except (TypeError, ValueError, OverflowError):
         return None
