@@ -84,9 +84,7 @@ def main() -> int:
                 server.terminate()
     cuts = {name: statistics.quantiles(times, n=100) for name, times in times_ms.items()}
     for name, cut in cuts.items():
-        print(
-            f"{name:12} n {len(times_ms[name]):5}   p50 {cut[49]:5.2f}   p90 {cut[89]:5.2f}   p99 {cut[98]:6.2f} ms"
-        )
+        print(f"{name:12} n {len(times_ms[name]):5}", *(f"  p{p} {cut[p - 1]:6.2f} ms" for p in (50, 90, 99)))
     return 0 if all(cut[98] < TARGET_MS for cut in cuts.values()) else 1
 
 

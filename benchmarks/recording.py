@@ -69,7 +69,7 @@ def compare(client: Errata, rounds: int) -> bool:
     peer_us = medians["OpenTelemetry span"][0]
     for name, (caller_us, process_us) in medians.items():
         print(
-            f"{name:20} caller {caller_us:6.1f} µs ({caller_us / peer_us:.2f}x)   process {process_us:6.1f} µs"
+            f"{name:20} caller {caller_us:6.1f} µs ({caller_us / peer_us:.2f}x), process {process_us:6.1f} µs"
         )
     print(client.stats)
     return not client.stats.dropped and all(caller_us <= peer_us for caller_us, _ in medians.values())

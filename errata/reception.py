@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 from uuid import uuid4
 
+from errata.processors.recent import remember
 from errata.schemas.errors import BadMessage
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, derived_id
@@ -22,11 +23,13 @@ if TYPE_CHECKING:
     from errata.gate.service import Sink
 
 _OBSERVED_IDS = 20_000
+_REFUSED_BYTES = 2**16
 
 
 class Receipt(NamedTuple):
     action_id: str | None
     error: str | None = None
+    event_id: str = ""
 
 
 class Reception:
@@ -65,13 +68,20 @@ class Reception:
                 receipts.append(Receipt(None, letter.reason))
             else:
                 events += [event, *_unreviewed(event)]
-                receipts.append(Receipt(event.action_id))
+                receipts.append(Receipt(event.action_id, event_id=event.id))
         return events, receipts
 
-    def store(self, events: Sequence[Event]) -> None:
-        """Returns once the log has them."""
-        self._home.log.append(events)
+    def store(self, events: Sequence[Event]) -> dict[str, str]:
+        """Returns once the log has them, with a reason by event id for each that it will never take."""
+        try:
+            self._home.log.append(events)
+        except BadMessage as error:  # such as a topic with a low size limit; one item must not sink the rest
+            if len(events) == 1:
+                return {events[0].id: self._set_aside(events[0], str(error))}
+            half = len(events) // 2
+            return self.store(events[:half]) | self.store(events[half:])
         self.observe(events)
+        return {}
 
     def check(
         self, row: Mapping[str, Any], recent: Iterable[Any] = (), *, may_halt: bool = True
@@ -85,21 +95,24 @@ class Reception:
         """Let completed actions join the gate's history, each once however often it is sent."""
         if self._gate is None:
             return
-        with self._observing:
-            for event in events:
-                if (
-                    isinstance(event, Action)
-                    and event.phase == "completed"
-                    and event.id not in self._observed
-                ):
-                    self._observed[event.id] = None
-                    if len(self._observed) > _OBSERVED_IDS:
-                        self._observed.popitem(last=False)
-                    self._gate.observe(event)
+        for event in events:
+            if isinstance(event, Action) and event.phase == "completed":
+                with self._observing:  # for each action, so that a hook never waits for a whole batch
+                    if event.id not in self._observed:
+                        remember(self._observed, event.id, None, _OBSERVED_IDS)
+                        self._gate.observe(event)
 
     def close(self) -> None:
         if self._gate:
             self._gate.close()
+
+    def _set_aside(self, event: Event, reason: str) -> str:
+        payload, now = repr(event).encode()[:_REFUSED_BYTES], self._home.clock()
+        letter = dead_letter(
+            payload, self._intake.redactor, source="log", position=0, reason=reason, time=now
+        )
+        self._home.log.append([letter])
+        return letter.reason
 
 
 def _new_id(row: Mapping[str, Any]) -> str:

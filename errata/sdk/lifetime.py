@@ -20,8 +20,8 @@ class Resident(Protocol):
 
 
 _residents: list[Resident] = []
-_working = threading.RLock()
-_forking = threading.local()
+_idle = threading.Condition()
+_working: list[int] = []
 
 
 def enrol(resident: Resident) -> None:
@@ -36,8 +36,14 @@ def leave(resident: Resident) -> None:
 @contextmanager
 def no_fork() -> Iterator[None]:
     """Around short work in the background that holds a lock, which a child would inherit for ever."""
-    with _working:
+    with _idle:
+        _working.append(thread := threading.get_ident())
+    try:
         yield
+    finally:
+        with _idle:
+            _working.remove(thread)
+            _idle.notify_all()
 
 
 def close_when_child_ends() -> None:
@@ -60,19 +66,20 @@ def _close_all() -> None:
 
 
 def _before_fork() -> None:
-    _forking.holds_lock = _working.acquire(timeout=_FORK_WAIT_S)
+    _idle.acquire()  # held through the fork, so that no more work begins
+    _idle.wait_for(lambda: not _working, _FORK_WAIT_S)
     for resident in list(_residents):
         resident.before_fork()
 
 
 def _after_fork_in_parent() -> None:
-    if _forking.holds_lock:
-        _working.release()
+    _idle.release()
 
 
 def _after_fork_in_child() -> None:
-    global _working
-    _working = threading.RLock()
+    global _idle
+    _idle = threading.Condition()
+    _working.clear()
     for resident in _residents:
         resident.after_fork_in_child()
 

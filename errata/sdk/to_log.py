@@ -43,8 +43,7 @@ class ToLog:
                     read, [receipt] = self.reception.read([orjson.loads(item)], "sdk")
                     events += read
                     refusals += [receipt.error] if receipt.error else []
-        self._store(events)
-        return refusals
+        return [*refusals, *self._store(events).values()]
 
     def check(self, row: Mapping[str, Any], recent: Sequence[Any]) -> "Decision":
         return self.reception.check(row, recent)
@@ -66,7 +65,7 @@ class ToLog:
         self.reception.close()
         self._home.close()
 
-    def _store(self, events: Sequence[Event]) -> None:
+    def _store(self, events: Sequence[Event]) -> dict[str, str]:
         # Kafka may take long, and opens its own clients after a fork.
         if self._home.on_kafka or not self._may_fork:
             return self.reception.store(events)

@@ -104,5 +104,5 @@ class Services:
 
     def _store(self, rows: Sequence[Any], source: str) -> list[Receipt]:
         events, receipts = self.reception.read(rows, source)
-        self.reception.store(events)
-        return receipts
+        refused = self.reception.store(events)
+        return [Receipt(None, refused[r.event_id]) if r.event_id in refused else r for r in receipts]

@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from errata.schemas.errors import Unavailable
+from errata.schemas.errors import BadMessage, Unavailable
 from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.audit import Resolution, Review
 from errata.schemas.events.delivery import DeadLetter
@@ -109,6 +109,21 @@ def test_without_the_log_writes_are_503_and_the_gate_goes_on(server, monkeypatch
     server.services.probe()
     assert server.http.get("/readyz").status_code == 200
     assert [decision.decision for decision in server.events(GateDecision)] == ["block"]
+
+
+def test_an_event_that_the_log_refuses_sinks_no_other(server, monkeypatch):
+    append = server.home.log.append
+
+    def with_a_low_limit(events):
+        if any(getattr(event, "action_id", "") == "c" for event in events):
+            raise BadMessage("larger than the topic takes")
+        append(events)
+
+    monkeypatch.setattr(server.home.log, "append", with_a_low_limit)
+    results = server.http.post("/v1/actions", json=[ROW | {"action_id": n} for n in "abcd"]).json()["results"]
+    assert [result["action_id"] for result in results] == ["a", "b", None, "d"]
+    assert [action.action_id for action in server.events(Action)] == ["a", "b", "d"]
+    assert [letter.reason for letter in server.events(DeadLetter)] == [results[2]["error"]]
 
 
 def test_feedback_needs_its_action(server):

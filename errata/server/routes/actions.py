@@ -52,7 +52,8 @@ def _items(body: Any, services: Services) -> list[Any]:
 
 
 async def _store(services: Services, rows: list[Any], caller: str, response: Response) -> Results:
-    results = [Result(**receipt._asdict()) for receipt in await services.store(rows, f"http:{caller}")]
+    receipts = await services.store(rows, f"http:{caller}")
+    results = [Result(action_id=receipt.action_id, error=receipt.error) for receipt in receipts]
     rejected = sum(result.error is not None for result in results)
     if results and rejected == len(results):
         response.status_code = 422
