@@ -66,27 +66,7 @@ def server(request):
         yield opened
 
 
-def test_a_stopped_server_corrects_nothing_and_the_next_audit_takes_its_cases_up(
-    cli, home, jsonl, server, monkeypatch
-):
-    configure(audit=NO_MEMORY)
-    cli("ingest", jsonl(tickets(20)))
-    with closing(ModelServer()) as stopped:
-        monkeypatch.setenv("ERRATA_JUDGE", stopped.url)
-    assert cli("audit").status == 0
-    assert Counter(verdict.outcome for verdict in verdicts(home, 1)) == {"not_evaluated": 20}
-    assert home.store.events(Correction) == []
-
-    monkeypatch.setenv("ERRATA_JUDGE", server.url)
-    cli("audit")
-    answered = [verdict for verdict in verdicts(home, 1) if verdict.outcome != "not_evaluated"]
-    assert len({verdict.action_id for verdict in answered}) == len(answered) == 20
-
-    server.received.clear()
-    cli("audit")
-    assert [request for request in server.received if request.body] == []
-
-
+# First, while the shared server is not yet running: each takes 5 GB.
 @pytest.mark.vllm
 def test_the_audit_starts_and_stops_both_tiers_and_a_model_at_chance_earns_no_say(cli, home, jsonl):
     start = start_settings().model_dump()
@@ -110,6 +90,27 @@ def test_the_audit_starts_and_stops_both_tiers_and_a_model_at_chance_earns_no_sa
 def vllm_processes():
     listing = subprocess.run(["ps", "-eo", "pid=,args="], capture_output=True, text=True, check=True).stdout
     return {line.split()[0] for line in listing.splitlines() if "VLLM::" in line or "vllm serve" in line}
+
+
+def test_a_stopped_server_corrects_nothing_and_the_next_audit_takes_its_cases_up(
+    cli, home, jsonl, server, monkeypatch
+):
+    configure(audit=NO_MEMORY)
+    cli("ingest", jsonl(tickets(20)))
+    with closing(ModelServer()) as stopped:
+        monkeypatch.setenv("ERRATA_JUDGE", stopped.url)
+    assert cli("audit").status == 0
+    assert Counter(verdict.outcome for verdict in verdicts(home, 1)) == {"not_evaluated": 20}
+    assert home.store.events(Correction) == []
+
+    monkeypatch.setenv("ERRATA_JUDGE", server.url)
+    cli("audit")
+    answered = [verdict for verdict in verdicts(home, 1) if verdict.outcome != "not_evaluated"]
+    assert len({verdict.action_id for verdict in answered}) == len(answered) == 20
+
+    server.received.clear()
+    cli("audit")
+    assert [request for request in server.received if request.body] == []
 
 
 def test_the_schedule_runs_the_real_audit(tmp_path, model_server):
