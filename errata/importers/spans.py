@@ -96,7 +96,7 @@ def _time(value: Any) -> datetime | None:
         if isinstance(value, str) and not value.isdigit():
             time = datetime.fromisoformat(value)
             return time if time.tzinfo else time.replace(tzinfo=UTC)
-        nanoseconds = int(value if isinstance(value, int | float | str) else 0)
+        nanoseconds = int(value or 0)
         return _EPOCH + timedelta(microseconds=nanoseconds // 1000) if nanoseconds else None
     except (TypeError, ValueError, OverflowError):
         return None
@@ -119,5 +119,5 @@ def _value(tagged: Any, depth: int) -> Any:
     if kind.startswith("kvlist"):
         return _attributes(record(value).get("values"), depth + 1)
     if kind.startswith("int") and re.fullmatch(r"-?[0-9]{1,19}", string(value)):
-        return int(value)
+        return int(string(value))
     return value

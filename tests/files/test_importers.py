@@ -208,3 +208,20 @@ def test_a_folder_gives_its_logs_and_names_what_it_passed_over(cli, home):
     assert "a.json and 2 more" in outcome.err
     Path("p/session.JSONL").unlink()
     assert "Nothing in p" in cli("ingest", "p").err
+
+
+def test_the_mistakes_in_a_folder_of_logs_are_found(cli):
+    calls = [("Bash", {"command": "make test"})] * 4
+    calls.append(("Write", {"file_path": "/srv/app/src/load.py", "content": 'DATA = "/home/mara/data"\n'}))
+    items = [claude_line("u", "user", logs.TASK)]
+    for number, (tool, arguments) in enumerate(calls):
+        again = [{"type": "text", "text": "Once more."}, use(f"{FIRST}{number}", tool, arguments)]
+        answer = [result(f"{FIRST}{number}", logs.FAILED, is_error=tool == "Bash")]
+        items += [claude_line(f"a{number}", "assistant", again), claude_line(f"u{number}", "user", answer)]
+    Path("p").mkdir()
+    Path("p/s.jsonl").write_text(lines(items))
+    for step in (("ingest", "p"), ("worker", "--until-idle"), ("snapshot",)):
+        assert cli(*step).status == 0
+    report = cli("report").out
+    assert "hardcoded_path" in report
+    assert "repetitive_errors" in report
