@@ -24,12 +24,13 @@ def run_embedded(
     runners = [PartitionRunner(home, processor, partition, observer) for partition in partitions]
     done = 0
     while not stop.is_set():
-        before = done
-        for runner in runners:
-            records = home.log.read(Topic.ACTIONS, runner.partition, runner.next_offset, BATCH_RECORDS)
-            runner.process(records)
-            done += len(records)
-        if done > before:
+        batches = {
+            runner: home.log.read(Topic.ACTIONS, runner.partition, runner.next_offset, BATCH_RECORDS)
+            for runner in runners
+        }
+        PartitionRunner.process_together(batches)
+        if any(batches.values()):
+            done += sum(map(len, batches.values()))
             progress("worker", done, None)
         elif until_idle:
             break

@@ -3,8 +3,8 @@
 import logging
 import time
 import zlib
-from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
 from uuid import uuid4
 
 from errata.schemas.clock import from_micros
@@ -18,6 +18,8 @@ from errata.streams.home import Home
 from errata.streams.log import Record
 
 logger = logging.getLogger(__name__)
+
+_GOLDEN_RATIO = 1.618  # its multiples fall evenly between 0 and 1, however many there are
 
 Observer = Callable[[Sequence[Event], Sequence[Event]], None]
 """Told of each batch's inputs and outputs, once the outputs are on the log."""
@@ -38,6 +40,12 @@ class Processor(Protocol):
         """Raises `ValueError` for anything but what `dump` wrote."""
 
 
+class _Applied(NamedTuple):
+    inputs: list[Event]
+    outputs: list[Event]
+    next_offset: int
+
+
 class PartitionRunner:
     """Runs a processor over one partition of `actions`, from its last checkpoint.
 
@@ -54,19 +62,27 @@ class PartitionRunner:
         self.partition = partition
         self._state, self.next_offset = self._restore()
         self._saved_offset = self.next_offset
-        self._saved_at = time.monotonic()
+        self._save_at = self._next_turn()
 
     def process(self, records: Sequence[Record]) -> None:
-        """The commit order: outputs are acknowledged first, and only then may state and position be saved."""
-        records = [record for record in records if record.offset >= self.next_offset]
-        if records:
-            inputs, outputs = self._apply(records)
-            self._append(outputs, records[-1])
-            self.next_offset = records[-1].offset + 1
-            if self._observer:
-                self._observer(inputs, outputs)
-        if time.monotonic() - self._saved_at >= self._home.settings.log.checkpoint_interval_s:
-            self.save()
+        self.process_together({self: records})
+
+    @staticmethod
+    def process_together(batches: Mapping["PartitionRunner", Sequence[Record]]) -> None:
+        """The commit order: outputs are acknowledged first, and only then may state and position be saved.
+
+        All the partitions share one append, since waiting for it is most of a small batch's time.
+        """
+        applied = [runner._apply(records) for runner, records in batches.items()]
+        if outputs := [output for batch in applied for output in batch.outputs]:
+            next(iter(batches))._append(outputs)
+        for runner, batch in zip(batches, applied, strict=True):
+            runner.next_offset = batch.next_offset
+            if runner._observer and (batch.inputs or batch.outputs):
+                runner._observer(batch.inputs, batch.outputs)
+        for runner in batches:
+            if time.monotonic() >= runner._save_at:
+                runner.save()
 
     def save(self) -> None:
         if self.next_offset != self._saved_offset:
@@ -83,11 +99,19 @@ class PartitionRunner:
             except BadMessage as error:  # the last one stays valid, and only a restart is slower
                 logger.warning("Partition %d has no new checkpoint: %s.", self.partition, error)
             self._saved_offset = self.next_offset
-        self._saved_at = time.monotonic()
+        self._save_at = self._next_turn()
 
-    def _apply(self, records: Sequence[Record]) -> tuple[list[Event], list[Event]]:
+    def _next_turn(self) -> float:
+        """A save holds up the worker, so the partitions take turns over the interval."""
+        interval_s = self._home.settings.log.checkpoint_interval_s
+        turn_s = interval_s * (self.partition * _GOLDEN_RATIO % 1)
+        now = time.monotonic()
+        return now + interval_s - (now - turn_s) % interval_s
+
+    def _apply(self, records: Sequence[Record]) -> _Applied:
         inputs: list[Event] = []
         outputs: list[Event] = []
+        records = [record for record in records if record.offset >= self.next_offset]
         for record in records:
             try:
                 event = self._home.codec.decode(record.value)
@@ -97,20 +121,20 @@ class PartitionRunner:
             else:
                 inputs.append(event)
                 outputs += derived
-        return inputs, outputs
+        return _Applied(inputs, outputs, records[-1].offset + 1 if records else self.next_offset)
 
-    def _append(self, outputs: Sequence[Event], last: Record) -> None:
+    def _append(self, outputs: Sequence[Event]) -> None:
         """An output that the log can never take must not hold up its partition for ever."""
         try:
             self._home.log.append(outputs)
         except BadMessage as error:
             if len(outputs) > 1:
-                self._append(outputs[: len(outputs) // 2], last)
-                self._append(outputs[len(outputs) // 2 :], last)
+                self._append(outputs[: len(outputs) // 2])
+                self._append(outputs[len(outputs) // 2 :])
             else:
-                self._home.log.append([self._refused(outputs[0], last, str(error))])
+                self._home.log.append([self._refused(outputs[0], str(error))])
 
-    def _refused(self, output: Event, last: Record, reason: str) -> Event:
+    def _refused(self, output: Event, reason: str) -> Event:
         about = {"kind": type(output).__name__, "id": output.id, "cause": output.cause}
         return dead_letter(
             dump_json(about | {"action_id": getattr(output, "action_id", None)}).encode(),
@@ -118,7 +142,7 @@ class PartitionRunner:
             source=str(output.topic),
             position=0,  # it never had one
             reason=reason,
-            time=from_micros(last.appended_ms * 1000),
+            time=output.time,
         )
 
     def _dead_letter(self, record: Record, reason: str) -> Event:

@@ -48,10 +48,10 @@ class Assignment:
         return {partition: self._runner(partition).next_offset for partition in self._partitions}
 
     def take(self, fetched: Mapping[int, Sequence[Record]]) -> None:
-        for partition in sorted(self._partitions):
-            records = fetched.get(partition, ())
-            if not records or self._fill(partition, records[0].offset):
-                self._process(partition, records)  # with none, it may still be time for a checkpoint
+        # A partition with no records takes part too, since it may be time for its checkpoint.
+        batches = {partition: fetched.get(partition, ()) for partition in sorted(self._partitions)}
+        if all(self._fill(partition, records[0].offset) for partition, records in batches.items() if records):
+            self._process(batches)
 
     def sweep(self) -> None:
         """Move on any partition that was behind at the last sweep, and has not moved since."""
@@ -89,15 +89,17 @@ class Assignment:
             if not records:
                 break
             logger.debug("Read %d records of partition %d that Faust didn't bring.", len(records), partition)
-            self._process(partition, records)
+            self._process({partition: records})
         return True
 
-    def _process(self, partition: int, records: Sequence[Record]) -> None:
-        runner = self._runner(partition)
-        fresh = sum(record.offset >= runner.next_offset for record in records)
-        del self._runners[partition]  # if it fails, its state is ahead of the log and must not be saved
-        runner.process(records)
-        self._runners[partition] = runner
+    def _process(self, batches: Mapping[int, Sequence[Record]]) -> None:
+        work = {self._runner(partition): records for partition, records in batches.items()}
+        fresh = sum(record.offset >= runner.next_offset for runner in work for record in work[runner])
+        try:
+            PartitionRunner.process_together(work)
+        except BaseException:
+            self._runners.clear()  # their state is ahead of the log, and must not be saved
+            raise
         if fresh:
             self._done += fresh
             self._progress("worker", self._done, None)

@@ -1,6 +1,7 @@
 """Runs a processor under Faust. Workers of one group share the partitions of `actions`."""
 
 import asyncio
+import gc
 import logging
 import tempfile
 import time
@@ -48,6 +49,8 @@ def run_faust(
     assignment = Assignment(home, processor, stop, progress, observer)
     ends = home.log.end_offsets(Topic.ACTIONS)
     goal = _Goal(home, assignment, ends) if until_idle else None
+    if not until_idle:
+        gc.freeze()  # or each full collection walks all that was imported, and holds flags up for 70 ms
     while not stop.is_set() and not (goal and goal.reached()):
         try:
             with tempfile.TemporaryDirectory(prefix="errata-faust-") as folder:
