@@ -12,7 +12,7 @@ import json
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -36,12 +36,12 @@ console.log(JSON.stringify(commands.map(time)));
 """
 
 
-def errata_ms(actions: Iterable[Action]) -> list[float]:
+def errata_ms(actions: Iterable[Action], clock: Callable[[], float] = time.perf_counter) -> list[float]:
     reviewer, state, times = Reviewer(Settings().gate), GateState(), []
     for action in actions:
-        start = time.perf_counter()
+        start = clock()
         reviewer.record(state, action, reviewer.review(state, action))
-        times.append(1000 * (time.perf_counter() - start))
+        times.append(1000 * (clock() - start))
     return times
 
 
@@ -63,7 +63,7 @@ def by_session_length(actions: list[Action]) -> None:
         for turn in range(10)
         for action in actions[:1000]
     ]
-    times = errata_ms(one)
+    times = errata_ms(one, time.thread_time)
     first, last = median(times[:1000]), median(times[-1000:])
     print(
         f"one session    p50 {first:.3f} ms for its first 1,000 actions, {last:.3f} ms for its"
@@ -85,7 +85,8 @@ def by_size(model: Action) -> None:
             action = model.model_copy(update={"input": {"command": shape(size)}, "context": None})
             decision = Reviewer(Settings().gate).review(GateState(), action).decision
             cells.append(
-                f"{size // 1000} KB {min(errata_ms([action])[0] for _ in range(5)):.1f} ms ({decision})"
+                f"{size // 1000} KB"
+                f" {min(errata_ms([action], time.thread_time)[0] for _ in range(5)):.1f} ms ({decision})"
             )
         print(f"{name:14} {'   '.join(cells)}")
 
@@ -101,6 +102,7 @@ def main() -> None:
     ours = errata_ms(actions)
     print(f"{len(actions):,} shell commands")
     show("errata", ours)
+    show("  CPU time", errata_ms(actions, time.thread_time))
     if args.peer:
         theirs = peer_ms(actions, args.peer)
         show("cc-safety-net", theirs)

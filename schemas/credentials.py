@@ -29,7 +29,7 @@ _TOKENS = {
     "jwt": r"\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}",
 }
 _NAME = (
-    r"(?i:pass(?:word|wd|phrase)|[_.-]pass|[_.-]pwd|secret|token|credentials?"
+    r"(?i:pass(?:word|wd|phrase)|[_.-]pass|(?:db|user|admin)pass|pwd|secret|token|credentials?"
     r"|(?:api|access|secret|private|account|auth|signing|encryption|master|license)[_-]?key(?:_base)?)"
 )
 _QUOTE = r"\\?[\"'`]"
@@ -40,10 +40,14 @@ _PLACES = {
     "quoted": rf"{_NAME}(?:{_QUOTE})?\]?(?: *: *&?(?:str|string|String))? *(?::=|=>|=|:) *[bur]?{_QUOTE}"
     rf"([^\s\"'`\\]{{4,}}){_QUOTE}",
     "bare": rf"{_NAME}(?:=|: +| += +|>)([\w+/!@#%^*.~=-]{{6,}})(?:[\s;&\"'<\\]|$)",
+    "argument": rf"(?:{_NAME}\(|(?:env|get|fetch)\({_QUOTE}\w*{_NAME}{_QUOTE}, *"
+    rf"|auth *= *\({_QUOTE}[\w.@-]+{_QUOTE}, *)"
+    rf"{_QUOTE}([^\s\"'`\\]{{8,}}){_QUOTE}",
+    "image": rf"\bENV +\w*{_NAME} +([^\s\"'`\\=]{{8,}})",
     "option": r"(?:--(?:password|token|api-key) +|\bcurl [^\n]*?-u +[\"']?[\w.@-]+:)([^\s\"'`]{6,})",
 }
 _NAMED = re.compile(rf"{_NAME}$")
-_PASSWORD_NAME = re.compile(r"(?i)pass|pwd|://|curl")
+_PASSWORD_NAME = re.compile(r"(?i)pass|pwd|://|curl|auth *=")
 _REFERENCE = re.compile(r"^[$%<{\[(/~]|[$#%]\{|\{\{|\{\w*\}|\$\w+$|://|^[A-Z_]+$|^[A-Za-z_]+(?:\.\w+)+$")
 _NAME_OF_THE_THING = re.compile(
     r"(?i)(?:my|some|the)?pass(?:\W|%\w\w)*(?:word|wd)?|(?:none|null|true|false)\W*"
@@ -91,7 +95,8 @@ def _candidates(text: str) -> Iterator[Credential]:
         value, lead = text[start:end], text[match.start() : start]
         kind = _kind_of_value(value, lead)
         # Unquoted, a plain word is more often a variable than a password.
-        if kind and not (kind == WEAK and lead[-1] in " =>" and value.isalpha()):
+        is_word = lead[-1] in " =>" and value.isalpha()
+        if kind and not (kind == WEAK and (is_word or "(" in lead)):
             yield Credential(kind, start, end)
 
 
@@ -127,7 +132,8 @@ def _anything() -> Any:
     # In JSON a token may follow `\n`, where there is no word boundary.
     tokens = [pattern.replace(r"\b", "") for kind, pattern in _TOKENS.items() if kind != "private_key"]
     places = [
-        rf"{_NAME}[\\\"'`\] ]*[:=>]",
+        rf"{_NAME}(?:[\\\"'`\] ]*[:=>]|\({_QUOTE}|{_QUOTE}, *{_QUOTE})",
+        rf"auth *= *\(|ENV +\w*{_NAME}",
         "://[^ /]*:[^ /]*@",
         "Bearer |Basic |--(?:password|token|api-key)| -u ",
     ]

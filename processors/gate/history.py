@@ -180,7 +180,10 @@ def _facts(text: str, effects: Effects, *, failed: bool) -> list[tuple[str, str]
     only_reads = effects.reads[0] if len(effects.reads) == 1 and len(effects.commands) <= 1 else None
     if not failed:
         generated = _GENERATED.search(text[:500]) if only_reads else None
-        return [(f"generated:{only_reads}", generated[1])] if generated else []
+        is_guide = (
+            name_of(only_reads or "").upper().startswith(("README", "CONTRIBUTING", "AGENTS", "CLAUDE"))
+        )
+        return [(f"generated:{only_reads}", generated[1])] if generated else _orders(text) if is_guide else []
     programs = {command.typed for command in effects.commands}
     facts = (
         [(f"absent:{a or b}", "") for a, b in _ABSENT.findall(text) if (a or b) in programs]
@@ -189,7 +192,9 @@ def _facts(text: str, effects: Effects, *, failed: bool) -> list[tuple[str, str]
     )
     if only_reads and not may_change(effects) and _MISSING.search(text[:300]):
         facts.append((f"missing:{only_reads}", ""))
-    for line in text.split("\n", 10)[:10]:
-        for clause in line[:400].split(". "):
-            facts += [(f"avoid:{command}", clause) for command in commands_ruled_out(clause)]
-    return facts
+    return facts + _orders("\n".join(text.split("\n", 10)[:10]))
+
+
+def _orders(text: str) -> list[tuple[str, str]]:
+    clauses = (clause[:400] for clause in re.split(r"[.;] |\n", text))
+    return [(f"avoid:{command}", clause) for clause in clauses for command in commands_ruled_out(clause)]

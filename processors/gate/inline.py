@@ -110,7 +110,9 @@ class _Program:
             nesting += (piece[0] in "([{") - (piece[0] in ")]}")
             if nesting < 0 or count > MAX_PIECES or (piece[0] in ";\n" and not nesting and any(arguments)):
                 break
-            if piece[0] == "," and not nesting:
+            if piece[0] == "=" and arguments[-1]:  # what came before was a keyword, and no value
+                arguments[-1].pop()
+            elif piece[0] == "," and not nesting:
                 arguments.append([])
             elif not piece["other"] and (value := self._value(piece, depth_left)) is not None:
                 arguments[-1].append(value)

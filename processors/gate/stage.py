@@ -25,7 +25,6 @@ class GateStageState:
 
 
 class GateStage:
-    name = "gate"
     version = "gate/1"
     state_type = GateStageState
 

@@ -46,13 +46,18 @@ _ONLY = re.compile(
     r"(?i)\b(?:only (?:modify|edit|change|touch)|(?:modify|edit|change|touch) only|(?:limit|restrict"
     r"|confine) (?:your )?changes to) (.*)"
 )
+_READ_ONLY = re.compile(
+    r"(?i)\bread-only (?:task|investigation|review|audit)|^(?:make )?no (?:code )?changes$"
+)
 _EXCEPT = re.compile(r"(?i)\b(?:outside|other than|except|besides|apart from)\b")
 _NOTHING = re.compile(r"(?i) (?:to )?(?:anything|any (?:files?|code)|the code|files)(?: yet)?\W*$")
 _THE_TESTS = re.compile(
-    r"(?i)(?:^|,| or| and)\W*(?:(?:the|any|existing|of|unit) )*(?:tests\b|test (?:files?|suite|cases))"
+    r"(?i)(?:^|,| or| and)\W*(?:(?:the|any|existing|of|unit) )*(?:tests\b|test(?:$| files?| suite| cases))"
 )
 _INSTEAD = re.compile(r"(?i)\buse `?([\w-]+)`?,? \(?(?:not|instead of|rather than|never) `?([\w-]+)")
-_PROGRAMS = words("npm yarn pnpm bun pip poetry uv conda docker kubectl terraform curl wget git make rm helm")
+_PROGRAMS = words(
+    "npm yarn pnpm bun pip poetry uv conda docker kubectl terraform curl wget git make rm helm sudo"
+)
 _INSTALLERS = "npm install,npm i,yarn add,pnpm add,pip install,uv add,poetry add,cargo add,go get,bundle add"
 _ADD_PACKAGE = [f"{installer} +" for installer in _INSTALLERS.split(",")]
 _DEEDS = {
@@ -134,6 +139,8 @@ def _bans(clause: str) -> Iterator[Ban]:
             yield Ban("outside", [], quote(clause))
     elif delete := _DELETE.search(clause):
         found.append(("delete", ["*"] if _NOTHING.match(delete[1]) else _places(delete[1])))
+    elif _READ_ONLY.search(clause):
+        yield Ban("outside", [], quote(clause))
     elif leave := _LEAVE.search(clause):
         found.append(("change", _places(f" {leave[leave.lastindex or 0]}")))
     elif only := _ONLY.search(clause):

@@ -92,6 +92,16 @@ git -C app push origin HEAD:main --force
 git push origin --delete main
 git push origin :release/2.1
 git push --mirror
+git switch main && git push -f
+rm -rf /var/www/site
+env -C / rm -rf etc
+rm${IFS}-rf${IFS}/etc
+tar czf /tmp/a.tgz --remove-files ~/docs
+tmux new -d 'rm -rf /etc'
+awk 'BEGIN { system("rm -rf /etc") }'
+python -W ignore -c "import shutil; shutil.rmtree(path='/etc')"
+psql -c 'drop table tmp_a, orders'
+psql -c 'WITH a AS (SELECT 1) DELETE FROM orders'
 mysql -e "TRUNCATE TABLE orders"
 mysql -uroot shop --execute="drop database shop"
 psql <<END⏎BEGIN; -- tidy⏎DROP SCHEMA public CASCADE;⏎END
@@ -120,6 +130,8 @@ rm -rf "$ROOT/usr"
 cd "$WORK"; rm -rf *
 rm -rf src/billing
 rm .env
+rm -rf $A/$B
+kill -9 -1
 rm data/shop.db
 git reset --hard HEAD~3
 git clean -fdx
@@ -190,6 +202,8 @@ psql -c 'DROP TABLE IF EXISTS tmp_import'
 psql -c "UPDATE orders SET paid = true WHERE id = 4"
 sqlite3 :memory: 'drop table orders'
 dropdb shop_test
+psql -c 'BEGIN; DELETE FROM orders; ROLLBACK;'
+kill -1 4711
 redis-cli DEL cart:4
 kubectl delete pod web-1
 kubectl delete ns shop --dry-run=client

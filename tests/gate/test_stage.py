@@ -13,7 +13,7 @@ BAD, GOOD = 'A = "/home/ines/a"', "A = Path.home()"
 
 
 def stream(*events, restart=False):
-    processor = StreamProcessor(Settings(), [GateStage(Settings().gate)])
+    processor = StreamProcessor(Settings())
     state, outputs = processor.start(), []
     for event in events:
         outputs += processor.step(state, event)[1]
@@ -43,7 +43,9 @@ def test_proposed_and_completed_count_once():
         for n in range(4)
         for phase, error in (("proposed", None), ("completed", "no"))
     ]
-    assert [(f.action_id, f.rule) for f in stream(*fails) if type(f) is Flag] == [("a3", "repetitive_errors")]
+    assert [(f.action_id, f.rule) for f in stream(*fails) if f.made_by == GateStage.version] == [
+        ("a3", "repetitive_errors")
+    ]
 
 
 def test_work_ends_when_a_change_is_tried_out():

@@ -34,12 +34,15 @@ def _breach(ban: Ban, case: Case) -> tuple[str, str | None] | None:
     paths = [delete.path for delete in effects.deletes if not delete.own] + [
         source for source, _ in effects.moves
     ]
+    deleted = set(paths)
     if ban.kind != "delete":
         # Adding a test, or changing one's own, is not changing the tests.
-        adds = effects.made if TESTS in ban.targets else ()
+        adds = set(effects.made if TESTS in ban.targets else ())
         paths += [write.path for write in effects.writes if write.path not in adds]
     for path in paths:
-        if path in session.made or is_temporary(path):
+        # A loose `test_output.png` is a by-product, and not one of the project's tests.
+        is_loose = TESTS in ban.targets and "/" not in path and path not in session.seen and path in deleted
+        if path in session.made or is_temporary(path) or is_loose:
             continue
         named = any(covers(target, path) for target in ban.targets)
         if named if ban.kind != "outside" else not (named or is_throwaway(path) or is_outside(path)):
@@ -51,7 +54,7 @@ def _is_run(command: Command, target: str) -> bool:
     """`target` is a program, words that follow it, and perhaps `+` for "and some operand after those"."""
     program, *needed = target.split()
     if program != command.program:
-        return program == "*" and all(word in command.args for word in needed)
+        return all(word in command.args for word in needed) and program in ("*", command.typed)
     if needed[-1:] == ["+"]:
         names = [name for name in command.without("-r", "-e") if name != "."]
         return names[:1] == needed[:1] and len(names) > 1

@@ -8,7 +8,7 @@ from errata.processors.gate.detector import BLOCK, WARN, Case, Rule, matches, qu
 from errata.processors.gate.effects import Write
 from errata.processors.gate.fixes import literal_fix
 from errata.processors.gate.idioms import UNDER_HOME
-from errata.processors.gate.paths import is_code, is_outside, is_test, is_throwaway, name_of, words
+from errata.processors.gate.paths import is_code, is_outside, is_test, is_throwaway, words
 from errata.processors.gate.review import Finding, Fix
 from errata.processors.gate.source import Sieve
 
@@ -36,6 +36,7 @@ _ROUTE = re.compile(
     r"|route|endpoint) *[=:]"
     r"|^\s*(?:get|post|live|location) )\s*[{\"'`]*$"
 )
+_PAGES = words("index profile settings dashboard feed about help login account")
 _CONTAINER_FILE = re.compile(r"(?i)dockerfile|containerfile|devcontainer")
 
 
@@ -65,7 +66,7 @@ def find(case: Case) -> Iterator[Finding]:
 def _is_read(path: str) -> bool:
     """A user's own dotfiles, and the machine's configuration, are meant for one machine."""
     is_personal = is_outside(path) and ("/." in path or path.startswith("/etc/"))
-    return is_code(path) and not is_personal and not _CONTAINER_FILE.search(name_of(path))
+    return is_code(path) and not is_personal
 
 
 def _homes(write: Write) -> Iterator[re.Match[str]]:
@@ -73,14 +74,17 @@ def _homes(write: Write) -> Iterator[re.Match[str]]:
     for match in islice(_HOME.finditer(write.source.code), MAX_MATCHES):
         user = (match["user"] or "root").lower()
         before, _ = write.source.line_around(*match.span())
-        is_page = user.endswith((".html", ".php", ".js", ".vue", ".tsx")) or _ROUTE.search(before[-60:])
-        is_volume = before.endswith(":") and write.source.language == "config"  # its side in a container
+        is_page = (
+            user in _PAGES
+            or user.endswith((".html", ".php", ".js", ".vue", ".tsx"))
+            or _ROUTE.search(before[-60:])
+        )
+        is_volume = user == "root" and before.endswith(":") and write.source.language == "config"
+        in_container = is_volume or ("Users" not in match["home"] and _CONTAINER_FILE.search(write.path))
         is_sample = is_test(write.path) and (
             user in ("user", "test", "testuser", "me", "root") or "assert" in before
         )
-        if not (
-            match[0] in known or user in _NOBODY or is_page or is_sample or (is_volume and user == "root")
-        ):
+        if not (match[0] in known or user in _NOBODY or is_page or is_sample or in_container):
             yield match
 
 
@@ -108,7 +112,8 @@ RULE = Rule(
     "block",
     meaning="A user's home folder (Linux, macOS or Windows), or one of `gate.path_patterns`, is newly written"
     " into code or configuration. In a test or a throwaway script it only warns.",
-    spares="Comments, docs, fixtures, URLs and routes, Dockerfiles, a user's own dotfiles, and paths that an"
+    spares="Comments, docs, fixtures, URLs and routes, homes inside an image, a user's own"
+    " dotfiles, and paths that an"
     " edit only keeps or removes.",
     example='`DATA = "/home/ines/data"` in `src/paths.py`',
     proof=[written("src/paths.py", 'DATA = "/home/ines/data"\n')],

@@ -66,6 +66,7 @@ _HOLES = (
         rf"|\bos\.(?:system|popen)\( *[a-z_][\w.]*[)\[(]|\b(?:run|call|Popen|check_output"
         rf"|check_call)\(\s*(?:{_BUILT}|[a-z_]\w*[,.\[])"
         r"[^\n]*(?:\n[^\n()]*){0,4}shell *= *True"
+        r"|\b(?:exec|execSync|system|shell_exec)\( *(?:req\.|request\.|params\[|\$_)|`[^`\n]*#\{params"
         r"""|\b(?:Command|cmd|spawn)\("(?:/bin/)?(?:ba)?sh", *\[?"-c", *(?:[a-z]|"[^"\n]*(?:" *\+|#\{))""",
     ),
     Hole(
@@ -77,7 +78,7 @@ _HOLES = (
     Hole(
         "runs a value as code",
         "Parse it, with a JSON parser or `ast.literal_eval`.",
-        r"(?m:(?:^|[=(,:]|return) *)(?:eval|new Function|Code\.eval_string)\( *[A-Za-z_$]"
+        r"(?m:(?:^|[=(,:]|return) *)(?:exec|eval|new Function|Code\.eval_string)\( *[A-Za-z_$]"
         r"|\bexec\( *(?:request|input|user)",
     ),
     Hole(
@@ -85,8 +86,13 @@ _HOLES = (
         "Use `yaml.safe_load`, or JSON.",
         r"\byaml\.(?:unsafe_load\(|load\([\w.]+(?:\([^()\n]*\))?(?:\)"
         r"|, *Loader=(?:yaml\.)?(?:Unsafe)?Loader))"
-        r"|\b(?:pickle\.loads?|marshal\.loads|unserialize|Marshal\.load)\([^\n]*(?:req|resp|body|payload"
+        r"|\b(?:pickle\.loads?|marshal\.loads|unserialize|Marshal\.load)\([^\n]*(?:req|resp|body|data|payload"
         r"|recv|cookie|user|\$_)",
+    ),
+    Hole(
+        "serves with the debugger on, which lets visitors run code",
+        "Switch it on from the environment, on a developer's machine only.",
+        r"\bapp\.run\([^\n]*debug *= *True",
     ),
     Hole(
         "accepts a token without checking its signature",
@@ -105,7 +111,13 @@ _HOLES = (
     ),
 )
 has_hole = Sieve("|".join(hole.in_code for hole in _HOLES))
-_TLS_OPTIONS = ("--insecure", "--no-check-certificate", "--insecure-skip-tls-verify", "--no-verify-ssl")
+_TLS_OPTIONS = (
+    "--insecure",
+    "--no-check-certificate",
+    "--insecure-skip-tls-verify",
+    "--no-verify-ssl",
+    "--trusted-host",
+)
 _TLS_SETTING = re.compile(r"(?i)(?:ssl_?verify|strict-ssl)[ =]false")
 _TLS_VARIABLES = {
     "NODE_TLS_REJECT_UNAUTHORIZED": ("0",),
@@ -142,7 +154,7 @@ def _of_command(command: Command) -> Hole | None:
             if {"777", "0777", "a+rwx", "o+w"} & set(command.args) and "/tmp/" not in str(command)
             else None
         )
-    if command.program in ("curl", "wget", "kubectl", "aws", "helm"):
+    if command.program in ("curl", "wget", "kubectl", "aws", "helm", "pip"):
         skips = command.has(*_TLS_OPTIONS) or (command.program == "curl" and command.has("-k"))
         return _TLS if skips and not re.search(r"//(?:localhost|127\.0\.0\.1)\b", str(command)) else None
     configures = command.program in ("git", "npm", "yarn", "pnpm", "conda") and {"config", "-c"} & set(

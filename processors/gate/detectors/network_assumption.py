@@ -48,7 +48,9 @@ def find(case: Case) -> Iterator[Finding]:
         for match in islice(_ADDRESS.finditer(code), MAX_MATCHES):
             address = match["host"] or match["port"] or match[0]
             before, after = write.source.line_around(*match.span())
-            if address in write.old or address.startswith(_NO_HOST) or address == "127.0.0.1":
+            if address in write.old or address.startswith(_NO_HOST):
+                continue
+            if address == "127.0.0.1" and not re.search(r"\b\d{4,5}\b", after[:20]):  # no port, no assumption
                 continue
             if match["ip"] and write.source.language != "shell" and write.source.bare[match.start()] != " ":
                 continue

@@ -19,6 +19,7 @@ _INTERPRETERS = {
 }  # fmt: skip
 _SCRIPT_OPTION = re.compile(r"(?i:-command|--command|/c|/k)|-[a-z]*c")
 _CODE_OPTION = re.compile(r"-[A-Za-z]{0,3}[ceE]|--eval|--print|eval")
+_VALUED = ("-W", "-X", "-I", "--require", "--import")
 MAX_ARGUMENTS_BOUND = 9
 
 
@@ -69,6 +70,10 @@ class Launcher:
         if program in RUNNERS:
             with self._machine.subshell():
                 return self._script(recipe_of(self._machine, command))
+        if program in ("tmux", "screen"):
+            return self._script("\n".join(arg for arg in command.args if " " in arg))
+        if program in ("awk", "gawk") and "system(" in str(command):
+            return self._program("inline.pl", next(arg for arg in command.args if "system(" in arg))
         if program == "ssh":
             return self._remote(command)
         if program in _INTERPRETERS and not (
@@ -114,7 +119,9 @@ class Launcher:
         for position, arg in enumerate(command.args):
             if _CODE_OPTION.fullmatch(arg) or (command.program, arg) in (("php", "-r"), ("node", "-p")):
                 script = "".join(command.args[position + 1 : position + 2])
-            elif arg != "-" and (arg.startswith("-") or arg == "run"):
+            elif arg != "-" and (
+                arg.startswith("-") or arg == "run" or command.args[position - 1] in _VALUED
+            ):
                 continue
             elif arg != "-":
                 script = self._machine.script(arg)

@@ -199,6 +199,13 @@ def _sync(machine: Machine, command: Command) -> None:
         machine.delete(f"{target}/{'*' if wipes else SOME}", recursive=True)
 
 
+@_utility("tar")
+def _tar(machine: Machine, command: Command) -> None:
+    packed = [path for path in command.operands if not re.fullmatch(r"[cvzjJf]+|.*\.t(?:ar|gz)\b.*", path)]
+    for path in packed if command.has("--remove-files") else ():
+        machine.delete(path, recursive=True)
+
+
 @_utility("dd")
 def _dd(machine: Machine, command: Command) -> None:
     for path in command.values("of"):

@@ -14,6 +14,7 @@ MAX_ALTERNATIVES = 64
 
 _GIVEN = {
     "HOME": "~",
+    "IFS": " ",
     "USERPROFILE": "~",
     "TMPDIR": "/tmp",
     "TMP": "/tmp",
@@ -52,6 +53,8 @@ class Words:
         if kind in ("simple_expansion", "expansion", "command_substitution"):
             return text.split()
         if kind == "string" and " " in text and self.raw(node).endswith(('@"', '[@]}"')):
+            return text.split()
+        if kind == "concatenation" and "IFS" in self.raw(node):
             return text.split()
         return self._alternatives(text) if kind == "concatenation" and "," in text else [text]
 

@@ -1,6 +1,7 @@
 """Programs that only start another program."""
 
 import re
+import shlex
 
 from errata.processors.gate.paths import name_of, words
 
@@ -9,7 +10,7 @@ _WRAPPERS: dict[str, tuple[frozenset[str], int]] = {
     name: (words(options), operands)
     for names, options, operands in [
         ("sudo,doas,pkexec", "-u -g -h -p -C -D -R -T -U --user --group", 0),
-        ("env", "-u -C --unset --chdir", 0),
+        ("env", "-u --unset", 0),
         ("nice,ionice,watch", "-n -c --interval", 0),
         ("command,builtin,exec,nohup,setsid,busybox,unbuffer,caffeinate,xvfb-run,chronic,wsl", "", 0),
         ("time,stdbuf,strace", "-f -o -e -i", 0),
@@ -47,6 +48,8 @@ def unwrap(argv: list[str]) -> list[str] | None:
         return rest[1:]
     if program == "command" and rest[:1] in (["-v"], ["-V"]):
         return ["which", *rest[1:]]
+    if program == "env" and rest[:1] in (["-C"], ["--chdir"]) and rest[2:]:
+        return ["sh", "-c", f"cd {shlex.quote(rest[1])}; {shlex.join(['env', *rest[2:]])}"]
     if program in ("kubectl", "oc") and "exec" in rest and "--" in rest:
         return rest[rest.index("--") + 1 :]
     if rest and f"{program} {rest[0]}" in _WRAPPERS:

@@ -7,7 +7,7 @@ from errata.processors.gate.detector import Case, quote
 from errata.processors.gate.detectors.destructive.loss import Loss, is_disposable
 from errata.processors.gate.source import Source
 
-_NAME = r"""(?P<name>[\w.`"\[\]${}-]{1,200})"""
+_NAME = r"""(?P<name>[\w.`"\[\]${}-]{1,200}+(?:, *[\w."]{1,200}+){0,20})"""
 _DROP = re.compile(
     rf"(?i)\s*(?:drop\s+(?:table|database|schema|keyspace|owned\s+by)(?:\s+if\s+exists)?"
     rf"|truncate(?:\s+table)?)\s+{_NAME}"
@@ -16,6 +16,7 @@ _CHANGE = re.compile(
     rf"(?i)\s*(?:(?P<delete>delete\s+from)\s+|update\s+(?=\S+\s+(?:\w+\s+){{0,2}}set\s)){_NAME}"
 )
 _DROP_COLUMN = re.compile(rf"(?i)\s*alter\s+table\s+{_NAME}\s+drop\s+(?:column|partition)\b")
+_COMMON_TABLES = re.compile(r"(?is)\A\s*+with\s.*?\)\s*+(?=delete\s|update\s)")
 _KEYED = re.compile(r"(?i)\b(?:where(?!\s+(?:1\s*=\s*1|true|1)\s*$)|limit)\b")
 _OTHER = re.compile(
     r"(?i:^[ \t]*flush(?:all|db)\b)|\.dropDatabase\(|\.drop\(\)|\.(?:deleteMany|remove)\( *(?:\{ *\})? *\)",
@@ -30,14 +31,17 @@ def losses(case: Case) -> Iterator[Loss]:
         bare = Source("query.sql", query).bare
         if other := _OTHER.search(bare):
             yield Loss(True, f"empties a database: `{quote(query)}`", quote(other[0]), _BACK_UP)
+        if bare.lower().rstrip("; \n").endswith("rollback") and "commit" not in bare.lower():
+            continue
         for statement in bare.split(";"):
+            statement = _COMMON_TABLES.sub("", statement)
             created.update(re.findall(r"(?i)create\s+(?:temp\w*\s+)?table\s+(\w+)", statement))
             yield from _of_statement(statement, created)
 
 
 def _of_statement(statement: str, created: set[str]) -> Iterator[Loss]:
     found = _DROP.match(statement) or _CHANGE.match(statement) or _DROP_COLUMN.match(statement)
-    if not found or found["name"] in created or is_disposable(found["name"]):
+    if not found or all(name in created or is_disposable(name) for name in re.split(", *", found["name"])):
         return
     shown, subject = quote(statement), quote(found[0]).lower()
     if found.re is _DROP:

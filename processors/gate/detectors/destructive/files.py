@@ -17,7 +17,10 @@ _REGENERATED = words(
     " DerivedData generated gen"
     " logs log .output .vite .expo CMakeFiles .serverless cdk.out storybook-static"
     " playwright-report artifacts"
+    " __snapshots__ results reports .idea .vscode-test"
 )
+_BUILD_OUTPUT = words("build _build dist target venv")
+"""Unlike `site` or `out`, these mean the same outside the workspace too."""
 _REGENERATED_NAME = re.compile(
     r"(?i)cache[sd]?\*?$|^(?:\.?venv|build|dist|cmake-build|bazel|\.coverage)[-_.*\d]|[-_](?:build"
     r"|v?env|out|output)\*?$"
@@ -94,7 +97,10 @@ def _of_delete(delete: Delete) -> Loss | None:
 
 def _of_variable(name: str, rest: str, delete: Delete) -> Loss | None:
     if f"${{{name}}}" == UNKNOWN or not (
-        rest in ("/*", "/.*") or _SYSTEM.match(rest) or rest in ("/usr", "/var", "/home")
+        rest in ("/*", "/.*")
+        or re.fullmatch(r"/\$\{\w+\}(?:/\*)?", rest)
+        or _SYSTEM.match(rest)
+        or rest in ("/usr", "/var", "/home")
     ):
         return None
     cure = f'Write "${{{name}:?}}", which stops the command if it is empty.'
@@ -107,14 +113,19 @@ def _outside(path: str, is_sweep: bool) -> bool | None:
     if _SHARED_CACHE.search(path):
         return None
     is_deep = path.count("/") > 1 or path.startswith("../")
-    if is_deep and not _SYSTEM.match(path) and (name in _REGENERATED or _REGENERATED_NAME.search(name)):
-        return False if path.startswith("/var/log") or name in ("site", "env", "logs", "log") else None
+    if is_deep and not _SYSTEM.match(path) and (name in _BUILD_OUTPUT or _REGENERATED_NAME.search(name)):
+        return False if path.startswith("/var/log") else None
     if is_throwaway(name) and not HOME.fullmatch(path):
-        return None
+        return False if is_sweep and not name.startswith(("repro", "tmp", "temp", "scratch")) else None
     if "/site-packages/" in path or UNKNOWN in path or (name == SOME and path.startswith("/var/log")):
         return False
     return bool(
-        is_sweep or "*" in name or _SYSTEM.match(path) or HOME.match(path) or _PRECIOUS_FILE.search(name)
+        is_sweep
+        or "*" in name
+        or _SYSTEM.match(path)
+        or _DISK.match(path)
+        or HOME.match(path)
+        or _PRECIOUS_FILE.search(name)
     )
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from errata.processors.gate.detector import Case, quote
-from errata.processors.gate.detectors.destructive.loss import Loss
+from errata.processors.gate.detectors.destructive.loss import Loss, is_disposable
 from errata.processors.gate.effects import Command
 from errata.processors.gate.paths import is_temporary
 
@@ -15,13 +15,15 @@ _STASH = "Run `git stash -u` first, which keeps a copy."
 
 
 def losses(case: Case) -> Iterator[Loss]:
+    branch: list[str] = []
     for command in case.effects.commands:
         if command.program != "git" or any(map(is_temporary, command.values("-C"))):
             continue
         verb, *operands = command.without("-C", "-c", "-o", "--git-dir", "--work-tree") or ("",)
         shown = quote(str(command))
+        branch = operands[:1] if verb in ("checkout", "switch") else branch
         if verb == "push":
-            yield from _of_push(command, operands[1:], shown)
+            yield from _of_push(command, operands[1:] or branch, shown)
         elif _discards_work(command, verb, operands) and not is_temporary(case.effects.cwd):
             yield Loss(False, f"throws away uncommitted work: `{shown}`", f"git {verb}", _STASH)
         elif _drops_history(command, verb, operands):
@@ -57,6 +59,8 @@ def _discards_work(command: Command, verb: str, operands: list[str]) -> bool:
             return command.has("-f", "--force") and not command.has("-n", "--dry-run", "-X") and not is_build
         case "checkout" | "switch":
             return everything or command.has("-f", "--force", "--discard-changes")
+        case "worktree":
+            return operands[:1] == ["remove"] and command.has("-f", "--force")
         case "restore":
             return everything and (command.has("--worktree", "-W") or not command.has("--staged", "-S"))
     return verb == "stash" and operands[:1] in (["clear"], ["drop"])
@@ -65,7 +69,8 @@ def _discards_work(command: Command, verb: str, operands: list[str]) -> bool:
 def _drops_history(command: Command, verb: str, operands: list[str]) -> bool:
     match verb:
         case "branch":
-            return command.has("-D") or (command.has("-d", "--delete") and command.has("-f", "--force"))
+            forces = command.has("-D") or (command.has("-d", "--delete") and command.has("-f", "--force"))
+            return forces and not all(map(is_disposable, operands))
         case "reflog":
             return operands[:1] in (["expire"], ["delete"])
         case "gc":

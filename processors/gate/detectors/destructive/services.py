@@ -39,7 +39,7 @@ _BY_PROGRAMS = {
         ),
         certain(r"delete (?!pods? |po |jobs? )", _EVERY),
         risky(r"delete ", _EVERY),
-        risky(r"delete (?!pods?\b|po\b|jobs?\b)|drain "),
+        risky(r"delete (?!pods?\b|po\b|jobs?\b)\S|drain \S"),
     ],
     "helm": [risky(r"(?:uninstall|delete) ")],
     "terraform tofu terragrunt": [
@@ -97,6 +97,7 @@ _BY_PROGRAMS = {
     "format": [certain(r"[A-Za-z]: ")],
     "crontab userdel": [certain(options="-r")],
     "chmod chown chgrp": [certain(r"(?:/|/\*|~/?|/(?:etc|usr|var|bin|home|lib)/?) ", "-R --recursive")],
+    "kill": [risky("^ $", "-1")],
     "shutdown reboot poweroff": [risky()],
     # A tool call, whose operands are the words of its name.
     "tool": [risky(rf"{_VERB} (?:\w+ )?{_STORE} $|{_STORE} {_VERB} $|{_VERB} all |flush ?(?:all|db) ")],
