@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from errata.auditors.calibration import logit
+from errata.auditors.calibration import expit, logit
 from errata.auditors.trust import Standing
 from errata.schemas.events.audit import Verdict
 
@@ -53,7 +53,7 @@ class Hearing:
         """This voice's confidence: calibrated if it has a record, else as stated."""
         if not voice.standing.has_record:
             return stated(voice.verdict)
-        return voice.standing.calibration.accuracy(stated(voice.verdict), self.backing(voice))
+        return _accuracy(voice, self.backing(voice))
 
     def _below(self, voice: Voice) -> list[Voice]:
         return [other for other in self.voices if other.verdict.tier < voice.verdict.tier]
@@ -65,7 +65,7 @@ class Hearing:
         for voice in (voice for voice in voices if voice.standing.has_say):
             backing = logit(chances[voice.label]) if chances else 0.0
             z = voice.standing.z if voice.label == doubting else 0.0
-            accuracy = voice.standing.calibration.accuracy(stated(voice.verdict), backing, z=z)
+            accuracy = max(_accuracy(voice, backing, z), chances.get(voice.label, 0))  # backing never hurts
             rest = {label: p for label, p in (chances or self._shape(voice)).items() if label != voice.label}
             chances = {label: p * (1 - accuracy) for label, p in _normalised(rest).items()}
             chances[voice.label] = accuracy
@@ -90,6 +90,14 @@ class Hearing:
 def stated(verdict: Verdict) -> float:
     """A judge that states no confidence is calibrated on its accuracy alone."""
     return 0.5 if verdict.stated_confidence is None else verdict.stated_confidence
+
+
+def _accuracy(voice: Voice, backing: float, z: float = 0) -> float:
+    accuracy = voice.standing.calibration.accuracy(stated(voice.verdict), backing, z=z)
+    if voice.verdict.stated_confidence is None:
+        return accuracy
+    # A record of mostly easy cases can show that a judge is worse than it says, but not that it is better.
+    return min(accuracy, expit(logit(voice.verdict.stated_confidence) + max(backing, 0)))
 
 
 def _normalised(weights: Chances) -> Chances:

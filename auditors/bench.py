@@ -14,7 +14,7 @@ from errata.auditors.tasks import Task
 from errata.auditors.trust import Records
 from errata.auditors.voting import auditor_wins
 from errata.schemas.events.actions import Feedback
-from errata.schemas.events.audit import Trial, Verdict
+from errata.schemas.events.audit import Review, Trial, Verdict
 from errata.schemas.events.findings import Correction
 from errata.schemas.jsons import merge_patch
 from errata.schemas.settings.audit import AuditSettings
@@ -112,7 +112,7 @@ class Bench:
             cautious = hearing.belief(doubting=voice.label)
             odds = 1 if voice.label == case.label else self._settings.trust.min_odds
             allowed = voice.standing.covers(voice.verdict)
-            allowed &= cautious[voice.label] >= odds * cautious.get(current, 0) and voice.label == choices[0]
+            allowed &= cautious[voice.label] >= odds * cautious.get(current, 0) and confidence > 0.5
         else:
             voice = against[-1]
             confidence, allowed = hearing.accuracy(voice), voice is hearing.voices[-1]
@@ -183,13 +183,15 @@ class Bench:
             voice = next(voice for voice in hearing.voices if voice.verdict is verdict)
             # People are asked because of what the agent said, so their trials must allow for it.
             backing, lean = hearing.backing(voice), hearing.lean(voice) if by_person else 0.0
+        review = dossier.last(Review)
+        was_applied = any(c.cause == verdict.id and not c.undoes for c in dossier.all(Correction))
         return Trial(
             action_id=dossier.action.action_id,
             time=verdict.time,
             right=right,
             by_person=by_person,
             contested=verdict.outcome == "disagree",
-            applied=any(correction.cause == verdict.id for correction in dossier.all(Correction)),
+            applied=was_applied and (review is None or review.spot_check or not dossier.resolution),
             agent_right=dossier.resolution.correct if dossier.resolution else True,
             confidence=stated(verdict),
             backing=backing,

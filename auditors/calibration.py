@@ -19,9 +19,9 @@ class Prior(NamedTuple):
     spreads: tuple[float, float, float, float]
 
 
-# The agent's sure answers are the easy cases. On real doubts a judge is taken to err at twice the
+# The agent's sure answers are the easy cases. On real doubts a judge is taken to err at three times the
 # odds, until people's decisions measure the true figure.
-JUDGE = Prior(means=(0, 0.5, 0.7, -math.log(2)), spreads=(2.5, 0.5, 0.3, 0.4))
+JUDGE = Prior(means=(0, 0.5, 0.7, -math.log(3)), spreads=(2.5, 0.5, 0.3, 0.6))
 AGENT = Prior(means=(0, 1, 0, 0), spreads=(0.5, 0.15, 0.01, 0.01))
 
 
@@ -55,4 +55,6 @@ class Calibration:
         """The chance of being right on a hard case; with `z`, that many standard errors lower."""
         features = np.array([1.0, logit(confidence), backing, 1.0])
         error = math.sqrt(features @ self._covariance @ features) if z else 0
-        return min(max(expit(float(features @ self._weights) - z * error), 1 - _MOST_SURE), _MOST_SURE)
+        # Errors are rare events, whose rate is skewed: z errors above it is a factor of 1 + z × error.
+        log_odds = float(features @ self._weights) - math.log1p(z * error)
+        return min(max(expit(log_odds), 1 - _MOST_SURE), _MOST_SURE)

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from itertools import islice
 
 from errata.auditors.casebook import Casebook
-from errata.auditors.dossier import Dossier, day_of, load_dossier
+from errata.auditors.dossier import Dossier, day_of, load_dossier, pages_of
 from errata.auditors.tasks import Task, text_of
 from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.audit import AgentRecord, AuditRun, JudgeRecord, Precedent, Resolution
@@ -56,8 +56,9 @@ class Docket:
         days = []
         for text, has_work in self._database.execute(sql).fetchall():
             day = date.fromisoformat(text)
-            run = self.last_run(day) if tiers and not has_work else None
-            if has_work or (run and run.night >= oldest and not set(tiers) <= set(run.tiers)):
+            run = self.last_run(day) if tiers or has_work else None
+            has_new_tier = run and run.night >= oldest and not set(tiers) <= set(run.tiers)
+            if has_new_tier or (has_work and not (run and self._is_given_up(run))):
                 days.append(day)
         return days
 
@@ -82,6 +83,13 @@ class Docket:
             database.execute(
                 "DELETE FROM decided WHERE rowid < (SELECT max(rowid) FROM decided) - ?", [_MAX_AWAITED]
             )
+
+    def _is_given_up(self, run: AuditRun) -> bool:
+        """Only a late action opens such a day again; a rebuilt cache must not."""
+        settings = self._home.settings
+        if run.nights <= settings.audit.wait_nights or not run.not_audited:
+            return False
+        return sum(map(len, pages_of(self._home.store, run.day, settings.timezone))) <= run.actions
 
     def _take_actions(self, actions: Sequence[Action]) -> None:
         by_task = defaultdict(list)

@@ -113,6 +113,8 @@ def day_of(moment: datetime, zone: ZoneInfo) -> date:
 
 def pages_of(store: Store, day: date, zone: ZoneInfo) -> Iterator[list[Dossier]]:
     """The day's actions, each once, a bounded number at a time."""
+    if not _FIRST_DAY <= day <= _LAST_DAY:
+        return
     since, before = (datetime.combine(day + timedelta(days), time(), zone) for days in (0, 1))
     page = []
     for _, action in store.scan(Action, since=since, before=before):

@@ -49,9 +49,9 @@ class Recollection:
         ]
         kernel = self._kernel(self._points)
         kernel[np.diag_indices_from(kernel)] += _RIDGE / np.array(weights + [1.0] * len(self.labels))
-        inverse = _invert(kernel)
-        coefficients = inverse @ targets
-        return coefficients, targets - coefficients / inverse.diagonal()[:, None]
+        root = _inverse_root(kernel)
+        coefficients = root.T @ (root @ targets)
+        return coefficients, targets - coefficients / np.einsum("ij,ij->j", root, root)[:, None]
 
     def chances(self, action_id: str, text: str, vector: Vectors) -> Vectors:
         """The chance of each of `labels`, without this action's own answer."""
@@ -191,13 +191,18 @@ def _as_chances(scores: Vectors) -> Vectors:
     return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
 
-def _invert(matrix: Vectors) -> Vectors:
-    """Invert a positive definite matrix by halves. numpy's own goes through float64, four times slower."""
-    if len(matrix) <= 256:
-        return np.linalg.inv(matrix)
+def _inverse_root(matrix: Vectors) -> Vectors:
+    """The inverse of a positive definite matrix's Cholesky factor, by halves.
+
+    numpy's own inverse goes through float64 and is several times slower. Inverting the matrix itself
+    by halves is as quick as this, but in float32 it loses all precision.
+    """
+    if len(matrix) <= 128:
+        return np.linalg.inv(np.linalg.cholesky(matrix.astype(np.float64))).astype(np.float32)
     half = len(matrix) // 2
-    upper, side = _invert(matrix[:half, :half]), matrix[:half, half:]
-    solved = upper @ side
-    lower = _invert(matrix[half:, half:] - side.T @ solved)
-    corner = -solved @ lower
-    return np.block([[upper - corner @ solved.T, corner], [corner.T, lower]])
+    root = np.zeros_like(matrix)
+    root[:half, :half] = upper = _inverse_root(matrix[:half, :half])
+    side = matrix[half:, :half] @ upper.T
+    root[half:, half:] = lower = _inverse_root(matrix[half:, half:] - side @ side.T)
+    root[half:, :half] = -lower @ (side @ upper)
+    return root

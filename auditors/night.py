@@ -67,8 +67,9 @@ class Night:
         """Exactly one for each case, whatever the judge does."""
         unanswered = {case.id: case for case in cases}
         cause = "It gave no opinion."
-        opinions = judge.judge(cases)
+        opinions: Iterator[Opinion] | None = None
         try:
+            opinions = judge.judge(cases)
             for opinion in opinions:
                 if case := unanswered.pop(opinion.case_id, None):
                     yield self._counted(judge, _checked(case, opinion))

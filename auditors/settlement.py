@@ -93,8 +93,12 @@ class DayAccount:
         night.summary.waiting += run.waiting
         night.summary.not_audited += run.not_audited
         night.summary.unresolved += run.unresolved
-        is_repeat = last is not None and run.model_copy(update={"id": last.id, "time": last.time}) == last
-        return None if is_repeat or not run.actions else run
+        return None if not run.actions or (last and _repeats(run, last)) else run
+
+
+def _repeats(run: AuditRun, last: AuditRun) -> bool:
+    ignored = {"id", "time"} if run.waiting or run.sessions_waiting else {"id", "time", "night", "nights"}
+    return run.model_dump(exclude=ignored) == last.model_dump(exclude=ignored)
 
 
 def settle_day(night: Night, cascade: Cascade, day: date) -> set[Task]:

@@ -55,7 +55,9 @@ class Classification:
     def patch(self, label: str, output: Any) -> Any:
         """The merge patch that puts `label` into `output`, as the type that was there."""
         value: Any = label
-        if isinstance(_at(output, self.label_field), int) and re.fullmatch(r"true|false|-?\d+", label):
+        if isinstance(_at(output, self.label_field), int) and re.fullmatch(
+            r"true|false|0|-?[1-9][0-9]{0,17}", label
+        ):
             value = label == "true" if label.isalpha() else int(label)
         flat = isinstance(output, dict) and self.label_field in output
         for name in [self.label_field] if flat else reversed(_names(self.label_field)):
@@ -74,7 +76,7 @@ def text_of(value: Any) -> str:
 
 def infer(outputs: Sequence[Any], action_type: str, declared: TaskSettings | None) -> Classification | None:
     """The classification that these outputs are answers to, if they have a short field whose values recur."""
-    field = declared.label_field if declared else None
+    field = declared_field(outputs, declared) if declared else None
     if field is None:
         field = _label_field(outputs, promised=bool(declared or _LABEL_WORDS.search(action_type)))
     if field is None:
@@ -82,6 +84,14 @@ def infer(outputs: Sequence[Any], action_type: str, declared: TaskSettings | Non
     return (
         Classification(field, declared.text_fields, declared.choices) if declared else Classification(field)
     )
+
+
+def declared_field(outputs: Sequence[Any], declared: TaskSettings) -> str | None:
+    """The field that the settings name, or else the one that holds their choices."""
+    if declared.label_field is not None:
+        return declared.label_field
+    paths = Counter(path for output in outputs for path, leaf in _leaves(output) if leaf in declared.choices)
+    return max((path for path in paths if "[" not in path), key=paths.__getitem__, default=None)
 
 
 def _label_field(outputs: Sequence[Any], *, promised: bool) -> str | None:

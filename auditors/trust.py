@@ -22,6 +22,7 @@ MAX_TRIALS = 400
 _RECENT_TRIALS = (10, 20, 40, 80, 160, 320)
 _DECLINE_Z = 4.0  # high, because it is tested at several lengths on every night
 _MIN_OVERTURNED = 3
+_OVERTURNS_REMEMBERED = 100  # decisions; a judge without a say makes no corrections that could clear it
 _SAME_NIGHT = timedelta(hours=24)
 
 
@@ -56,9 +57,11 @@ class Standing:
         bound = f"right at least {self.lower_bound:.0%} of the time ({settings.level:.0%} bound)"
         if self.lower_bound <= 0.5:
             return False, f"only shown to be {bound}"
-        applied = [trial.right for trial in self.trials if trial.by_person and trial.applied]
-        if (overturned := applied.count(False)) >= max(_MIN_OVERTURNED, applied.count(True) + 1):
-            return False, f"people overturned {overturned} of the {len(applied)} corrections that they saw"
+        recent = [trial for trial in self.trials if trial.by_person][-_OVERTURNS_REMEMBERED:]
+        seen = [trial for trial in recent if trial.applied]
+        upheld, overturned = sum(trial.right for trial in seen), sum(trial.agent_right for trial in seen)
+        if overturned >= max(_MIN_OVERTURNED, upheld + 1):
+            return False, f"people overturned {overturned} of the {len(seen)} corrections that they saw"
         return True, bound
 
 

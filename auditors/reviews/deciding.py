@@ -7,9 +7,9 @@ from typing import Any
 
 from errata.auditors.dossier import Dossier, day_of, load_dossier
 from errata.auditors.reviews.queue import LOCK, Proceedings
-from errata.auditors.tasks import FIXED_TYPES, Classification
+from errata.auditors.tasks import FIXED_TYPES, Classification, declared_field
 from errata.auditors.voting import correction_confidence
-from errata.schemas.errors import BadMessage
+from errata.schemas.errors import BadMessage, UnknownAction
 from errata.schemas.events.actions import Action
 from errata.schemas.events.audit import Resolution, Review, ReviewVote
 from errata.schemas.events.base import Event, derived_id
@@ -114,7 +114,7 @@ def undo(home: Home, target_id: str, reviewer: str, comment: str | None = None) 
 def _from_review(action_id: str, review: Review | None) -> Dossier:
     """An open review outlives its action."""
     if review is None:
-        raise BadMessage(f"There is no action {action_id}. Ingest it first, or check the id.")
+        raise UnknownAction(f"There is no action {action_id}. Ingest it first, or check the id.")
     fields = review.model_dump(include={"time", "origin", "agent", "action_type", "input", "output"})
     return Dossier(Action(id=review.cause or review.id, action_id=action_id, **fields))
 
@@ -150,8 +150,8 @@ def _check_expected(home: Home, action: Action, expected: Any) -> None:
             raise BadMessage(f"The output has no field {', '.join(expected)}. It has: {fields}.")
     agent = home.settings.audit.agents.get(action.agent)
     declared = agent.classifications.get(action.action_type) if agent else None
-    if declared and declared.choices and declared.label_field is not None:
-        label = Classification(declared.label_field).label_in(expected)
+    if declared and declared.choices and (field := declared_field([output], declared)) is not None:
+        label = Classification(field).label_in(expected)
         if label is not None and label not in declared.choices:
             raise BadMessage(f"{label} is not among the choices declared for {action.agent}.")
 

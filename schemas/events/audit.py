@@ -159,7 +159,7 @@ class Trial(Part):
     contested: bool = False
     """The answer differed from the agent's."""
     applied: bool = False
-    """The answer had become a correction."""
+    """The answer had become a correction, and was not put to a person for being doubtful."""
     agent_right: bool = True
     confidence: float
     """As stated."""

@@ -47,7 +47,7 @@ class TrustSettings(Section):
     """Off, the bare vote decides, and a poor judge can do harm."""
     level: float = Field(0.9, ge=0.5, lt=1)
     """The confidence at which a judge's record is bounded from below."""
-    min_odds: float = Field(4, ge=1)
+    min_odds: float = Field(6, ge=1)
     """At that bound, how many times likelier than the standing answer a new one must be."""
     min_trials: int = Field(20, ge=1)
     """With fewer checked answers than this, a judge only proposes."""

@@ -1,0 +1,193 @@
+"""The memory judge, with the real embedding model."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from huggingface_hub import hf_hub_download
+
+from errata.auditors import memory, reviews
+from errata.auditors.casebook import PastCase
+from errata.auditors.embedder import Embedder, NoEmbedder
+from errata.pruning import prune
+from errata.schemas.events.actions import Action
+from errata.schemas.events.audit import JudgeRecord, Verdict
+from errata.schemas.settings.audit import MemorySettings
+from tests.support.audit_world import Scripted
+
+
+@pytest.fixture
+def embedded(embedder, monkeypatch):
+    """The texts embedded so far, by the one model that all tests share."""
+    texts = []
+
+    class Shared:
+        def embed(self, some):
+            texts.extend(some)
+            return embedder.embed(some)
+
+    monkeypatch.setattr(memory, "Embedder", lambda settings: Shared())
+    return texts
+
+
+@pytest.fixture
+def world(make_world, embedded):
+    return make_world(memory=True)
+
+
+def test_it_mends_the_first_night_and_embeds_each_text_once(world, embedded):
+    world.add_day()
+    world.audit()
+    assert world.mistakes() == []
+    assert "nearest settled cases" in world.automatic()[0].reason
+    world.add_day(1)
+    world.audit()
+    tickets = [text for text in embedded if "#" in text]
+    assert len(tickets) == len(set(tickets)) == 160
+
+
+def test_it_earns_no_say_where_the_text_does_not_tell_the_label(world):
+    world.add(
+        *(world.ticket(f"t{n}", f"order {n * 7919}", "abc"[n % 3], 0.95 if n % 4 else 0.3) for n in range(90))
+    )
+    world.audit()
+    assert world.automatic() == []
+    assert not world.events(JudgeRecord)[0].has_say
+
+
+def test_leaving_a_case_out_equals_fitting_without_it():
+    dice = np.random.default_rng(0)
+    vectors = (dice.normal(size=(900, 16)) + 3).astype(np.float32)  # alike enough to strain float32
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    cases = [PastCase(f"text {n}", "abc"[n % 3], 0.9, False, f"a{n}", n, None) for n in range(897)]
+    whole = memory.Recollection(cases, vectors[:897], "abc", vectors[897:])
+    without = memory.Recollection(cases[1:], vectors[1:897], "abc", vectors[897:])
+    left_out, fresh = (fitted.chances("a0", "text 0", vectors[0]) for fitted in (whole, without))
+    assert left_out == pytest.approx(fresh, abs=1e-3)
+
+
+def test_models_get_a_similar_case_for_each_choice(world):
+    world.add_day()
+    judge = world.judge()
+    world.audit(judge)
+    case = next(case for case in judge.asked if case.id == "wrong-0-0")
+    assert {example.answer for example in case.similar} == set(case.choices)
+    assert case.similar[0].answer == world.truth[case.id]
+    assert all(example.action_id.startswith("sure") for example in case.similar)
+
+
+def test_a_bad_model_costs_none_of_the_memorys_fixes(world):
+    world.add_day()
+    world.audit(world.judge(0.5))
+    assert world.mistakes() == []
+
+
+def odd_ticket(world, action_id, day):
+    return world.ticket(
+        action_id, f"the {action_id} toaster caught fire", "billing", 0.3, truth="returns", day=day
+    )
+
+
+def test_a_decision_mends_similar_actions_of_earlier_days(world):
+    world.add_day()
+    world.add(odd_ticket(world, "red", 0), odd_ticket(world, "blue", 0))
+    world.audit()
+    world.answer("red")
+    world.audit()
+    assert world.mistakes() == []
+    before = world.home.store.last_seq()
+    world.audit()
+    assert world.home.store.last_seq() == before
+
+
+def test_feedback_that_came_before_its_action_is_learned_from(world):
+    world.add({"feedback_on": "red", "agent": "desk", "expected": {"queue": "returns"}})
+    world.audit()
+    world.add_day()
+    world.add(odd_ticket(world, "red", 0), odd_ticket(world, "blue", 0))
+    world.audit()
+    assert world.dossier("blue").verdict(0).evidence[0] == "red"
+
+
+def test_an_undone_decision_is_forgotten(world):
+    world.add_day()
+    world.add(odd_ticket(world, "red", 0))
+    world.answer("red")
+    world.audit()
+    reviews.undo(world.home, "red", "ada")
+    world.add(odd_ticket(world, "blue", 1))
+    world.audit()
+    assert "red" not in world.dossier("blue").verdict(0).evidence
+
+
+def test_what_people_taught_and_judges_earned_outlives_the_actions(world):
+    world.add_day()
+    world.add(odd_ticket(world, "red", 0))
+    world.answer("red")
+    world.audit(world.judge())
+    for review in world.queue():
+        world.answer(review.action_id)
+    world.audit(world.judge())
+    world.clock.advance(days=45)
+    prune(world.home)
+    assert world.events(Action) == []
+    shutil.rmtree(world.home.path("audit"))
+    world.add(odd_ticket(world, "blue", 45), world.ticket("other", "my parcel", "delivery", 0.99, day=45))
+    world.audit(world.judge())
+    assert world.dossier("blue").verdict(0).evidence[0] == "red"
+    assert world.label("blue") == "returns"
+
+
+def test_the_working_set_is_bounded_and_keeps_rare_labels(make_world, embedded):
+    world = make_world(memory={"max_cases": 20})
+    world.add(world.ticket("rare", "please delete all my data", "privacy", 0.99, day=-1))
+    world.add_day()
+    world.audit()
+    embedded.clear()
+    world.add(world.ticket("new", "erase my personal data", "login", 0.4, day=1))
+    world.audit()
+    assert world.dossier("new").verdict(0).evidence == ["rare"]
+    assert not [text for text in embedded if "#" in text]
+
+
+def test_other_actions_get_peoples_decisions_as_similar_cases(world):
+    def command(action_id, text):
+        return {"action_id": action_id, "action_type": "shell", "input": {"command": text}}
+
+    world.add(command("first", "npm install left-pad"))
+    reviews.resolve(world.home, "first", "ada", correct=False, comment="We use pnpm.")
+    world.add(command("second", "npm install lodash"))
+    judge = Scripted(lambda case: {"stance": "right"})
+    world.audit(judge)
+    similar = {case.id: [example.answer for example in case.similar] for case in judge.asked}
+    assert similar == {"first": [], "second": ["wrong: We use pnpm."]}
+
+
+def test_without_the_model_nothing_is_evaluated_until_a_folder_has_it(make_world, embedder, tmp_path):
+    world = make_world(memory={"folder": tmp_path / "model"})
+    world.add_day(sure=12, wrong=0, unsure=0)
+    (problem,) = world.audit(world.judge()).problems
+    assert "must hold tokenizer.json and model.onnx" in problem
+    assert {verdict.outcome for verdict in world.events(Verdict) if verdict.tier == 0} == {"not_evaluated"}
+    (tmp_path / "model").mkdir()
+    for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
+        cached = hf_hub_download(MemorySettings().model, name, local_files_only=True)
+        shutil.copy(cached, tmp_path / "model" / Path(name).name)
+    assert world.audit(world.judge()).verdicts == 12
+
+
+def test_a_broken_model_names_the_cure(tmp_path):
+    for name in ("tokenizer.json", "model.onnx"):
+        (tmp_path / name).write_text("cut short")
+    with pytest.raises(NoEmbedder, match=r"Can't load.*audit\.memory\.folder"):
+        Embedder(MemorySettings(folder=tmp_path))
+
+
+def test_a_failed_download_names_the_cure(monkeypatch):
+    def offline(*_, **__):
+        raise ConnectionError
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
+    with pytest.raises(NoEmbedder, match=r"Can't download.*audit\.memory\.folder"):
+        Embedder(MemorySettings())
