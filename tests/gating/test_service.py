@@ -67,7 +67,7 @@ def test_a_secret_is_neither_repeated_nor_stored(gate, home):
 def test_a_halt_reaches_another_gate_through_kafka(kafka_home):
     first, second = Gate(kafka_home), Gate(kafka_home)
     first.check(secret())
-    wait_until(lambda: not second.check(shell("ls")).allowed)
+    wait_until(lambda: not second.check(shell("ls")).allowed, "the halt has arrived")
     assert second.check(shell("ls")).intervention == "emergency_stop"
     first.close()
     second.close()

@@ -8,13 +8,38 @@ from argparse import ArgumentParser, Namespace
 from errata.cli.context import open_home, stop_on_signal
 from errata.cli.output import ProgressLine
 from errata.pipeline import work
+from errata.schemas.errors import ErrataError
+from errata.schemas.progress import silent
+from errata.server.logs import log_to_stderr
+from errata.streams.partition_runner import Observer
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--until-idle", action="store_true", help="stop once the log is caught up")
+    parser.add_argument(
+        "--metrics", metavar="[HOST:]PORT", help="serve /metrics there; the host is 127.0.0.1 by default"
+    )
 
 
 def run(args: Namespace) -> int:
-    with open_home(args) as home, stop_on_signal() as stop:
-        work(home, until_idle=args.until_idle, stop=stop, progress=ProgressLine())
+    with stop_on_signal() as stop, open_home(args) as home:
+        if not args.until_idle:
+            log_to_stderr()
+        observer = _serve_metrics(args.metrics) if args.metrics else None
+        progress = ProgressLine() if args.until_idle else silent
+        work(home, until_idle=args.until_idle, stop=stop, progress=progress, observer=observer)
     return 0
+
+
+def _serve_metrics(address: str) -> Observer:
+    from prometheus_client import start_http_server
+
+    from errata.metrics.process import ProcessMetrics
+
+    host, _, port = address.rpartition(":")
+    metrics = ProcessMetrics()
+    try:
+        start_http_server(int(port), host or "127.0.0.1", metrics.registry)
+    except (ValueError, OverflowError, OSError) as error:
+        raise ErrataError(f"Can't serve metrics at {address}: {error}. Give a free port.") from None
+    return metrics.on_batch
