@@ -58,10 +58,10 @@ def main():
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--actions-a-day", type=int, default=200)
     parser.add_argument("--prune-every", type=int, default=10, metavar="DAYS")
-    args, dice, unsure = parser.parse_args(), random.Random(1), 0
+    args, dice, unsure = parser.parse_args(), random.Random(1), []
     with tempfile.TemporaryDirectory() as name, Home(Path(name), Settings(**SETTINGS), ManualClock()) as home:
         for day in range(1, DAYS + 1):
-            unsure += live_a_day(home, args.actions_a_day, dice)
+            unsure.append(live_a_day(home, args.actions_a_day, dice))
             if day % args.prune_every == 0:
                 tidy(home)
             if day % 50 == 0:
@@ -74,9 +74,11 @@ def main():
                 """SELECT count(DISTINCT day) AS days, sum(value) FILTER (metric = 'actions') AS actions,
                 sum(value) FILTER (rule = 'low_confidence') AS low_confidence FROM daily_counts"""
             )
+    days = replayed["days"]
     print(
-        f"sent {DAYS} days, {DAYS * args.actions_a_day} actions, {unsure} low_confidence; replayed {replayed}"
+        f"replayed {days} days: {replayed['actions']:,.0f} actions, {replayed['low_confidence']:,.0f} flags"
     )
+    print(f"sent on those days: {days * args.actions_a_day:,} actions, {sum(unsure[-days:]):,} unsure")
 
 
 if __name__ == "__main__":

@@ -84,7 +84,8 @@ def amount(value: float, unit: Unit, *, signed: bool = False) -> str:
         # Neither 0% nor 100% may stand for a value that is only close to it.
         digits = 2 if 0 < min(abs(value), abs(1 - value)) < 0.005 else 1
         return f"{value:{sign}.{digits}%}"
-    text = f"{value:{sign},.0f}" if abs(value) >= 100 else f"{round(value, 6):{sign}.3g}"
+    places = 6 if unit == "usd" else 2
+    text = f"{value:{sign},.0f}" if abs(value) >= 100 else f"{round(value, places):{sign}.3g}"
     return text + {"number": "", "ms": " ms", "seconds": " s", "hours": " h", "usd": " USD"}[unit]
 
 

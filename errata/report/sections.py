@@ -74,7 +74,7 @@ def _figures(report: Report) -> Iterator[tuple[str, str]]:
         if totals[key]:
             yield f"{totals[key]:,}", name
     if report.accuracy.before and report.accuracy.after:
-        yield f"{report.accuracy.before.value:.0%} → {report.accuracy.after.value:.0%}", "accuracy"
+        yield f"{report.accuracy.before.value:.0%} → {report.accuracy.after.value:.0%}", "accuracy, estimated"
     if report.safety:
         yield str(int(report.safety.value + 1e-9)), f"safety score ({report.safety.n} measures)"
     if totals["open_reviews"]:
