@@ -54,13 +54,13 @@ class LlmJudge:
     version = prompts.VERSION
 
     def __init__(self, client: ModelClient, role: str = "") -> None:
-        self._client = client
+        self.client = client
         self._role = role
         self.concurrency = client.settings.concurrency
 
     @property
     def name(self) -> str:
-        return self._client.name
+        return self.client.name
 
     def judge(self, cases: Sequence[Case]) -> Iterator[Opinion]:
         return map_unordered(self.opinion, cases, self.concurrency)
@@ -80,8 +80,8 @@ class LlmJudge:
     def _fitted(self, case: Case, ask: Callable[[Case, Brief], Opinion]) -> Opinion:
         for chars_per_token in CHARS_PER_TOKEN:
             try:
-                window = self._client.served().window_tokens
-                room = max(window - self._client.settings.reply_tokens - TEMPLATE_TOKENS, window // 4)
+                window = self.client.served().window_tokens
+                room = max(window - self.client.settings.reply_tokens - TEMPLATE_TOKENS, window // 4)
                 return ask(case, prompts.brief(case, self._role, int(room * chars_per_token)))
             except PromptTooLong as error:
                 reason = str(error)
@@ -91,7 +91,7 @@ class LlmJudge:
 
     def _classify(self, case: Case, brief: Brief) -> Opinion:
         choices = dict(zip(prompts.LETTERS, case.choices, strict=False))
-        picked = self._client.pick(brief.asking(prompts.WHICH_CATEGORY), list(choices))
+        picked = self.client.pick(brief.asking(prompts.WHICH_CATEGORY), list(choices))
         return Opinion(
             case.id,
             "label",
@@ -103,7 +103,7 @@ class LlmJudge:
         )
 
     def _review(self, case: Case, brief: Brief) -> Opinion:
-        picked = self._client.pick(brief.asking(prompts.IS_RIGHT[case.kind]), list(_STANCES))
+        picked = self.client.pick(brief.asking(prompts.IS_RIGHT[case.kind]), list(_STANCES))
         stance, confidence = _STANCES[picked.label], picked.probabilities.get(picked.label)
         shares: dict[str, float] = {_STANCES[key]: share for key, share in picked.probabilities.items()}
         opinion = Opinion(case.id, stance, confidence, probabilities=shares, tokens=picked.tokens)
@@ -123,15 +123,15 @@ class LlmJudge:
         if case.kind == "answer":
             return self._correct(case, brief)
         if case.kind == "step":
-            advised = self._client.fill(brief.asking(prompts.ADVISE), _Advice)
+            advised = self.client.fill(brief.asking(prompts.ADVISE), _Advice)
             return Opinion(case.id, "wrong", tokens=advised.tokens, **advised.value.model_dump())
-        found = self._client.fill(brief.asking(prompts.FIND_THE_STEP), _step_form(len(brief.steps)))
+        found = self.client.fill(brief.asking(prompts.FIND_THE_STEP), _step_form(len(brief.steps)))
         fields = found.value.model_dump()
         step = brief.steps[fields.pop("step") - 1]
         return Opinion(case.id, "wrong", first_wrong_step=step.action_id, tokens=found.tokens, **fields)
 
     def _correct(self, case: Case, brief: Brief) -> Opinion:
-        filled = self._client.fill(brief.asking(prompts.CORRECT_THE_ANSWER), _Correction)
+        filled = self.client.fill(brief.asking(prompts.CORRECT_THE_ANSWER), _Correction)
         original = prompts.answer_text(case)
         corrected = restore(filled.value.corrected_answer, original).strip()
         if corrected in ("", original.strip()):

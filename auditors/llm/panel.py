@@ -35,6 +35,7 @@ class Panel:
     version = LlmJudge.version
 
     def __init__(self, seats: Sequence[Seat], min_agreement: float) -> None:
+        self.clients = [seat.judge.client for seat in seats]
         self._seats = seats
         self._min_agreement = min_agreement
 
