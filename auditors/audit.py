@@ -1,6 +1,6 @@
 """The night audit, from start to end."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from datetime import date
 from functools import partial
@@ -8,10 +8,10 @@ from functools import partial
 from errata.auditors.cascade import Cascade, OpenTier
 from errata.auditors.casebook import Casebook
 from errata.auditors.judge import Judge
-from errata.auditors.llm import configured_tiers, open_tier
+from errata.auditors.llm import configured_tiers
 from errata.auditors.night import AuditSummary, Night
-from errata.auditors.settlement import revisit, settle_day
-from errata.auditors.tasks import Task
+from errata.auditors.settlement import hear_people, revisit, settle_day
+from errata.auditors.verification.judges import open_cross_validating_tier, specialists
 from errata.auditors.workspace import open_workspace
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
@@ -37,24 +37,20 @@ def run_audit(
         home.sync(progress)
         night = Night(home, database, progress, keep_going)
         night.docket.catch_up()
-        decided = night.docket.decided()
-        home.append(night.docket.precedents(decided))
-        night.docket.catch_up()
-        night.bench.learn(decided)
+        tasks = hear_people(night)
 
-        cascade = Cascade(night, _openers(home, tiers), _specialists(home))
+        cascade = Cascade(night, _openers(home, tiers), specialists(home))
         days = [day] if day else night.docket.days(list(cascade.tiers), night.date)
         days = night.summary.days = [day for day in days if day < night.date or not whole_days_only]
         cascade.run(days)
 
-        tasks = {Task.of(dossier.action) for dossier in decided}
         for done, each in enumerate(days):
             progress("settle days", done, len(days))
             tasks |= settle_day(night, cascade, each)
         for task in sorted(tasks) if day is None and keep_going() else []:
             revisit(night, task)
         home.append(night.records.changed(home.clock()))
-        night.docket.strike(days, decided)
+        night.docket.strike(days)
         return night.summary
 
 
@@ -68,8 +64,4 @@ def forget_pruned(home: Home) -> None:
 def _openers(home: Home, given: Mapping[int, Judge] | None) -> dict[int, OpenTier]:
     if given is not None:
         return {tier: partial(nullcontext[Judge], judge) for tier, judge in given.items()}
-    return {tier: partial(open_tier, home.settings, tier) for tier in configured_tiers(home.settings)}
-
-
-def _specialists(home: Home) -> dict[str, Sequence[Judge]]:
-    return {}
+    return {tier: partial(open_cross_validating_tier, home, tier) for tier in configured_tiers(home.settings)}

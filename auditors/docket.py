@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from itertools import islice
 
 from errata.auditors.casebook import Casebook
-from errata.auditors.dossier import Dossier, day_of, load_dossier, pages_of
+from errata.auditors.dossier import PAGE_ACTIONS, Dossier, day_of, load_dossier, pages_of
 from errata.auditors.tasks import Task, text_of
 from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.audit import AgentRecord, AuditRun, JudgeRecord, Precedent, Resolution
@@ -22,6 +22,9 @@ AGENT = ""
 _KINDS = (Action, Flag, Feedback, Resolution, Correction, Precedent, AuditRun, JudgeRecord, AgentRecord)
 _PAGE_EVENTS = 5000
 _MAX_AWAITED = 10_000  # decisions whose action has not arrived
+_TRIM_AWAITED = (
+    "DELETE FROM decided WHERE rowid IN (SELECT rowid FROM decided ORDER BY 1 DESC LIMIT -1 OFFSET ?)"
+)
 
 
 class Docket:
@@ -29,6 +32,7 @@ class Docket:
         self._home = home
         self._database = database
         self._casebook = casebook
+        self._heard: list[int] = []
 
     def catch_up(self) -> None:
         """Read what the store has gained. Each page commits together with the position after it."""
@@ -41,10 +45,15 @@ class Docket:
                     self._take(event)
                 self._database.execute("UPDATE state SET seq = ?", [page[-1][0]])
 
-    def decided(self) -> list[Dossier]:
-        """The actions that people have spoken on since the last audit."""
-        ids = self._database.execute("SELECT action_id FROM decided ORDER BY rowid").fetchall()
-        return [dossier for (id_,) in ids if (dossier := load_dossier(self._home.store, id_))]
+    def decided(self) -> Iterator[list[Dossier]]:
+        """The actions that people have spoken on since the last audit, a page at a time."""
+        rows = self._database.execute("SELECT rowid, action_id FROM decided ORDER BY rowid").fetchall()
+        for start in range(0, len(rows), PAGE_ACTIONS):
+            page = {
+                row: load_dossier(self._home.store, id_) for row, id_ in rows[start : start + PAGE_ACTIONS]
+            }
+            self._heard += [row for row, dossier in page.items() if dossier]
+            yield list(filter(None, page.values()))
 
     def precedents(self, dossiers: Sequence[Dossier]) -> list[Precedent]:
         return [precedent for dossier in dossiers if (precedent := self._precedent(dossier))]
@@ -73,16 +82,12 @@ class Docket:
         record = self._home.store.get(row[0]) if row else None
         return record if isinstance(record, JudgeRecord | AgentRecord) else None
 
-    def strike(self, days: Sequence[date], decided: Sequence[Dossier]) -> None:
-        """Call it once all that follows from them is on the log."""
+    def strike(self, days: Sequence[date]) -> None:
+        """Mark these days and the decisions read as done, once all that follows from them is on the log."""
         with self._database as database:
             database.executemany("UPDATE days SET changed = 0 WHERE day = ?", [(str(day),) for day in days])
-            database.executemany(
-                "DELETE FROM decided WHERE action_id = ?", [(d.action.action_id,) for d in decided]
-            )
-            database.execute(
-                "DELETE FROM decided WHERE rowid < (SELECT max(rowid) FROM decided) - ?", [_MAX_AWAITED]
-            )
+            database.executemany("DELETE FROM decided WHERE rowid = ?", [(row,) for row in self._heard])
+            database.execute(_TRIM_AWAITED, [_MAX_AWAITED])
 
     def _is_given_up(self, run: AuditRun) -> bool:
         """Only a late action opens such a day again; a rebuilt cache must not."""
@@ -107,7 +112,7 @@ class Docket:
                 if action := self._home.store.action(event.action_id):
                     self._mark_changed(day_of(action.time, self._home.settings.timezone))
             case Feedback() | Resolution() | Correction(corrected_by="human"):
-                execute("INSERT OR REPLACE INTO decided VALUES (?)", [event.action_id])
+                execute("INSERT OR REPLACE INTO decided (action_id) VALUES (?)", [event.action_id])
             case Precedent():
                 self._casebook.add_precedent(event)
             case AuditRun():

@@ -25,6 +25,7 @@ _PERSON_WEIGHT = 3.0
 # Ridge scores are not probabilities. This gives them the right shape; the judge's record does the rest.
 _SCORE_FLOOR, _SCORE_POWER = 0.03, 2.5
 _NEIGHBOURS = 5
+_NEAR_IDENTICAL = 0.75
 _TASKS_IN_MEMORY = 16
 _EMBEDDED_AT_ONCE = 200
 
@@ -37,6 +38,7 @@ class Recollection:
         self.labels = labels
         self.rows = {case.text: row for row, case in enumerate(cases)}
         self.vectors = vectors
+        self._columns = {label: column for column, label in enumerate(labels)}
         self._points = np.vstack([vectors, names])  # a label's own name counts as one example of it
 
     @cached_property
@@ -57,9 +59,23 @@ class Recollection:
         """The chance of each of `labels`, without this action's own answer."""
         coefficients, left_out = self._fit
         row = self.rows.get(text)
-        if row is not None and self.cases[row].action_id == action_id:
-            return _as_chances(left_out[row])
-        return _as_chances(self._kernel(vector) @ coefficients)
+        own = row if row is not None and self.cases[row].action_id == action_id else None
+        chances = _as_chances(self._kernel(vector) @ coefficients if own is None else left_out[own])
+        if own is None and row is not None and self.cases[row].by_person:
+            return chances
+        # Where near-identical texts have no majority, the label isn't in the text ("order 4411"), and
+        # the fit is only following the digits.
+        around = self._labels_around(vector, own)
+        return chances if around is None or around.max() >= 0.5 else (chances + 3 * around) / 4
+
+    def _labels_around(self, vector: Vectors, own: int | None) -> Vectors | None:
+        similarities = self.vectors @ vector
+        close = [row for row in np.flatnonzero(similarities >= _NEAR_IDENTICAL) if row != own]
+        votes = np.zeros(len(self.labels), dtype=np.float32)
+        for row in sorted(close, key=lambda row: -similarities[row])[: 2 * _NEIGHBOURS]:
+            if (case := self.cases[row]).label in self._columns:
+                votes[self._columns[case.label]] += case.confidence**2
+        return votes / votes.sum() if len(close) >= 3 and votes.any() else None
 
     def misfits(self) -> list[PastCase]:
         """The agent's answers that the other cases speak against, the most strongly first."""

@@ -101,6 +101,28 @@ def _repeats(run: AuditRun, last: AuditRun) -> bool:
     return run.model_dump(exclude=ignored) == last.model_dump(exclude=ignored)
 
 
+def hear_people(night: Night) -> set[Task]:
+    """Learn from people's decisions since the last audit, and give way to them. Returns their tasks."""
+    tasks = set()
+    for page in night.docket.decided():
+        night.home.append(night.docket.precedents(page))
+        night.bench.learn(page)
+        # A user's word ranks below the audit's on the log, and a reviewer's "right" may race with it.
+        for dossier in page:
+            decision, correction = dossier.decision, dossier.correction
+            if decision and correction and correction.corrected_by == "auditor":
+                wanted = (
+                    dossier.action.output
+                    if decision.correct
+                    else merge_patch(dossier.output, decision.expected)
+                )
+                if (decision.correct or decision.expected is not None) and wanted != dossier.output:
+                    _append(night, _withdrawals(night, dossier, decision.source, "A person said otherwise."))
+        tasks |= {Task.of(dossier.action) for dossier in page}
+    night.docket.catch_up()
+    return tasks
+
+
 def settle_day(night: Night, cascade: Cascade, day: date) -> set[Task]:
     """Correct, queue and account for one day. Returns the tasks that it had."""
     triage, account = Triage(night, day), DayAccount(night, cascade, day)
@@ -171,15 +193,22 @@ def _apply(night: Night, dossier: Dossier, ruling: Ruling) -> list[Correction]:
         corrected_by="auditor",
         output=merge_patch(streams[-1], verdict.output) if streams else verdict.output,
         confidence=correction_confidence(ruling.confidence - reported, evidence_count, by_person=False),
-        reason=f"{why} {verdict.judge} is {ruling.confidence:.0%} sure, {ruling.grounds}.".strip(),
+        reason=f"{why} {verdict.judge} is {min(ruling.confidence, 0.99):.0%} sure, {ruling.grounds}.".strip(),
         author=verdict.judge,
     )
     corrections = [correction]
     if verdict.outcome == "agree":  # the agent was right after all
-        corrections = [
-            correction.model_copy(update={"id": derived_id(c.id, "undo"), "undoes": c.id, "output": None})
-            for c in standing
-            if c.corrected_by == "auditor"
-        ]
+        corrections = _withdrawals(night, dossier, verdict, correction.reason)
     dossier.events += corrections
     return corrections
+
+
+def _withdrawals(night: Night, dossier: Dossier, cause: Event, reason: str) -> list[Correction]:
+    changes = {"time": night.home.clock(), "cause": cause.id, "output": None, "reason": reason}
+    return [
+        correction.model_copy(
+            update={"id": derived_id(correction.id, "undo"), "undoes": correction.id} | changes
+        )
+        for correction in dossier.standing_corrections()
+        if correction.corrected_by == "auditor"
+    ]

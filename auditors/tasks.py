@@ -106,7 +106,8 @@ def _label_field(outputs: Sequence[Any], *, promised: bool) -> str | None:
         is_number = any(type(_at(output, path)) in (int, float) for output in outputs)
         if labels.total() < 0.8 * len(outputs) or len(labels) > MAX_LABELS or (is_number and not named):
             continue
-        recurs = 1 < len(labels) <= (1 - _MIN_REPEATED_SHARE) * labels.total()
+        repeated_share = 1 - len(labels) / labels.total()
+        recurs = len(labels) > 1 and repeated_share >= _MIN_REPEATED_SHARE / (4 if named else 1)
         too_early_to_tell = len(outputs) < _MIN_SAMPLES_TO_DOUBT_A_NAME
         if recurs or (too_early_to_tell and (named or promised)):
             ranked.append((named, recurs, len(labels), path))

@@ -13,11 +13,11 @@ from errata.schemas.errors import ErrataError
 from errata.schemas.jsons import digest
 from errata.streams.home import Home
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 _TABLES = """
     CREATE TABLE state (fingerprint TEXT NOT NULL, seq INTEGER NOT NULL);
     CREATE TABLE days (day TEXT PRIMARY KEY, run_id TEXT, changed INTEGER NOT NULL, is_open INTEGER);
-    CREATE TABLE decided (action_id TEXT PRIMARY KEY);
+    CREATE TABLE decided (rowid INTEGER PRIMARY KEY AUTOINCREMENT, action_id TEXT UNIQUE);
     CREATE TABLE records (
         agent TEXT, action_type TEXT, judge TEXT, event_id TEXT NOT NULL,
         PRIMARY KEY (agent, action_type, judge));

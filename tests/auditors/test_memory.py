@@ -191,3 +191,12 @@ def test_a_failed_download_names_the_cure(monkeypatch):
     monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
     with pytest.raises(NoEmbedder, match=r"Can't download.*audit\.memory\.folder"):
         Embedder(MemorySettings())
+
+
+def test_near_identical_texts_with_no_majority_correct_nothing(world):
+    world.add_day(wrong=0)
+    labels = ["billing", "delivery", "login", "returns"] * 3
+    world.add(*(world.ticket(f"o{n}", f"Online order {4400 + n * 37}", x, 0.5) for n, x in enumerate(labels)))
+    world.answer("o0")
+    world.audit()
+    assert world.automatic() == []

@@ -191,3 +191,15 @@ def test_an_answer_is_rewritten_only_after_people_have_vouched_for_the_judge(wor
     assert world.dossier("later").output == {"text": "yes"}
     world.audit(judge, day=world.clock().date())
     assert len(world.automatic()) == 1
+
+
+@pytest.mark.parametrize("feedback", [{"expected": {"queue": "sales"}}, {"correct": True}])
+def test_a_correction_gives_way_to_a_users_later_word(world, feedback):
+    world.add_day()
+    world.audit(world.judge())
+    world.add({"feedback_on": "wrong-0-0", "agent": "desk"} | feedback)
+    world.audit(world.judge())
+    assert (
+        world.label("wrong-0-0")
+        == feedback.get("expected", world.dossier("wrong-0-0").action.output)["queue"]
+    )

@@ -69,7 +69,7 @@ class World:
         for kind, count in (("sure", sure), ("wrong", wrong), ("unsure", unsure)):
             for number in range(count):
                 truth, other = dice.sample(sorted(TOPICS), 2)
-                text = f"{dice.choice(OPENINGS)}{dice.choice(TOPICS[truth])}{dice.choice(ENDINGS)} #{day}{number}"
+                text = "".join(map(dice.choice, (OPENINGS, TOPICS[truth], ENDINGS))) + f" #{day}{number}"
                 label, confidence = other if kind == "wrong" else truth, 0.97 if kind == "sure" else 0.45
                 rows.append(
                     self.ticket(f"{kind}-{day}-{number}", text, label, confidence, truth=truth, day=day)

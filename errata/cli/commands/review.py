@@ -108,7 +108,7 @@ def _import(args: Namespace) -> int:
     counts: Counter[str] = Counter()
     progress, reviewer = ProgressLine(), args.reviewer or person()
     with open_home(args) as home:
-        for row in read_rows(args.files):
+        for row in read_rows(args.files, home.settings.limits):
             try:
                 counts[_kind_of(_import_row(home, row, reviewer))] += 1
             except BadMessage as error:
