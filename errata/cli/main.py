@@ -1,9 +1,11 @@
 """The entry point. Exit status: 1 when something was blocked, failed or rejected; 2 when it could not run."""
 
+import gc
 import os
 import sys
 from argparse import Action, ArgumentParser
 from collections.abc import Sequence
+from io import TextIOWrapper
 from typing import Any
 
 from errata.cli.output import say
@@ -40,7 +42,16 @@ def _command_in(words: list[str]) -> str | None:
     return words[0] if words[0] in module_names(COMMANDS) else None
 
 
+def _prepare_process() -> None:
+    # By default each batch of events sets off collections that find nothing: a fifth of a worker's time.
+    gc.set_threshold(100_000)
+    if isinstance(sys.stdout, TextIOWrapper):
+        # Files and pipes get UTF-8 whatever the locale, and a terminal never fails on a character.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
+    _prepare_process()
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     args = build_parser(_command_in(words)).parse_args(words)
     try:

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -30,3 +33,12 @@ def test_a_table_fits_the_terminal_but_keeps_ids_whole(capsys, monkeypatch):
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     print_rows([{"action_id": "i" * 50, "text": "t" * 200}], "table")
     assert capsys.readouterr().out.splitlines()[2] == "i" * 50 + "  " + "t" * 27 + "…"
+
+
+def test_an_ascii_locale_loses_nothing(jsonl):
+    path = jsonl([{"agent": "a", "action_type": "t", "action_id": "é"}])
+    command = [sys.executable, "-m", "errata", "check", path, "--format", "jsonl"]
+    done = subprocess.run(
+        command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True, check=True
+    )
+    assert json.loads(done.stdout)["action_id"] == "é"
