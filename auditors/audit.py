@@ -1,7 +1,7 @@
 """The night audit, from start to end."""
 
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from datetime import date
 from functools import partial
 
@@ -63,5 +63,9 @@ def forget_pruned(home: Home) -> None:
 
 def _openers(home: Home, given: Mapping[int, Judge] | None) -> dict[int, OpenTier]:
     if given is not None:
-        return {tier: partial(nullcontext[Judge], judge) for tier, judge in given.items()}
+        return {tier: partial(_already_open, judge) for tier, judge in given.items()}
     return {tier: partial(open_cross_validating_tier, home, tier) for tier in configured_tiers(home.settings)}
+
+
+def _already_open(judge: Judge) -> AbstractContextManager[Judge]:
+    return nullcontext(judge)

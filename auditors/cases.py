@@ -92,6 +92,7 @@ class Questions:
             evidence=list(opinion.evidence),
             agreement=opinion.agreement,
             tokens=opinion.tokens,
+            duration_ms=opinion.duration_ms,
             **self._finding(action, opinion),
         )
 

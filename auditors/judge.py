@@ -78,6 +78,7 @@ class Opinion:
     advice: str = ""
     evidence: tuple[str, ...] = ()  # The ids of settled actions that bear the label out.
     agreement: float | None = None  # The weighted share of a panel behind this opinion.
+    duration_ms: float | None = None
     tokens: int = 0  # Prompt and reply together, counted against the night's budget.
 
 

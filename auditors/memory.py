@@ -70,11 +70,12 @@ class Recollection:
 
     def _labels_around(self, vector: Vectors, own: int | None) -> Vectors | None:
         similarities = self.vectors @ vector
-        close = [row for row in np.flatnonzero(similarities >= _NEAR_IDENTICAL) if row != own]
+        close = [row for row in np.flatnonzero(similarities >= _NEAR_IDENTICAL).tolist() if row != own]
         votes = np.zeros(len(self.labels), dtype=np.float32)
         for row in sorted(close, key=lambda row: -similarities[row])[: 2 * _NEIGHBOURS]:
             if (case := self.cases[row]).label in self._columns:
-                votes[self._columns[case.label]] += case.confidence**2
+                # A person may know what the text doesn't say, so one decision makes no majority.
+                votes[self._columns[case.label]] += 0.4 if case.by_person else case.confidence**2
         return votes / votes.sum() if len(close) >= 3 and votes.any() else None
 
     def misfits(self) -> list[PastCase]:

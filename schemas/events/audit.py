@@ -52,6 +52,8 @@ class Verdict(Event):
     """The weighted share of a panel behind the verdict."""
     tokens: int = 0
     """Prompt and reply together."""
+    duration_ms: float | None = None
+    """How long the judge took, where it says."""
 
 
 class SessionVerdict(Event):
