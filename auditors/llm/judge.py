@@ -4,6 +4,7 @@ The verdict is one constrained token, whose probability is the confidence; a mod
 confidence means little. Only a "wrong" verdict costs a second request, for the explanation.
 """
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -67,15 +68,20 @@ class LlmJudge:
 
     def opinion(self, case: Case) -> Opinion:
         if case.kind != "classification":
-            return self._fitted(case, self._review)
+            return self._timed(case, self._review)
         if not 0 < len(case.choices) <= len(prompts.LETTERS):
             reason = f"A model picks among 1 to {len(prompts.LETTERS)} choices, not {len(case.choices)}."
             return Opinion(case.id, "not_evaluated", reason=reason)
-        return self._fitted(case, self._classify)
+        return self._timed(case, self._classify)
 
     def locate(self, case: Case) -> Opinion:
         """The first wrong step of a session that is known to have gone wrong."""
-        return self._fitted(case, self._explain)
+        return self._timed(case, self._explain)
+
+    def _timed(self, case: Case, ask: Callable[[Case, Brief], Opinion]) -> Opinion:
+        start_s = time.perf_counter()
+        opinion = self._fitted(case, ask)
+        return replace(opinion, duration_ms=1000 * (time.perf_counter() - start_s))
 
     def _fitted(self, case: Case, ask: Callable[[Case, Brief], Opinion]) -> Opinion:
         for chars_per_token in CHARS_PER_TOKEN:

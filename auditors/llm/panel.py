@@ -53,7 +53,11 @@ class Panel:
 
         by_seat = dict(map_unordered(ask, range(len(self._seats)), len(self._seats)))
         votes = [by_seat[index] for index in sorted(by_seat)]
-        return replace(self._decide(case, votes), tokens=sum(vote.opinion.tokens for vote in votes))
+        return replace(
+            self._decide(case, votes),
+            tokens=sum(vote.opinion.tokens for vote in votes),
+            duration_ms=max(vote.opinion.duration_ms or 0 for vote in votes),
+        )
 
     def _decide(self, case: Case, votes: list[_Vote]) -> Opinion:
         sides: defaultdict[str, list[_Vote]] = defaultdict(list)

@@ -23,6 +23,7 @@ def decide(server, answers, weights=(1, 1, 1), **tier):
 def test_a_panel_that_agrees_gives_its_weighted_probability(model_server):
     verdict = decide(model_server, [SURE_A, {"A": 0.6, "B": 0.4}], weights=(2, 1))
     assert (verdict.label, verdict.agreement, verdict.confidence) == ("billing", 1, pytest.approx(0.8))
+    assert verdict.duration_ms > 0
 
 
 def test_a_split_escalates_and_says_who_thought_what(model_server):
