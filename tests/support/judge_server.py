@@ -96,7 +96,9 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        length = int(self.headers.get("Content-Length", 0))
+        if len(content := self.rfile.read(length)) < length:
+            raise ConnectionAbortedError
         request = Request(self.path, {name.lower(): value for name, value in self.headers.items()}, content)
         self.server.owner.received.append(request)
         response = self.server.owner.respond(request)
