@@ -11,6 +11,7 @@ from errata.processors.verification.history import History
 from errata.processors.verification.memories import verify_memory
 from errata.processors.verification.memory import Memory
 from errata.processors.verification.result import Finding, Verification
+from errata.processors.verification.stage import why_unverifiable
 from errata.schemas.errors import BadMessage
 from errata.schemas.events.actions import Action
 from errata.schemas.intake import Intake
@@ -68,11 +69,10 @@ class Verifier:
     def verify(self, action: Mapping[str, Any] | Action) -> Verification:
         """Check a `memory_write` or an `answer`. Any other action comes back not evaluated."""
         action, settings = self._parsed(action), self._settings.verification
+        if reason := why_unverifiable(action):
+            return Verification(action.action_id, not_evaluated={"all": reason}, evaluated=False)
         if action.action_type == "answer":
             return verify_answer(action, settings, self._entailment)
-        if action.action_type != "memory_write":
-            reason = "only memory_write and answer are verified"
-            return Verification(action.action_id, not_evaluated={"all": reason}, evaluated=False)
         with self._lock:
             verification, digest = verify_memory(Memory(action, settings), self._history)
             if digest:

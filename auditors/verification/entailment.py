@@ -2,64 +2,44 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any
 
 from errata.auditors.judge import Case, Opinion
-from errata.processors.verification.claims import Answer, Passages
-from errata.processors.verification.grounding import MAX_CLAIMS, verify_answer
-from errata.processors.verification.result import Finding, Words, quoted
+from errata.processors.verification.grounding import Support, verify_answer
 from errata.schemas.errors import ErrataError
 from errata.schemas.settings.verification import EntailmentSettings
 from errata.streams.home import Home
 
-EVIDENCE_SENTENCES = 3
 MAX_TOKENS = 512
-NEUTRAL_DOUBT = 0.3
-"""Small models call fair paraphrase neutral so often that it counts for much less than contradiction."""
+TEMPERATURE = 3
+"""Such models are nearly always 99% sure, which would drown out every other sign."""
 
 _CURE = "Name a folder that holds it in verification.entailment.folder, or set enabled to false there"
 
 
-def load_entailment(settings: EntailmentSettings) -> "Entailment | None":
+def load_entailment(settings: EntailmentSettings) -> "EntailmentModel | None":
     """None without the extra. The model itself is loaded when the first answer needs it."""
     is_installed = find_spec("torch") and find_spec("transformers")
-    return Entailment(settings) if settings.enabled and is_installed else None
+    return EntailmentModel(settings) if settings.enabled and is_installed else None
 
 
-class Entailment:
+class EntailmentModel:
     def __init__(self, settings: EntailmentSettings) -> None:
         self.name = str(settings.folder or settings.model)
         self._loaded: tuple[Any, Any] | None = None
         self._lock = threading.Lock()
-        self._chances = lru_cache(maxsize=1024)(self._read)
 
-    def __call__(self, answer: Answer) -> Finding | None:
-        """The claim that the context supports least. Raises `ErrataError` if the model can't be had."""
-        passages = Passages(answer.context)
-        doubts = []
-        for start, end in list(answer.claims())[:MAX_CLAIMS]:
-            claim = answer.text[start:end]
-            chances = self._chances(" ".join(passages.evidence(claim, EVIDENCE_SENTENCES)), claim)
-            contradiction = chances["contradiction"]
-            neutral = max(0.0, 1 - contradiction - chances["entailment"])
-            problem = "is contradicted by" if contradiction > neutral else "doesn't follow from"
-            words = Words.within("output.text", answer.text, start, end)
-            doubt = contradiction + NEUTRAL_DOUBT * neutral
-            doubts.append(
-                Finding("unsupported_claim", f"{quoted(claim)} {problem} the context.", words, doubt)
-            )
-        return max(doubts, key=lambda finding: finding.confidence, default=None)
-
-    def _read(self, evidence: str, claim: str) -> dict[str, float]:
+    def __call__(self, evidence: str, claim: str) -> Support:
+        """Raises `ErrataError` if the model can't be had."""
         import torch
 
         with self._lock, torch.inference_mode():
             tokenizer, model = self._loaded = self._loaded or self._load()
             pair = tokenizer(evidence, claim, truncation=True, max_length=MAX_TOKENS, return_tensors="pt")
-            chances = model(**pair).logits[0].float().softmax(0).tolist()
-        return {label.lower(): chances[index] for index, label in model.config.id2label.items()}
+            chances = (model(**pair).logits[0].float() / TEMPERATURE).softmax(0).tolist()
+        by_label = {label.lower(): chances[index] for index, label in model.config.id2label.items()}
+        return Support(by_label["entailment"], by_label["contradiction"])
 
     def _load(self) -> tuple[Any, Any]:
         from transformers import AutoModelForSequenceClassification, AutoTokenizer, logging
@@ -85,7 +65,7 @@ class Entailment:
 class EntailmentJudge:
     version = "entailment/1"
 
-    def __init__(self, home: Home, entailment: Entailment) -> None:
+    def __init__(self, home: Home, entailment: EntailmentModel) -> None:
         self._home, self._entailment = home, entailment
         self.name = entailment.name
 

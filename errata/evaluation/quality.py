@@ -21,7 +21,7 @@ MAX_RATERS = 20
 def ratings_in(row: dict[str, Any]) -> list[float] | None:
     expected = row.get("expected")
     given = row.get("ratings", expected.get("quality_score") if isinstance(expected, dict) else None)
-    ratings = given if isinstance(given, list) else [given]
+    ratings: list[Any] = given if isinstance(given, list) else [given]
     if given is None:
         return None
     if not 1 <= len(ratings) <= MAX_RATERS or not all(

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from math import log
 from typing import Any
 
@@ -12,6 +13,7 @@ from errata.processors.verification.words import content_stems, find_sentences
 from errata.schemas.events.actions import Action
 
 MAX_ANSWER_CHARS = 10_000
+MAX_CLAIMS = 200
 MAX_CONTEXT_CHARS = 200_000
 
 _CLAUSE_BREAK = re.compile(r";\s+|,\s+(?:and|but|while|although|however,?)\s+(?=(?:\S+\s+){3})")
@@ -22,12 +24,12 @@ _NO_CLAIM = re.compile(
     r"|the (?:\w+ )?(?:context|documents?|text|sources?|passage) (?:\w+ )?(?:doesn't|does not|don't|do not) "
     r"(?:say|mention|specify|contain|state|include|provide)"
     r"|(?:let me know|feel free|hope (?:this|that) helps|thanks?|thank you|is there anything|happy to help)\b"
-    r"|(?:sure|hello|hi|ok|okay|of course|certainly|(?:good|great) question)\W*$)",
+    r"|(?:yes|yeah|no|sure|hello|hi|ok|okay|of course|certainly|(?:good|great) question)\W*$)",
     re.IGNORECASE,
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Answer:
     text: str
     context: str
@@ -50,19 +52,21 @@ class Answer:
             return f"output.text has over {MAX_ANSWER_CHARS:,} characters"
         if len(self.context) + len(self.query) > MAX_CONTEXT_CHARS:
             return f"the input has over {MAX_CONTEXT_CHARS:,} characters"
-        return None
+        if len(self.claims) > MAX_CLAIMS:
+            return f"output.text has over {MAX_CLAIMS} claims"
+        return None if self.claims else "output.text makes no claim of its own"
 
-    def sentences(self) -> list[tuple[int, int]]:
-        """Those that assert something: no courtesy, and no "I don't know"."""
-        spans = find_sentences(self.text)
-        return [(a, b) for a, b in spans if not _is_no_claim(self.text[a:b].replace("’", "'"))]
-
-    def claims(self) -> Iterator[tuple[int, int]]:
-        for start, end in self.sentences():
-            for match in _CLAUSE_BREAK.finditer(self.text, start, end):
-                yield start, match.start()
-                start = match.end()
-            yield start, end
+    @cached_property
+    def claims(self) -> list[tuple[int, int]]:
+        """The clauses that assert something: no courtesy, and no "I don't know"."""
+        claims = []
+        for start, end in find_sentences(self.text):
+            if not _is_no_claim(self.text[start:end].replace("’", "'")):
+                for match in _CLAUSE_BREAK.finditer(self.text, start, end):
+                    claims.append((start, match.start()))
+                    start = match.end()
+                claims.append((start, end))
+        return claims
 
 
 def _is_no_claim(sentence: str) -> bool:

@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from errata.processors.verification.dates import DatePhrase
-from errata.processors.verification.dates.days import Period
+from errata.processors.verification.dates.days import Period, during
 from errata.processors.verification.memory import Entity, Memory, period_of, text_in
 from errata.processors.verification.result import Finding, Words, quoted
 from errata.processors.verification.words import fold, word_set, words_of
@@ -64,7 +64,7 @@ def _stated_dates(memory: Memory) -> Iterator[StatedDate]:
 def _judge(stated: StatedDate, memory: Memory) -> Finding | None:
     (first, last), today = stated.period, memory.said_at.date()
     claim = f"{stated.words.field.removeprefix('output.')} is {stated.words.quote}"
-    fitting = [p for p in stated.sources if any(a <= last and first <= b for a, b in p.reading.periods)]
+    fitting = [p for p in stated.sources if p.reading.overlaps(during(stated.period))]
     if fitting:
         if first <= today or any(_is_a_plan(phrase, memory) for phrase in fitting):
             return None

@@ -63,6 +63,7 @@ class Memory:
         self.summary = text_in(self.output, "summary")[:MAX_TEXT_CHARS]
         self.entities = entities_in(self.output.get("entities"))
         self.is_english = is_english(self.text[:MAX_TEXT_CHARS])
+        self._dates: dict[str, list[DatePhrase]] = {}
 
     @cached_property
     def dates(self) -> list[DatePhrase]:
@@ -70,7 +71,11 @@ class Memory:
         return found if self.is_english else [p for p in found if not any(map(str.isalpha, p.text))]
 
     def dates_in(self, text: str) -> list[DatePhrase]:
-        return find_dates(text, self.said_at, day_first=self.settings.date_order == "day_first")
+        if text not in self._dates:
+            self._dates[text] = find_dates(
+                text, self.said_at, day_first=self.settings.date_order == "day_first"
+            )
+        return self._dates[text]
 
     def restatements(self) -> list[tuple[str, str]]:
         """The content and the summary, each with its field, where they aren't the input over again."""

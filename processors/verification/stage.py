@@ -15,9 +15,15 @@ from errata.schemas.events.findings import Correction
 from errata.schemas.events.verification import Verified
 from errata.schemas.settings.verification import VerificationSettings
 
-VERIFIED_TYPES = ("memory_write", "answer")
 CORRECTION_CONFIDENCE = 0.95
 """The most that any correction claims."""
+
+
+def why_unverifiable(action: Action) -> str | None:
+    if action.action_type not in ("memory_write", "answer"):
+        return "only memory_write and answer are verified"
+    has_no_result = action.output is None and (action.error or action.phase == "proposed")
+    return "it failed or is unfinished, and has no output" if has_no_result else None
 
 
 class VerificationStage:
@@ -28,9 +34,7 @@ class VerificationStage:
         self._settings = settings
 
     def step(self, state: History, event: Event) -> Iterator[Event]:
-        if type(event) is not Action or event.action_type not in VERIFIED_TYPES:
-            return
-        if event.phase != "completed" or (event.error and event.output is None):
+        if type(event) is not Action or why_unverifiable(event) or event.phase != "completed":
             return
         if event.action_type == "answer":
             verification = verify_answer(event, self._settings)

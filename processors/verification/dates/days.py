@@ -21,6 +21,9 @@ class Reading(NamedTuple):
     def allows(self, day: date) -> bool:
         return any(first <= day <= last for first, last in self.periods)
 
+    def overlaps(self, other: "Reading") -> bool:
+        return any(a <= d and c <= b for a, b in self.periods for c, d in other.periods)
+
     @property
     def certain(self) -> bool:
         return set(self.periods) == {(self.value, self.value)}
