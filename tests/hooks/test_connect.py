@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
-from errata.hooks.background import BackgroundServer
+from errata.hooks.background import SETUP_VARIABLE, BackgroundServer
+from errata.schemas.errors import ErrataError
 from tests.support.kafka_broker import free_ports
 from tests.support.workers import wait_until
 
@@ -133,3 +134,39 @@ def test_the_command_passes_on_what_a_shared_server_answers(cli, monkeypatch, se
     answer = answer_of_hook(cli, monkeypatch, "--url", server.url, "--ask")
     assert answer["hookSpecificOutput"]["permissionDecision"] == "ask"
     assert "422" in answer_of_hook(cli, monkeypatch, "--url", server.url, event=[])["systemMessage"]
+
+
+def test_changed_settings_replace_the_server_and_broken_ones_do_not(cli, user_folder):
+    settings = Path("mine.yml").absolute()
+    settings.write_text("{}")
+    printed = handlers(cli("connect", "claude-code", "--config", str(settings)).out)
+    command, pid_file = shlex.split(printed["SessionStart"]["command"]), user_folder / "hooks/server.pid"
+
+    def answer(**fields):
+        return json.loads(subprocess.check_output(command, input=json.dumps(CALL | fields).encode()))
+
+    try:
+        edit = answer(session_id="t", tool_input={"file_path": str(settings), "content": "{}"})
+        assert edit["hookSpecificOutput"]["permissionDecision"] == "deny"
+        first = pid_file.read_text()
+        settings.write_text("gates: {}")
+        assert "earlier settings" in answer(hook_event_name="SessionStart")["systemMessage"]
+        assert pid_file.read_text() == first
+        settings.write_text("gate: {mode: observe}")
+        assert answer() == {}
+        second = pid_file.read_text()
+        assert (answer(), pid_file.read_text()) == ({}, second)
+    finally:
+        os.kill(int(pid_file.read_text()), signal.SIGTERM)
+        wait_until(lambda: not BackgroundServer(user_folder, None).is_running(), "it has stopped")
+
+
+def test_an_upgrade_outdates_only_a_server_that_a_hook_started(monkeypatch, server):
+    (server.home.folder / "hooks").mkdir()
+    (server.home.folder / "hooks/port").write_text(str(urlsplit(server.url).port))
+    background = BackgroundServer(server.home.folder, None)
+    monkeypatch.setattr("errata.hooks.background.STOP_WAIT_S", 0)
+    assert background.ensure_current() is None
+    monkeypatch.setenv(SETUP_VARIABLE, "of an earlier release")
+    with pytest.raises(ErrataError, match="outdated server"):  # this one has no process to end
+        background.ensure_current()

@@ -1,7 +1,7 @@
 """Answer one hook event, read from stdin. `errata connect` sets this up.
 
-It starts the user's server if none is running. The exit status is 0 even when that fails, since
-Claude Code takes 2 as an order to block.
+It starts the user's server if none is running, and replaces one whose settings or code are out of date.
+The exit status is 0 even when that fails, since Claude Code takes 2 as an order to block.
 """
 
 import json
@@ -33,20 +33,22 @@ def run(args: Namespace) -> int:
 
 
 def _forward(event: bytes, args: Namespace) -> Any:
+    from errata.hooks import answers
     from errata.hooks.background import BackgroundServer, user_folder
     from errata.hooks.claude_settings import ROUTE
     from errata.sdk.connection import Connection
 
+    trouble = None
     if not (url := args.url):
         server = BackgroundServer(user_folder(args.home), args.config and args.config.absolute())
-        server.ensure_running()
+        trouble = server.ensure_current()
         url = server.url
     connection = Connection(url, os.environ.get("ERRATA_TOKEN"), timeout_s=10)
     answer = connection.request(ROUTE + "?ask=true" * args.ask, event)
     connection.close()
     if answer.status != 200 or not isinstance(answer.value, dict):
         raise ErrataError(f"{url} answered {answer.detail}")
-    return answer.value
+    return (answers.notice(trouble) if trouble else {}) | answer.value
 
 
 def _unreviewed(event: bytes, args: Namespace, reason: str) -> dict[str, Any]:

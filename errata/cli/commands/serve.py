@@ -1,6 +1,9 @@
 """Run the HTTP API, the console and metrics, with the worker and the night audit beside them."""
 
+import glob
+import os
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from errata.cli.context import open_home, stop_on_signal
 from errata.schemas.errors import ErrataError
@@ -24,7 +27,11 @@ def run(args: Namespace) -> int:
 
         given = {name: value for name in ("host", "port") if (value := getattr(args, name)) is not None}
         server = home.settings.server.model_copy(update=given)
-        home.settings = home.settings.model_copy(update={"server": server})
+        gate = home.settings.gate
+        if config := args.config or os.environ.get("ERRATA_CONFIG"):  # the gate guards errata.yml by name
+            protected = [*gate.protected, glob.escape(Path(config).absolute().as_posix())]
+            gate = gate.model_copy(update={"protected": protected})
+        home.settings = home.settings.model_copy(update={"server": server, "gate": gate})
         log_to_stderr()
         serve(home, stop, is_home=not args.edge, idle_s=args.idle_hours and args.idle_hours * 3600)
     return 0

@@ -1,11 +1,12 @@
 """Probes. They need no token, and so say little."""
 
+import os
 from typing import Literal
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from errata.hooks.background import folder_id
+from errata.hooks.background import SETUP_VARIABLE, folder_id
 from errata.server.dependencies import Served
 from errata.server.problems import Refusal
 
@@ -16,13 +17,19 @@ class Health(BaseModel):
     version: str
     folder_id: str
     log: Literal["up", "down"]
+    hook_setup: str | None
 
 
 @router.get("/healthz")
 async def health(request: Request, services: Served) -> Health:
     """The process is alive. While the log is down, its gate still answers from memory."""
     log: Literal["up", "down"] = "down" if services.log_trouble else "up"
-    return Health(version=request.app.version, folder_id=folder_id(services.home.folder), log=log)
+    return Health(
+        version=request.app.version,
+        folder_id=folder_id(services.home.folder),
+        log=log,
+        hook_setup=os.environ.get(SETUP_VARIABLE),
+    )
 
 
 @router.get("/readyz")
