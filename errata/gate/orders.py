@@ -4,11 +4,17 @@ from datetime import timedelta
 from uuid import uuid4
 
 from errata.gate.control import Control
-from errata.schemas.errors import ErrataError
+from errata.schemas.errors import BadMessage
 from errata.schemas.events.base import Event, derived_id
 from errata.schemas.events.findings import Flag
 from errata.schemas.events.gate import GateDecision, Halt, Rating, Resume, Waiver, WaiverEnded
 from errata.streams.home import Home
+
+MAX_HALT_MINUTES = 366 * 24 * 60
+
+
+class NothingToActOn(BadMessage):
+    """The order names no halt, block, waiver or finding that it could apply to."""
 
 
 def standing_halts(home: Home) -> list[Halt]:
@@ -47,7 +53,7 @@ def resume(home: Home, name: str, *, author: str, session_id: str | None = None)
     ]
     if not ended:
         hint = "`errata halt` lists those that do" if standing else "none stands at all"
-        raise ErrataError(f"No halt stands for {name}; {hint}.")
+        raise NothingToActOn(f"No halt stands for {name}; {hint}.")
     home.append(_resume(home, halt, author) for halt in ended)
     return ended
 
@@ -57,13 +63,13 @@ def allow(home: Home, action_id: str, *, author: str, always: bool = False) -> t
     home.sync()
     decisions = [d for d in home.store.events(GateDecision, action_id=action_id) if d.decision != "allow"]
     if not decisions:
-        raise ErrataError(
+        raise NothingToActOn(
             f"The gate has not stopped or warned of an action {action_id} in {home.folder}. "
             "`errata allow` with no id lists the latest blocks."
         )
     judged = [d for d in decisions if d.findings or d.decision == "not_evaluated"]
     if not judged:
-        raise ErrataError(
+        raise NothingToActOn(
             f"No rule stopped {action_id}, but a halt did: errata resume {decisions[-1].halt_id}"
         )
     decision = judged[-1]
@@ -88,7 +94,7 @@ def allow(home: Home, action_id: str, *, author: str, always: bool = False) -> t
 def revoke(home: Home, action_id: str, *, author: str) -> list[Waiver]:
     waivers = [waiver for waiver in Control.of(home).waivers.values() if waiver.action_id == action_id]
     if not waivers:
-        raise ErrataError(f"No waiver stands for the action {action_id}.")
+        raise NothingToActOn(f"No waiver stands for the action {action_id}.")
     home.append(
         WaiverEnded(id=derived_id(w.id, "ended"), time=home.clock(), waiver_id=w.id, author=author)
         for w in waivers
@@ -109,7 +115,7 @@ def rate(
     home.sync()
     ratings = _ratings(home, action_id, author, rule=rule, right=right, helpful=helpful)
     if not ratings:
-        raise ErrataError(
+        raise NothingToActOn(
             f"{rule or 'No rule'} {'has not fired' if rule else 'has fired'} on an action {action_id}."
         )
     return home.append(ratings)

@@ -10,7 +10,6 @@ from errata.cli.output import add_format, print_rows, say
 from errata.gate import orders
 from errata.schemas.errors import ErrataError
 
-MAX_MINUTES = 366 * 24 * 60
 _COLUMNS = ["id", "agent", "session_id", "time", "until", "author", "reason", "action_id"]
 
 
@@ -25,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    if args.minutes is not None and not 0 < args.minutes <= MAX_MINUTES:
+    if args.minutes is not None and not 0 < args.minutes <= orders.MAX_HALT_MINUTES:
         raise ErrataError("--minutes must be above 0 and within a year. Leave it out to halt until a resume.")
     if args.agent is None and (args.session or args.minutes):
         raise ErrataError("Name the agent to halt: errata halt AGENT")

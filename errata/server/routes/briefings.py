@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from errata.auditors.learning.briefing import brief
+from errata.auditors.learning.briefing import Example, brief
 from errata.server.dependencies import Reader, Served
 
 NEEDS_HOME = True
@@ -20,10 +20,12 @@ class Task(BaseModel):
 class Briefing(BaseModel):
     text: str
     lesson_ids: list[str]
+    examples: list[Example]
 
 
 @router.post("/briefing")
 def get_briefing(_: Reader, asked: Task, services: Served) -> Briefing:
     """The lessons and corrected cases that bear on a task, as text for the agent's prompt."""
     briefing = brief(services.home, asked.task, asked.agent, asked.tokens)
-    return Briefing(text=briefing.text, lesson_ids=[lesson.lesson_id for lesson in briefing.lessons])
+    lesson_ids = [lesson.lesson_id for lesson in briefing.lessons]
+    return Briefing(text=briefing.text, lesson_ids=lesson_ids, examples=list(briefing.examples))
