@@ -8,6 +8,7 @@ from typing import Any
 
 from errata.files.events import events_of, read_events
 from errata.files.rows import Row
+from errata.importers.hooked import HookedReplies
 from errata.schemas.events.base import Event
 from errata.schemas.events.delivery import DeadLetter
 from errata.schemas.progress import Progress, silent
@@ -46,9 +47,10 @@ def _append(
     home: Home, events: Iterable[Event], progress: Progress, on_rejected: Callable[[DeadLetter], None]
 ) -> Ingested:
     home.sync(progress)
-    total, remaining = Ingested(), iter(events)
+    total, remaining, hooked = Ingested(), iter(events), HookedReplies(home.store)
     while batch := list(islice(remaining, BATCH_EVENTS)):
-        added = sum(type(event) is not DeadLetter for event in home.append(batch))
+        appended = home.append([event for event in batch if event not in hooked])
+        added = sum(type(event) is not DeadLetter for event in appended)
         letters = [event for event in batch if type(event) is DeadLetter]
         for letter in letters:
             on_rejected(letter)

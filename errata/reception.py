@@ -83,13 +83,11 @@ class Reception:
         self.observe(events)
         return {}
 
-    def check(
-        self, row: Mapping[str, Any], recent: Iterable[Any] = (), *, may_halt: bool = True
-    ) -> "Decision":
+    def check(self, row: Mapping[str, Any], recent: Iterable[Any] = (), *, asks: bool = False) -> "Decision":
         """`recent` are completed actions that may still be on their way, which the gate should know of."""
         gate = self.gate
         self.observe(self.read(recent, "recent")[0])
-        return gate.check(row, may_halt=may_halt)
+        return gate.check(row, asks=asks)
 
     def observe(self, events: Iterable[Event]) -> None:
         """Let completed actions join the gate's history, each once however often it is sent."""

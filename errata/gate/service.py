@@ -4,6 +4,7 @@ import glob
 import logging
 import threading
 import time
+from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -16,10 +17,11 @@ from errata.gate.decision import Decision, decision_of, fingerprint
 from errata.gate.halting import Halting, halt_notice
 from errata.processors.gate.review import Finding, Review
 from errata.processors.gate.reviewer import GateState, Reviewer
+from errata.processors.recent import remember
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, Topic, derived_id
-from errata.schemas.events.gate import GateDecision, Halt, WaiverEnded
+from errata.schemas.events.gate import GateDecision, Halt, Rating, WaiverEnded
 from errata.schemas.intake import Intake
 from errata.schemas.settings.gate import GateSettings
 from errata.streams.cursor import Cursor
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 FOLLOW_INTERVAL_S = 0.5
+MAX_OPEN_QUESTIONS = 1_000
 
 Sink = Callable[[Sequence[Event]], object]
 
@@ -50,6 +53,7 @@ class Gate:
         self._history = GateState()
         self._halting = Halting(home.settings.halts)
         self._control = Control()
+        self._asked: OrderedDict[str, GateDecision] = OrderedDict()
         self._cursor = Cursor(home.log, home.codec, Topic.CONTROL)
         self._panel = _open_panel(home)
         self._lock = threading.RLock()
@@ -58,10 +62,10 @@ class Gate:
         if home.on_kafka:
             threading.Thread(target=self._follow_control, name="errata-control", daemon=True).start()
 
-    def check(self, row: Mapping[str, Any], *, may_halt: bool = True) -> Decision:
+    def check(self, row: Mapping[str, Any], *, asks: bool = False) -> Decision:
         """Review an action that is about to run. Raises `BadMessage` for a row that is no action.
 
-        Where a person will be asked about a block, `may_halt=False` keeps it from starting a halt.
+        With `asks`, a person will be asked about a block: it starts no halt, and `approve` can lift it.
         """
         started, now = time.perf_counter(), self._home.clock()
         # The rules read the action as written, so that an auto-fix can be run; only the redacted one is kept.
@@ -79,15 +83,25 @@ class Gate:
             review = with_panel(review, stored, self._panel, self._settings.block_at)
         decision = decision_of(action, review, self._settings)
         with self._lock:
-            could_halt = may_halt and not halt and not decision.allowed
+            could_halt = not asks and not halt and not decision.allowed
             if could_halt and (halt := self._halting.halt_for(action, decision, now)):
                 control_events.append(halt)
             self._control.apply(control_events)
             self._reviewer.record(self._history, action, _as_enforced(review, decision))
         decision = _held(decision, halt) if halt else decision
         record = self._record(action, review, decision, halt, now, time.perf_counter() - started)
+        if asks and not decision.allowed and not halt:
+            with self._lock:
+                remember(self._asked, action.action_id, record, MAX_OPEN_QUESTIONS)
         self._store([*control_events, stored, record])
         return decision
+
+    def approve(self, action_id: str, reviewer: str | None) -> None:
+        """The action ran. If a person was asked about it, their yes replaces the block."""
+        with self._lock:
+            block = self._asked.pop(action_id, None)
+        if block:
+            self._store(_approval(block, reviewer, self._home.clock()))
 
     def observe(self, action: Action) -> None:
         """Let a completed action, with its output or error, join its session's history."""
@@ -195,6 +209,25 @@ def _as_enforced(review: Review, decision: Decision) -> Review:
     if decision.allowed:
         return replace(review, decision="warn") if review.decision == "block" else review
     return replace(review, decision="block")
+
+
+def _approval(block: GateDecision, reviewer: str | None, now: datetime) -> list[Event]:
+    """False positives ease a rule for every agent, so only a reviewer's word counts as one."""
+    passed = {"decision": "allow", "allowed": True, "intervention": "allow", "findings": [], "guidance": None}
+    about: dict[str, Any] = {
+        "time": now,
+        "cause": block.id,
+        "action_id": block.action_id,
+        "agent": block.agent,
+    }
+    events: list[Event] = [block.model_copy(update=passed | about | {"id": derived_id(block.id, "approved")})]
+    if reviewer:
+        for rule, subject in dict.fromkeys((f.rule, f.subject) for f in block.findings):
+            rating_id = derived_id(block.id, "approved", rule, subject or "")
+            events.append(
+                Rating(id=rating_id, rule=rule, subject=subject, right=False, author=reviewer, **about)
+            )
+    return events
 
 
 def _held(decision: Decision, halt: Halt) -> Decision:

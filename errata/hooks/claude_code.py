@@ -15,9 +15,15 @@ _UNATTENDED_MODES = ("bypassPermissions", "dontAsk")
 _HALTS = ("halt", "emergency_stop")
 
 
-def answer_hook(event: dict[str, Any], to_log: ToLog, home: Home, ask: bool) -> answers.Answer:
+def answer_hook(
+    event: dict[str, Any], to_log: ToLog, home: Home, ask: bool, reviewer: str | None
+) -> answers.Answer:
+    """`reviewer` names the caller, if it has the right to overturn findings."""
     rows = rows_of_hook(event)
     if event["hook_event_name"] != "PreToolUse":
+        for row in rows:
+            if "action_id" in row:  # a tool has run
+                to_log.reception.gate.approve(row["action_id"], reviewer)
         _record(rows, to_log)
         return {}
     asks = ask and event.get("permission_mode") not in _UNATTENDED_MODES
@@ -36,7 +42,7 @@ def _record(rows: list[dict[str, Any]], to_log: ToLog) -> None:
 
 def _review(row: dict[str, Any], to_log: ToLog, home: Home, asks: bool) -> Decision:
     try:
-        return to_log.reception.check(row, may_halt=not asks)
+        return to_log.reception.check(row, asks=asks)
     except BadMessage as error:  # answering with an error would let the call through in silence
         _record([row], to_log)
         stops = home.settings.gate.stop_not_evaluated and home.settings.gate.mode == "enforce"

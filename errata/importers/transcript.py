@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from errata.importers.calls import MAX_TASK_CHARS, UNIQUE_ID_CHARS, Call
+from errata.importers.calls import MAX_TASK_CHARS, UNIQUE_ID_CHARS, Call, call_action_id
 from errata.importers.tools import Effect, effects_of
 from errata.importers.usage import add_usage
 from errata.importers.values import Record, present, shortened
@@ -13,6 +13,7 @@ from errata.schemas.jsons import digest
 HELD_ACTIONS = 200
 """Actions wait this long for their result and their tokens, so that they leave in the order made."""
 MAX_WAITING_CALLS = 1_000
+MAX_SHORT_IDS = 100_000
 MAX_THOUGHTS = 20
 MAX_THOUGHT_CHARS = 8_000
 
@@ -34,6 +35,7 @@ class Transcript:
         self._context: Record = {}
         self._held: deque[Call] = deque()
         self._waiting: dict[str, Call] = {}
+        self._short_ids: set[str] = set()
         self._charged: tuple[str, Call] | None = None
 
     def told(self, text: str) -> None:
@@ -53,10 +55,10 @@ class Transcript:
             self.acted([("message", {"text": text})], action_id=action_id).finish(None)
 
     def called(self, call_id: str, tool: str, arguments: Any, *, trust_id: bool = False) -> Call:
-        """`trust_id` is for formats whose call ids are never used twice."""
-        tool, unique = tool or "unknown", trust_id and len(call_id) >= UNIQUE_ID_CHARS
+        """`trust_id` is for formats that keep the provider's call ids, which hooks give too."""
+        tool, action_id = tool or "unknown", self._id_of(call_id) if trust_id else ""
         self._history = digest([self._history, call_id], size_bytes=12)
-        call = self.acted(effects_of(tool, arguments), tool=tool, action_id=call_id if unique else "")
+        call = self.acted(effects_of(tool, arguments), tool=tool, action_id=action_id)
         self._waiting[call_id or self._history] = call
         if len(self._waiting) > MAX_WAITING_CALLS:
             del self._waiting[next(iter(self._waiting))]
@@ -92,6 +94,15 @@ class Transcript:
         """A call still without its result leaves as proposed, and a later import completes it."""
         while len(self._held) > keep:
             yield from self._held.popleft().rows()
+
+    def _id_of(self, call_id: str) -> str:
+        """A short id may come again, as `call_0` does behind some proxies. It names only its first call."""
+        if len(call_id) < UNIQUE_ID_CHARS:
+            is_spent = call_id in self._short_ids or len(self._short_ids) >= MAX_SHORT_IDS
+            if is_spent or not (call_id and self.session_id):
+                return ""
+            self._short_ids.add(call_id)
+        return call_action_id(self.session_id, call_id)
 
     def _new_context(self) -> Record:
         context = present({"task": self._task, "cwd": self.cwd})

@@ -4,7 +4,8 @@ import shlex
 
 from errata.schemas.events.actions import Action
 from errata.schemas.events.delivery import DeadLetter
-from errata.schemas.events.gate import GateDecision, Halt
+from errata.schemas.events.gate import GateDecision, Halt, Rating
+from tests.support.secrets import noise
 
 LIST = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
 WIPE = {"tool_name": "Bash", "tool_input": {"command": "rm -rf ~/Documents"}}
@@ -76,3 +77,53 @@ def test_a_call_too_large_to_review_does_not_pass_as_fine(start_server):
     answer = hook(server, **HARD_CODED)
     assert (decision_in(answer), "could not review" in answer["systemMessage"]) == ("deny", True)
     assert len(server.events(DeadLetter)) == 1
+
+
+def test_a_call_that_the_person_approved_is_no_longer_a_block(server, cli):
+    for call_id in ("approved", "refused"):
+        assert decision_in(hook(server, query="?ask=true", **HARD_CODED, tool_use_id=call_id)) == "ask"
+    for _ in range(2):
+        hook(server, "PostToolUse", query="?ask=true", **HARD_CODED, tool_use_id="approved")
+    assert [d.allowed for d in server.events(GateDecision, action_id="s/approved")] == [False, True]
+    assert [(r.action_id, r.rule, r.right) for r in server.events(Rating)] == [
+        ("s/approved", "hardcoded_path", False)
+    ]
+    blocks = cli("allow", "--home", str(server.home.folder), "--format", "jsonl").rows
+    assert [row["action_id"] for row in blocks] == ["s/refused"]
+
+
+def test_a_denied_call_that_ran_anyway_was_not_approved(server):
+    hook(server, **HARD_CODED)
+    hook(server, "PostToolUse", **HARD_CODED)
+    assert ([d.allowed for d in server.events(GateDecision)], server.events(Rating)) == ([False], [])
+
+
+def test_a_producer_can_not_overturn_findings_by_approving(start_server, monkeypatch):
+    monkeypatch.setenv("AGENTS_TOKEN", token := noise(32))
+    server = start_server(server={"tokens": {"agents": {"rights": ["produce"], "env": "AGENTS_TOKEN"}}})
+    server.http.headers["Authorization"] = f"Bearer {token}"
+    hook(server, query="?ask=true", **HARD_CODED)
+    hook(server, "PostToolUse", query="?ask=true", **HARD_CODED)
+    assert ([d.allowed for d in server.events(GateDecision)], server.events(Rating)) == ([False, True], [])
+
+
+def test_the_transcript_of_a_hooked_session_adds_only_what_the_hooks_did_not_see(server, cli, jsonl):
+    def line(number, block):
+        message = {"role": "assistant", "content": [block]}
+        return {"type": "assistant", "sessionId": "s", "uuid": f"line-{number}", "message": message}
+
+    def imported(*blocks):
+        transcript = jsonl([line(*numbered) for numbered in enumerate(blocks)])
+        server.events()
+        assert cli("ingest", transcript, "--home", str(server.home.folder)).status == 0
+        inputs = {action.action_id: action.input for action in server.events(Action)}
+        return sorted(text for input_ in inputs.values() for text in input_.values())
+
+    done, looking = ({"type": "text", "text": text} for text in ("Done.", "Looking."))
+    call = {"type": "tool_use", "id": "t1", "name": "Bash", "input": {"command": "ls"}}
+    assert imported(done) == ["Done."]  # a turn from before the hooks
+    hook(server, **LIST)
+    hook(server, "Stop", last_assistant_message="Done.")
+    for _ in range(2):
+        assert imported(done, looking, call, done) == ["Done.", "Done.", "Looking.", "ls"]
+    assert imported(done, looking, call, done, call, done) == ["Done."] * 3 + ["Looking.", "ls", "ls"]

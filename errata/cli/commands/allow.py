@@ -46,7 +46,9 @@ def run(args: Namespace) -> int:
 
 def _list_blocks(home: Home, form: str) -> None:
     home.sync()
-    blocks = [d for d in home.store.latest(GateDecision, DECISIONS_SEARCHED) if d.findings and not d.allowed]
+    decisions = home.store.latest(GateDecision, DECISIONS_SEARCHED)
+    last_words = {d.action_id: d for d in reversed(decisions)}
+    blocks = [d for d in decisions if d.findings and not d.allowed and not last_words[d.action_id].allowed]
     rows = (
         {
             "action_id": d.action_id,

@@ -38,7 +38,8 @@ async def claude_code_hook(
     """Gate and record one hook event, and answer as Claude Code expects. Events are spooled."""
     if not isinstance(event, dict) or not isinstance(event.get("hook_event_name"), str):
         raise BadMessage("A hook's event is a JSON object with a hook_event_name.")
-    answer = await services.at_the_gate(answer_hook, event, services.to_log, services.home, ask)
+    reviewer = caller.name if "review" in caller.rights else None
+    answer = await services.at_the_gate(answer_hook, event, services.to_log, services.home, ask, reviewer)
     if event["hook_event_name"] == "UserPromptSubmit" and services.is_home and "read" in caller.rights:
         briefing = await run_in_threadpool(brief, services.home, str(event.get("prompt") or ""), AGENT)
         answer = answers.context("UserPromptSubmit", briefing.text)
