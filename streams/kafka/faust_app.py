@@ -36,7 +36,7 @@ class BatchApp(faust.App):
     def __init__(
         self, settings: KafkaSettings, folder: Path, positions: Callable[[], dict[int, int]]
     ) -> None:
-        quieten("aiokafka", "faust", "mode")
+        quieten("aiokafka", "faust", "mode", __name__)  # Faust logs under its subclasses' module too
         super().__init__(
             settings.group_name,
             broker=[f"kafka://{server}" for server in str(settings.servers).split(",")],
@@ -86,6 +86,13 @@ class _Thread(driver.AIOKafkaConsumerThread):
         consumer._fetch_max_wait_ms = BROKER_WAIT_MS
         consumer._isolation_level = "read_committed"
         return consumer
+
+    async def on_thread_stop(self) -> None:
+        try:
+            await super().on_thread_stop()
+        except asyncio.CancelledError:  # aiokafka lets it out when it is stopped between two tries of a fetch
+            if self._consumer is not None:
+                await self._consumer._client.close()
 
 
 class _BatchConsumer(driver.Consumer):

@@ -53,6 +53,7 @@ def run_faust(
         gc.freeze()  # or each full collection walks all that was imported, and holds flags up for 70 ms
     while not stop.is_set() and not (goal and goal.reached()):
         try:
+            home.log.end_offsets(Topic.ACTIONS)  # Faust would report an outage in pages of tracebacks
             with tempfile.TemporaryDirectory(prefix="errata-faust-") as folder:
                 asyncio.run(_Worker(home, assignment, stop, goal).run(Path(folder)))
         except Unavailable as error:

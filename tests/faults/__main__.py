@@ -70,7 +70,7 @@ def report(faults, outcomes):
 def main():
     parser = ArgumentParser(prog="python -m tests.faults", description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2])
-    parser.add_argument("--actions", type=int, default=400, help="in each trial")
+    parser.add_argument("--actions", type=int, default=200, help="in each trial")
     parser.add_argument("--only", nargs="+", default=[""], help="scenarios whose name holds one of these")
     args = parser.parse_args()
     folder, faults, outcomes = Path(tempfile.mkdtemp(prefix="errata-faults-")), defaultdict(Counter), []

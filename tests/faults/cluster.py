@@ -116,13 +116,14 @@ def changing_workers(trial):
 def killed_brokers(trial, cluster):
     """Each broker in turn. A retried append may reorder events, so only a replay can be compared."""
     alone = len(cluster.brokers) == 1
+    outages_s = iter(trial.dice.sample([1, 25], 2))  # shorter and longer than the clients' patience
     with under_load(trial, seconds=30 + 30 * len(cluster.brokers)):
-        for broker in trial.dice.sample(cluster.brokers, len(cluster.brokers)):
+        for broker in cluster.brokers * 2 if alone else trial.dice.sample(cluster.brokers, 3):
             time.sleep(trial.dice.uniform(1, 4))
             broker.kill()
             trial.faults["the broker restarts" if alone else "one of three brokers is killed"] += 1
             if alone:
-                time.sleep(trial.dice.choice([1, 25]))  # shorter and longer than the clients' patience
+                time.sleep(next(outages_s))
             else:
                 _wait_for_progress(trial)
             broker.start()

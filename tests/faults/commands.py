@@ -65,7 +65,7 @@ class Command:
         if self.is_running:
             self.kill()
             raise AssertionError(f"`{self.words[0]}` waited without end:\n{self.output}")
-        assert "Traceback" not in self.output, f"`{self.words[0]}` crashed:\n{self.output}"
+        assert "Traceback" not in self.output, f"`{self.words[0]}` crashed:\n{self.output[:3000]}"
         return self._process.exitcode
 
     def kill(self):
