@@ -22,7 +22,8 @@ _HEDGE = re.compile(
       | (?:am|'m|is|are|'re|been)\ (?:thinking\ (?:of|about)|considering)\ \w+ing
       | (?<!can't\ )(?<!cannot\ )(?<!couldn't\ )(?<!make-) believes? (?!\ (?:in|me|it\ or)\b)
       | (?:i|we)(?:'d)?\ (?:\w+ly\ )?(?:guess|suppose|reckon|suspect|assume|presume|imagine|doubt|wonder)
-      | (?:i|we)(?:\ have|'ve)?\ heard\ that | my\ (?:best\ )?guess | (?:looks|sounds|feels?)\ like
+      | (?:i|we)(?:\ have|'ve)?\ heard\ that | my\ (?:best\ )?guess | chances\ are | leaning\ towards?
+      | (?:looks|sounds)\ like (?=\ (?:i|we|it|he|she|they|the|my|there)\b) | ^\W* may\ be
       | (?:not|n't|am\ not)\ (?:\w+ly\ |quite\ |too\ |so\ |100%\ )?(?:sure|certain|positive)
       | (?:pretty|fairly|almost)\ (?:sure|certain)
       | (?:don't|do\ not|can't|cannot)\ (?:know|remember|recall)\ (?:if|whether|exactly|for\ sure)

@@ -15,7 +15,8 @@ _THE_PRESENT = re.compile(r"\b(?:now|just|currently|at the moment|at present)\b"
 _PLANS = word_set("plan plans goal task todo reminder appointment intention intent deadline schedule")
 _ARRANGING = re.compile(
     r"\b(?:book|schedul|reschedul|reserv|plann|arrang|postpon|push|promis|agree|invit|expir|deadline|remind"
-    r"|decid|confirm|delay|extend|announc|mov|ask)\w*|\b(?:for|until|till|by|due|to|is|are|starts|ends|opens|leaves)\s*$",
+    r"|decid|confirm|delay|extend|announc|ask|ticket|appointment|heard|learn|said|told)\w*"
+    r"|\b(?:for|until|till|by|due|to|is|are|starts|ends|opens|leaves)\s*$",
     re.IGNORECASE,
 )
 

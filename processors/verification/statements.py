@@ -31,7 +31,7 @@ _CHANGE = re.compile(
     r"|outgr[eo]wn?|gave up|given up|sold|adopted|divorced|broke up|got (?:married|engaged)"
     r"|rescheduled|postponed|upgraded|downgraded|replaced|renamed|updated?|was wrong|mistake"
     r"|no longer|any ?more|any longer|now|nowadays|these days|from today|after all|turns out"
-    r"|correction|actually|migrated|promoted|left|instead|(?:my|our|a) new|as of)\b",
+    r"|correction|actually|migrated|promoted|left(?!-)|instead|(?:my|our|a) new|as of)\b",
     re.IGNORECASE,
 )
 _FILLERS = word_set(
@@ -87,12 +87,15 @@ _CHANGES_OF = {
 }
 _ATTRIBUTE = re.compile("|".join(rf"\b(?P<{name}>{words}) " for name, words in _ONE_AT_A_TIME.items()), re.I)
 _EQUATION = re.compile(r"\b(?:is|are|am|have|has|costs?|runs on|weighs?|earns?|owns?)\b|'m\b", re.IGNORECASE)
+_LEADS_WITH_A_NAME = re.compile(r"x (?:in |at )?[A-Z]")
+_COLOURS = word_set("black white grey gray red orange yellow green blue purple pink brown silver")
 _ONE_OF_MANY = word_set("friend colleague sister brother son daughter cousin neighbour neighbor aunt uncle")
 _PASSING_STATES = _meanings({"state": "tired hungry busy sick ill well cold ready home awake happy sad late"})
 _REWORDINGS = (
     (re.compile(r"\bbeen to\b"), "went to"),
     (re.compile(r"\b(?:have|has) (?:an? |any |(no ))?(\w+ )?allerg(?:y|ies)\b"), r"is \1\2allergic"),
     (re.compile(r"\b(?:am|is|are) (not )?(?:a (?:big )?fan|fond) of\b"), r"\1like"),
+    (re.compile(r"\b[Mm]y home is (?=in|at)"), "I live "),
     (re.compile(r"\bowns?\b"), "have"),
 )
 _LINKS = {
@@ -234,8 +237,12 @@ def _attribute(clause: str, day: str, is_event: bool, user: list[str]) -> tuple[
         ]
         owner += [_SYNONYMS.get(stem(word), stem(word)) for word in counted if not match.lastgroup]
         owner += [day] if day else []
-    elif names and (match.lastgroup or (owner and tail.split()[1].istitle())):
+    elif names and (match.lastgroup or (owner and _LEADS_WITH_A_NAME.match(tail))):
         kind, value = "name", names
+    elif match.lastgroup and clause.islower() and len(rest) == len(words_of(tail)) - 1 == 1:
+        kind, value = "name", rest  # typed without capitals: "i live in oslo"
+    elif owner and len(rest) == 1 and rest[0] in _COLOURS:
+        kind, value = "colour", rest
     elif day and (match.lastgroup == "birth" or (owner and not rest)):
         kind, value = "day", [day]
     else:

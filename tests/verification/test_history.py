@@ -57,6 +57,12 @@ def after(*texts):
         "I live in Ghent | I moved to Porto | I live in Ghent",
         "I like tea but I don't drink coffee | I drink coffee",
         "I am allergic to nuts and shellfish | I am not allergic to nuts",
+        "My office is in Leeds | My office is in York",
+        "My home is in Ghent | I live in Porto",
+        "i live in ghent | i live in porto",
+        "Our database is Postgres | Our database is MySQL",
+        "My car is blue | My car is red",
+        "I'm left-handed | I'm not left-handed",
         "I am a vegetarian | I am not a vegetarian",
     ],
 )
@@ -97,6 +103,9 @@ def test_a_conflict_with_the_users_own_words_fails(texts):
         "I work at Norvik | I work at home on Fridays",
         "I bought 2 lamps | I bought 3 lamps",
         "I have a meeting at 3 | I have a meeting at 5",
+        "I have no dog | I like dogs",
+        "My car is blue | My car is fast",
+        "My sister is in Leeds | My sister is in York",
         "I am tired | I am not tired",
     ],
 )

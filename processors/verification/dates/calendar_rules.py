@@ -78,7 +78,7 @@ def _day_and_month(now: Now, first: str, second: str) -> tuple[int, int]:
 @rule("PACKED")
 def in_figures(now: Now, parts: list[str]) -> Reading | None:
     at = next((n for n, part in enumerate(parts) if part.isdigit() and (len(part) == 4 or int(part) > 31)), 2)
-    if len(parts[at]) not in (2, 4):
+    if len(parts[at]) not in (2, 4) or not parts[at].isdigit():
         return None
     year = days.full_year(int(parts[at]), now.today)
     day, month = _day_and_month(
@@ -117,6 +117,17 @@ def day_and_month(
 @rule("YEAR MONTH the? DAY WEEKDAY?")
 def year_first(now: Now, year: int, month: int, day: int, weekday: int | None) -> Reading:
     return one_of(date(year, month, day))
+
+
+@rule("MONTH YEAR the? DAY", only=lambda tokens, _, end: end == len(tokens))
+def year_in_the_middle(now: Now, month: int, year: int, day: int) -> Reading:
+    return one_of(date(year, month, day))
+
+
+@rule("MONTH the? DAY SHORT_YEAR")
+def short_year_last(now: Now, month: int, day: int, year: int) -> Reading | None:
+    """ "May 3, 15" may be a time or a second day."""
+    return one_of(date(days.full_year(year, now.today), month, day)) if year > 31 else None
 
 
 @rule("WHICH? WEEKDAY? PAIR YEAR?", only=_is_no_fraction)

@@ -29,11 +29,11 @@ def _easter(days_later: int = 0) -> InYear:
 
 
 _NAMES: dict[str, InYear] = {
-    "new year day": _fixed(1, 1),
+    "new year day|new year": _fixed(1, 1),
     "new year eve": _fixed(12, 31),
     "martin luther king day|martin luther king jr day|mlk day": _nth(3, 0, 1),
     "groundhog day": _fixed(2, 2),
-    "valentine day|st valentine day": _fixed(2, 14),
+    "valentine|valentine day|st valentine day": _fixed(2, 14),
     "presidents day|president day": _nth(3, 0, 2),
     "women day|international women day": _fixed(3, 8),
     "st patrick|st patrick day": _fixed(3, 17),

@@ -147,6 +147,8 @@ def length(
     tokens: Tokens, at: int, units_left: int = _MOST_UNITS_IN_A_LENGTH
 ) -> Iterator[tuple[Length, int]]:
     """Such as "3 days", or "a year and two months"."""
+    if [word_at(tokens, at + n) for n in range(3)] == ["half", "a", "year"]:
+        yield Length(6, 0, "month"), at + 3
     for number, end in count(tokens, at):
         unit = word_at(tokens, end)
         if unit not in words.UNITS:
@@ -183,5 +185,7 @@ PARTS: dict[str, Part] = {
         {"start": 0, "beginning": 0, "early": 0, "mid": 1, "middle": 1, "end": 2, "late": 2},
     ),
     "WAY": _listed({"after": 1, "from": 1, "since": 1, "following": 1, "before": -1, "prior": -1}),
-    "AGO": _listed({"ago": -1, "back": -1, "earlier": -1, "before": -1, "later": 1, "hence": 1, "after": 1}),
+    "AGO": _listed(
+        {"ago": -1, "back": -1, "earlier": -1, "prior": -1, "before": -1, "later": 1, "hence": 1, "after": 1}
+    ),
 }

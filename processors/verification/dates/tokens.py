@@ -11,7 +11,7 @@ _TOKEN = re.compile(
     rf"""
       (?P<figures>
           (?<![\d$€£])(?<!\d[./])(?<!\bv)
-          (?: {_PART} \s? (?P<mark>[-/.\\_]) \s? {_PART} \s? (?P=mark) \s? \d{{1,4}}
+          (?: {_PART} \s? (?P<mark>[-/.\\_]) \s? {_PART} \s? (?P=mark) \s? (?:\d{{1,4}}|(?:{_MONTH})\b)
             | \d\d? / \d\d? ,\s? (?:\d{{4}}|\d\d(?!\s*[a-z:]))
             | (?:19|20)\d\d [ ] \d\d? [ ] \d\d?
             | \d\d? [ ] \d\d? [ ] (?:19|20)\d\d )
