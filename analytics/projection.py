@@ -18,9 +18,9 @@ from errata.schemas.events.retention import Pruning
 from errata.schemas.jsons import digest
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
+from errata.streams.pages import pages
 from errata.streams.retention import removal_count
 
-_PAGE_EVENTS = 250
 _LITTLE_MEMORY_MB = 128
 _BATCH_BYTES = 24 * 2**20
 # Small row groups, because each catch-up compresses the last one again. The old storage format is the
@@ -132,9 +132,8 @@ def _stage(home: Home, folder: Path, after: int, end: int) -> tuple[dict[str, Pa
     tables, decode, size_bytes = raw_tables(), home.codec.decode_datum, 0
     files: dict[str, IO[bytes]] = {}
     with ExitStack() as stack:
-        while after < end and size_bytes < _BATCH_BYTES:
-            entries = home.store.entries(after, _PAGE_EVENTS)
-            after = entries[-1].seq if entries else end
+        for entries in pages(home.store, after):
+            after = entries[-1].seq
             for seq, kind, appended_ms, value in entries:
                 if kind not in files:
                     if kind not in tables:
@@ -145,6 +144,10 @@ def _stage(home: Home, folder: Path, after: int, end: int) -> tuple[dict[str, Pa
                     record = tables[kind].defaults | record
                 record["log_seq"], record["log_ms"] = seq, appended_ms
                 size_bytes += files[kind].write(orjson.dumps(record, _as_text, orjson.OPT_APPEND_NEWLINE))
+            if after >= end or size_bytes >= _BATCH_BYTES:
+                break
+        else:
+            after = end
     return {kind: folder / f"{kind}.jsonl" for kind in files}, after
 
 

@@ -3,11 +3,13 @@
 from bisect import bisect_left
 from collections import OrderedDict
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from typing import Any
 
 from errata.processors.gate.detectors import RULES
 from errata.processors.recent import push, remember
 from errata.schemas.events.base import derived_id
+from errata.streams.pages import pages
 from errata.streams.store import Store
 
 MAX_LABEL_VALUES = 50
@@ -24,7 +26,6 @@ BUCKETS_S = {
 GATE_RULES = frozenset(rule.name for rule in RULES)
 
 Datum = dict[str, Any]
-_PAGE = 2000
 
 
 @dataclass(slots=True)
@@ -43,14 +44,10 @@ class Tally:
     """Each tier's latest verdicts: when, and whether it answered."""
 
     def catch_up(self, store: Store, most_events: int) -> None:
-        for _ in range(0, most_events, _PAGE):
-            entries = store.entries(self.seq, _PAGE)
-            for entry in entries:
-                if count := getattr(self, f"_on_{entry.kind.lower()}", None):
-                    count(store.codec.decode_datum(entry.value)[1], entry.appended_ms / 1000)
-                self.seq = entry.seq
-            if len(entries) < _PAGE:
-                return
+        for entry in islice(chain.from_iterable(pages(store, self.seq)), most_events):
+            if count := getattr(self, f"_on_{entry.kind.lower()}", None):
+                count(store.codec.decode_datum(entry.value)[1], entry.appended_ms / 1000)
+            self.seq = entry.seq
 
     def _on_action(self, action: Datum, at: float) -> None:
         if action["phase"] == "completed":
