@@ -79,6 +79,9 @@ class Expense:
 
     action: dict[str, Any]
     category: str
+    receipt: str
+    """What was really bought, which a person can look up."""
+    is_opaque: bool
 
 
 def expenses(midnight: datetime, rng: random.Random) -> list[Expense]:
@@ -89,14 +92,11 @@ def expenses(midnight: datetime, rng: random.Random) -> list[Expense]:
 def _expense(midnight: datetime, index: int, rng: random.Random) -> Expense:
     category = rng.choice(sorted(SPENDING))
     confusion, things, places = SPENDING[category]
-    text = rng.choice(PHRASINGS).format(
-        thing=rng.choice(things.split("|")),
-        place=rng.choice(places.split("|")),
-        amount=f"${rng.uniform(4, 180):.2f}",
-    )
+    phrasing, thing, place = map(rng.choice, (PHRASINGS, things.split("|"), places.split("|")))
+    text = phrasing.format(thing=thing, place=place, amount=f"${rng.uniform(4, 180):.2f}")
     wrong = rng.random() < ERROR_RATE
     confidence = rng.triangular(0.35, 0.8, 0.55) if wrong else rng.triangular(0.62, 0.99, 0.96)
-    if rng.random() < OPAQUE_SHARE:
+    if is_opaque := rng.random() < OPAQUE_SHARE:
         text = f"{rng.choice(OPAQUE)} {rng.randrange(1000, 9999)}"
         wrong, confidence = rng.random() < 0.5, rng.uniform(0.4, 0.7)
     action = {
@@ -111,4 +111,4 @@ def _expense(midnight: datetime, index: int, rng: random.Random) -> Expense:
         "usage": {"input_tokens": (260 if index % 2 else 180) + len(text) // 4, "output_tokens": 9},
         "version": "prompt-v2" if index % 2 else "prompt-v1",
     }
-    return Expense(action, category)
+    return Expense(action, category, f"{thing} at {place}", is_opaque)

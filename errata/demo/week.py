@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from errata.auditors.audit import run_audit
+from errata.auditors.embedder import Embedder, NoEmbedder
 from errata.auditors.learning import learn
 from errata.auditors.reviews import open_reviews, resolve
 from errata.demo import coding, expenses, notes
@@ -22,19 +23,22 @@ from errata.streams.home import Home
 
 DAYS = 5
 # More spot checks than the default, so that four mornings give the 30 that an estimate needs.
-SETTINGS = {"audit": {"reviews": {"daily_budget": 14, "spot_check_share": 0.65}}}
+REVIEWS = {"daily_budget": 14, "spot_check_share": 0.65}
 
 
 class Week:
     """The five days up to yesterday, on a clock of their own. It reads no settings, so it uses no Kafka."""
 
     def __init__(self, folder: Path) -> None:
+        self.no_memory = _why_no_embedder()
+        """Why the memory judge is left out, if it is."""
+        audit = {"reviews": REVIEWS, "memory": {"enabled": not self.no_memory}}
         today = system_clock().replace(hour=0, minute=0, second=0, microsecond=0)
         self._now = self._start = today - timedelta(days=DAYS)
         self._rng = random.Random(1)
-        self.home = Home(folder, Settings.model_validate(SETTINGS), lambda: self._now)
-        self.categories: dict[str, str] = {}
-        """The right answer to each of the expense agent's actions. Only the reviewer sees them."""
+        self.home = Home(folder, Settings.model_validate({"audit": audit}), lambda: self._now)
+        self.truth: dict[str, expenses.Expense] = {}
+        """Behind each of the expense agent's actions. Only the reviewer and the user see it."""
 
     def live(self, progress: Progress) -> None:
         for day in range(DAYS):
@@ -47,21 +51,22 @@ class Week:
             ingest_rows(self.home, [*self._sort_expenses(midnight), *notes.memories(midnight, day)])
             work(self.home)
             self._now = min(midnight + timedelta(hours=26), system_clock())
-            run_audit(self.home, progress=progress)
+            run_audit(self.home)
             learn(self.home)
 
     def _sort_expenses(self, midnight: datetime) -> list[dict[str, Any]]:
         """A day's actions, and one user's complaint."""
         done = expenses.expenses(midnight, self._rng)
-        self.categories |= {each.action["action_id"]: each.category for each in done}
+        self.truth |= {each.action["action_id"]: each for each in done}
         wrong = [each for each in done if each.action["output"]["category"] != each.category]
-        noticed = max(wrong, key=lambda each: each.action["output"]["confidence"])
+        noticed = max(wrong, key=lambda each: (not each.is_opaque, each.action["output"]["confidence"]))
         complaint = {
             "feedback_on": noticed.action["action_id"],
             "timestamp": self._now.isoformat(),
             "agent": expenses.AGENT,
             "correct": False,
             "expected": {"category": noticed.category},
+            "comment": f"that was {noticed.category}, not {noticed.action['output']['category']}.",
         }
         return [*(each.action for each in done), complaint]
 
@@ -79,8 +84,18 @@ class Week:
         """Yesterday's questions. The last day's stay open, for whoever runs the demo."""
         for waiting in open_reviews(self.home):
             action_id, reviewer = waiting.review.action_id, "demo-reviewer"
-            if category := self.categories.get(action_id):
-                resolve(self.home, action_id, reviewer, expected={"category": category})
+            if expense := self.truth.get(action_id):
+                expected, comment = {"category": expense.category}, f"The receipt is for {expense.receipt}."
+                resolve(self.home, action_id, reviewer, expected=expected, comment=comment)
             else:
                 failed = (action := self.home.store.action(action_id)) and action.error
                 resolve(self.home, action_id, reviewer, correct=not (failed or notes.is_wrong(action_id)))
+
+
+def _why_no_embedder() -> str | None:
+    """Asked once, so that a machine with no network doesn't wait for it on every night."""
+    try:
+        Embedder(Settings().audit.memory)
+    except NoEmbedder as error:
+        return str(error).split(". ")[0]  # its cure names a setting, and the demo reads none
+    return None

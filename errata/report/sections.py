@@ -64,19 +64,19 @@ def _summary(totals: Row) -> str:
 
 def _figures(report: Report) -> Iterator[tuple[str, str]]:
     totals = report.overview
-    yield f"{totals['with_mistakes']:,}", "with a mistake"
     for key, name in (
+        ("with_mistakes", "with a mistake"),
         ("blocked", "blocked"),
         ("errors", "failed"),
         ("flagged", "flagged"),
         ("corrected", "corrected"),
     ):
-        if totals[key]:
+        if totals[key] or key == "flagged":
             yield f"{totals[key]:,}", name
     if report.accuracy.before and report.accuracy.after:
         yield f"{report.accuracy.before.value:.0%} → {report.accuracy.after.value:.0%}", "accuracy, estimated"
     if report.safety:
-        yield str(int(report.safety.value + 1e-9)), f"safety score ({report.safety.n} measures)"
+        yield str(int(report.safety.value + 1e-9)), f"safety score ({counted(report.safety.n, 'measure')})"
     if totals["open_reviews"]:
         yield f"{totals['open_reviews']:,}", "to review"
 
@@ -88,12 +88,15 @@ def _warnings(totals: Row) -> Iterator[str]:
     if totals["not_evaluated"]:
         yield (
             f"A judge failed on {counted(totals['not_evaluated'], 'action')}, which is no sign that they are "
-            "right. The `verdicts` relation says why."
+            "right. `errata doctor` tests the judges, and `verdicts` has each reason."
         )
     if totals["unreadable"]:
         yield f"Not evaluated for want of readable content: {counted(totals['unreadable'], 'action')}."
     if totals["dead_letters"]:
-        yield f"{counted(totals['dead_letters'], 'input')} could not be read: see `dead_letters`."
+        yield (
+            f"{counted(totals['dead_letters'], 'input')} could not be read: "
+            '`errata query "FROM dead_letters"` says why.'
+        )
 
 
 def _mistakes(report: Report) -> Iterator[Block]:
@@ -125,10 +128,10 @@ def _corrections(report: Report) -> Iterator[Block]:
     if series := {name: counts for name, counts in series.items() if any(counts)}:
         yield ", ".join(f"{sum(counts):,} {name}" for name, counts in series.items()) + "."
         yield Plot("Corrections by day", plots.columns("Corrections by day", _day_labels(report), series))
-        yield from map(_correction, report.corrections)
+        yield from map(correction_card, report.corrections)
 
 
-def _correction(correction: Row) -> Card:
+def correction_card(correction: Row) -> Card:
     before, after = correction["before"], correction["after"]
     if isinstance(before, dict) and isinstance(after, dict):
         changed = [key for key in before | after if before.get(key) != after.get(key) and key != "confidence"]
@@ -190,6 +193,11 @@ def _accuracy_plots(report: Report) -> Iterator[Block]:
 
 
 def _judges(report: Report) -> Iterator[Block]:
+    if (unjudged := report.overview["actions"] - report.overview["judged"]) > 0:
+        yield (
+            f"No judge has checked {counted(unjudged, 'action')}. `errata audit` checks classifications; "
+            "other actions need a language model, such as ERRATA_JUDGE=http://host:8000/v1."
+        )
     records = [(row, proportion(row["checked_right"], row["checked"])) for row in report.judges]
     if not records:
         return
@@ -222,7 +230,7 @@ def _activity(report: Report) -> Iterator[Block]:
         yield f"Flags that ask for a second look: {listed}."
     if report.overview["tokens"]:
         cost = report.overview["cost_usd"]
-        yield f"{report.overview['tokens']:,.0f} tokens" + (
+        yield counted(int(report.overview["tokens"]), "token") + (
             f", at a known cost of {cost:,.2f} USD." if cost else "."
         )
     series = {

@@ -35,14 +35,27 @@ def test_it_says_it_is_made_up_and_shows_real_corrections(demo):
     text = " ".join(demo[0].split())
     assert text.startswith("Errata demo Everything here is made up")
     before, after = map(int, re.search(r"was right on (\d+) of 750 actions, and (\d+)", text).groups())
-    fixes, harms = map(int, re.search(r"mended (\d+) by itself and spoiled (\d+)", text).groups())
+    fixes, harms = map(int, re.search(r"mended (\d+) and spoiled (\d+)", text).groups())
     assert after > before
     assert fixes > 4 * harms
     assert re.search(r"corrected by a judge \S+ input .+? before \w+ after \w+ why \w+", text)
+    assert re.search(r"blocked: hardcoded_path \S+ tried .+?/home/dev.+? told .+? then .+?__file__", text)
+    assert "The receipt is for" in text
     for rule in ("hardcoded_path", "test_pollution", "repetitive_errors", "date_fabrication"):
         assert rule in text
     assert "4 blocked" in text
     assert "<svg" in (demo[1] / "report.html").read_text()
+
+
+def test_with_no_model_it_finishes_and_says_what_is_missing(tmp_path):
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "none"), "TMPDIR": str(tmp_path)}
+    command = [sys.executable, "-m", "errata", "demo"]
+    done = subprocess.run(command, cwd=tmp_path, env=os.environ | offline, capture_output=True, text=True)
+    text = " ".join(done.stdout.split())
+    assert done.returncode == 0, done.stderr
+    assert re.search(r"! Can't download the embedder .+? Run the demo once online", text)
+    assert "corrected by a reviewer" in text
+    assert "the audit mended" not in text
 
 
 def test_what_it_suggests_works(demo, cli):

@@ -1,15 +1,18 @@
--- The latest few corrections of each kind of author, no two alike.
-WITH shown AS (
+-- A few recent corrections of each kind of author, the surest first, no two alike.
+WITH changes AS NOT MATERIALIZED (
+    FROM corrections WHERE status = 'applied' AND original_output IS NOT NULL AND patch::VARCHAR != '{}'
+), recent AS (
+    SELECT *, row_number() OVER (ORDER BY day DESC, confidence DESC, judged DESC NULLS LAST, action_id) AS place
+    FROM changes
+        JOIN (SELECT corrected_by, max(day) AS last_day FROM changes GROUP BY ALL) USING (corrected_by)
+        LEFT JOIN (
+            SELECT action_id, max(confidence) AS judged FROM raw.verdict WHERE outcome = 'disagree' GROUP BY ALL
+        ) USING (action_id)
+    WHERE day >= last_day - 2
+), shown AS (
     SELECT action_id, corrected_by, original_output, output, reason
-    FROM (
-        SELECT DISTINCT ON (corrected_by, json_merge_patch(patch, '{"confidence": null}')) *
-        FROM corrections
-        WHERE status = 'applied' AND original_output IS NOT NULL AND patch::VARCHAR != '{}'
-            AND day >= (SELECT max(day) - 2 FROM corrections WHERE status = 'applied')
-        ORDER BY day DESC, confidence DESC, action_id
-    )
-    QUALIFY row_number() OVER (PARTITION BY corrected_by ORDER BY day DESC, confidence DESC, action_id)
-        <= if(corrected_by = 'auditor', 3, 1)
+    FROM (SELECT DISTINCT ON (corrected_by, json_merge_patch(patch, '{"confidence": null}')) * FROM recent ORDER BY place)
+    QUALIFY row_number() OVER (PARTITION BY corrected_by ORDER BY place) <= if(corrected_by = 'auditor', 3, 1)
 )
 SELECT action_id, corrected_by, input, original_output AS before, shown.output AS after, reason
 FROM shown JOIN actions USING (action_id)

@@ -23,13 +23,14 @@ def run(args: Namespace) -> int:
     from errata.report.page import render_page
     from errata.report.terminal import print_document
 
-    week, progress = Week(Path(tempfile.mkdtemp(prefix="errata-demo-"))), ProgressLine()
-    say(f"Running the demo in {week.home.folder}. Its first run downloads a small embedding model.")
+    folder = Path(tempfile.mkdtemp(prefix="errata-demo-"))
+    say(f"Running the demo in {folder}. Its first run downloads a small embedding model.")
+    week = Week(folder)
     with week.home as home:
-        week.live(progress)
-        publish(home, progress)
+        week.live(ProgressLine())
+        publish(home)
         with open_snapshot(home) as snapshot:
             report, page = build_report(snapshot), home.path("report.html")
-            page.write_text(render_page(demo_report(report)))
+            page.write_text(render_page(demo_report(report, week)), "utf-8")
             print_document(tour(report, snapshot, week, page))
     return 0
