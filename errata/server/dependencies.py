@@ -2,6 +2,8 @@
 
 import json
 import zlib
+from io import BytesIO
+from itertools import islice
 from typing import Annotated, Any
 
 import orjson
@@ -13,6 +15,7 @@ from errata.server.access import Caller
 from errata.server.problems import Refusal
 from errata.server.services import Services
 
+_JSON_LINES = ("application/x-ndjson", "application/jsonl")
 _BEARER = HTTPBearer(auto_error=False, description="One of `server.tokens`, where any are set up.")
 
 
@@ -76,6 +79,15 @@ async def _json_body(request: Request) -> Any:
     return parse_json(await _body(request))
 
 
+async def _batch(request: Request) -> Any:
+    data = await _body(request)
+    if not request.headers.get("content-type", "").lower().startswith(_JSON_LINES):
+        return parse_json(data)
+    limit = services_of(request).home.settings.server.batch_items
+    lines = islice(filter(bytes.strip, BytesIO(data)), limit + 1)  # one more is enough to refuse it
+    return list(map(parse_json, lines))
+
+
 Served = Annotated[Services, Depends(_services)]
 Producer = Annotated[Caller, _caller_who_may("produce")]
 Reader = Annotated[Caller, _caller_who_may("read")]
@@ -83,3 +95,5 @@ Reviewer = Annotated[Caller, _caller_who_may("review")]
 Body = Annotated[bytes, Depends(_body)]
 """Name it after the caller, so that a stranger's body is never read."""
 JsonBody = Annotated[Any, Depends(_json_body)]
+Batch = Annotated[Any, Depends(_batch)]
+"""JSON, or JSON Lines as a list."""

@@ -44,6 +44,8 @@ def explain_errors(app: FastAPI) -> None:
 
 async def _explained(request: Request, error: Exception) -> Response:
     match error:
+        case RequestValidationError(body=bytes()):  # such as `curl -d`, which calls any body a form
+            return problem(415, "Send the body as JSON, with Content-Type: application/json.")
         case RequestValidationError():  # FastAPI's own answer would repeat the input, secrets and all
             return problem(422, describe(error))  # type: ignore[arg-type]
         case UnknownAction():

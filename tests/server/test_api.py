@@ -223,3 +223,24 @@ def test_an_edge_server_on_kafka_builds_no_mirror(start_server, kafka, topic_pre
     assert server.http.get("/v1/reviews").status_code == 404
     assert not list(tmp_path.glob("home/*.sqlite"))
     assert len(server.events(Action, GateDecision)) == 3
+
+
+def test_a_batch_may_be_shaped_like_a_file(server):
+    lines = f"{json.dumps(ROW)}\r\n\n{json.dumps(ROW)}\n"
+    for form in (
+        {"json": {"actions": [ROW, ROW]}},
+        {"content": lines, "headers": {"Content-Type": "application/x-ndjson"}},
+    ):
+        assert server.http.post("/v1/actions", **form).json()["accepted"] == 2
+    assert len(server.events(Action)) == 4
+
+
+def test_feedback_may_name_its_action_by_action_id(server):
+    server.http.post("/v1/feedback", json={"agent": "a", "action_id": "a-1", "correct": False})
+    assert [(event.action_id, event.correct) for event in server.events(Feedback)] == [("a-1", False)]
+
+
+def test_json_sent_as_a_form_is_told_the_cure(server):
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    answer = server.http.post("/v1/briefing", content='{"task": "x"}', headers=form)
+    assert (answer.status_code, "application/json" in answer.json()["detail"]) == (415, True)

@@ -61,8 +61,8 @@ def list_halts(_: Reader, services: Served) -> list[Halt]:
 @router.post("/halts")
 def halt(caller: Reviewer, order: HaltOrder, services: Served) -> Halt:
     """Halt an agent, or one of its sessions, at every gate."""
-    fields = dict(order) | {"reason": services.intake.redactor.text(order.reason)}
-    return orders.halt(services.home, author=caller.name, **fields)
+    order.reason = services.intake.redactor.text(order.reason)
+    return orders.halt(services.home, author=caller.name, **dict(order))
 
 
 @router.post("/resume")
