@@ -109,7 +109,7 @@ def report_early_warning(earlier: list[Session], later: list[Session], troubled:
 def report_blocks(home: Home, corpus: Path) -> None:
     for name, book in (("without lessons", LessonBook()), ("with lessons", read_book(home))):
         replay, actions = Replay(home.settings, book, home.clock()), 0
-        for partition, event in placed(
+        for partition, event, _ in placed(
             read_events([corpus / "actions.jsonl.gz"], home.settings), home.settings
         ):
             replay.feed(partition, event)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from errata.detectors import installed_detectors
 from errata.processors.gate.review import Finding
@@ -23,8 +23,13 @@ from errata.streams.partition_runner import last_checkpoint
 from errata.streams.store import Store
 
 Kind = Literal["newly_caught", "newly_missed", "newly_blocked", "no_longer_blocked"]
-Placed = tuple[int, Event]
-"""An event with its partition."""
+
+
+class Placed(NamedTuple):
+    partition: int
+    event: Event
+    is_flagged: bool = False
+    """Whether a worker has been through it, so that its real flags are stored."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,13 +60,14 @@ class Replay:
         self._history = GateState()
         self._block_at = settings.gate.block_at
         self._book = book
+        self.enforces = settings.gate.mode == "enforce"
         self._now = now
         self.flags: dict[tuple[str, str], str] = {}
         self.gate = Outcomes()
 
-    def feed(self, partition: int, event: Event) -> None:
+    def feed(self, partition: int, event: Event, *, keep_flags: bool = True) -> None:
         for flag in self._processor.step(self._states[partition], event)[1]:
-            if isinstance(flag, Flag):
+            if keep_flags and isinstance(flag, Flag):
                 self.flags[flag.action_id, flag.rule] = flag.message
         if isinstance(event, Action):
             review = self._reviewer.review(self._history, event, self._adjust)
@@ -76,40 +82,47 @@ class Replay:
 
 
 def stored_history(home: Home) -> Iterator[Placed]:
-    """As far as the workers have got, since only that has flags to compare with."""
-    for partition in range(len(home.log.end_offsets(Topic.ACTIONS))):
+    for partition, end in enumerate(home.log.end_offsets(Topic.ACTIONS)):
         checkpoint, offset = last_checkpoint(home, partition), 0
-        end = checkpoint.next_offset if checkpoint else 0
+        flagged_to = checkpoint.next_offset if checkpoint else 0
         while offset < end and (
             records := home.log.read(Topic.ACTIONS, partition, offset, min(500, end - offset))
         ):
             offset = records[-1].offset + 1
-            decoded = (home.store.decode_or_none(record.value) for record in records if record.offset < end)
-            yield from ((partition, event) for event in decoded if event)
+            for record in records:
+                if event := home.store.decode_or_none(record.value):
+                    yield Placed(partition, event, record.offset < flagged_to)
 
 
 def placed(events: Iterable[Event], settings: Settings) -> Iterator[Placed]:
-    return ((route(event, settings.log.partitions, settings.log)[1], event) for event in events)
+    return (Placed(route(event, settings.log.partitions, settings.log)[1], event) for event in events)
 
 
 def backtest(
-    history: Iterable[Placed], today: Replay, candidate: Replay, store: Store | None, *, against_stored: bool
+    history: Iterable[Placed], today: Replay, candidate: Replay, store: Store | None
 ) -> tuple[int, list[Change]]:
     """How many actions were replayed, and what changes. Stored history is held to its stored flags."""
     actions: set[str] = set()
-    for partition, event in history:
-        today.feed(partition, event)
+    flagged: set[str] = set()
+    for partition, event, is_flagged in history:
+        today.feed(partition, event, keep_flags=not is_flagged)
         candidate.feed(partition, event)
         if isinstance(event, Action | Feedback):
             actions.add(event.action_id)
+            flagged.update([event.action_id] if is_flagged else [])
     flags = today.flags
-    if store and against_stored:
-        flags = {(f.action_id, f.rule): f.message for _, f in store.scan(Flag) if f.action_id in actions}
+    if store and flagged:
+        flags |= {(f.action_id, f.rule): f.message for _, f in store.scan(Flag) if f.action_id in flagged}
+    # Two observers are compared by what they would have blocked.
+    blocked, to_block = (
+        side.gate.blocked if side.enforces or not other.enforces else {}
+        for side, other in ((today, candidate), (candidate, today))
+    )
     differences: list[tuple[Kind, dict[tuple[str, str], str]]] = [
         ("newly_caught", _only(candidate.flags, flags) | _only(candidate.gate.caught, today.gate.caught)),
         ("newly_missed", _only(flags, candidate.flags) | _only(today.gate.caught, candidate.gate.caught)),
-        ("newly_blocked", _only(candidate.gate.blocked, today.gate.blocked)),
-        ("no_longer_blocked", _only(today.gate.blocked, candidate.gate.blocked)),
+        ("newly_blocked", _only(to_block, blocked)),
+        ("no_longer_blocked", _only(blocked, to_block)),
     ]
     changes = [
         Change(action_id, kind, rule, _people_on(store, action_id, rule, kind), message)

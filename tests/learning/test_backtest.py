@@ -57,3 +57,25 @@ def test_files_need_no_data_folder(cli, jsonl):
     assert [row["action_id"] for row in result.rows] == ["npm"]
     assert not Path("none").exists()
     assert cli("backtest", "--home", "none").status == 2
+
+
+def test_actions_that_no_worker_has_seen_are_replayed_too(backtest, home):
+    ingest_rows(home, [home_path("erin"), shell("npm ci", action_id="late")])
+    assert backtest() == []
+    assert ("late", "newly_caught", "learned", None) in backtest("--pattern", "^npm ")
+
+
+def test_a_change_of_mode_shows_the_blocks_that_come_or_go(backtest):
+    observing = "gate: {mode: observe}"
+    assert backtest(settings=observing) == [("path", "no_longer_blocked", "hardcoded_path", None)]
+    Path("errata.yml").write_text(observing)
+    assert backtest() == [("path", "newly_blocked", "hardcoded_path", None)]
+    assert backtest(settings=observing) == []
+
+
+def test_blocking_needs_a_candidate(backtest, cli):
+    assert "--block needs a lesson" in cli("backtest", "--block").err
+
+
+def test_an_empty_file_does_not_pass_as_no_difference(cli, jsonl):
+    assert "no action to replay" in cli("backtest", jsonl([])).err

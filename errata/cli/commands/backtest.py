@@ -33,6 +33,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    if args.block and not (args.lesson or args.pattern):
+        raise ErrataError("--block needs a lesson to try: give --lesson ID or --pattern.")
     rejections = Rejections()
     with open_home(args) as home:
         has_history = home.on_kafka or home.folder.exists()
@@ -54,7 +56,7 @@ def run(args: Namespace) -> int:
         else:
             history = stored_history(home)
         store = home.store if has_history else None
-        count, changes = backtest(_counted(history), today, candidate, store, against_stored=not args.files)
+        count, changes = backtest(_counted(history), today, candidate, store)
     if changes or args.format != "table":
         print_rows(map(asdict, changes), args.format)
     counts = Counter(change.change.replace("_", " ") for change in changes)
@@ -62,7 +64,7 @@ def run(args: Namespace) -> int:
     summary = (
         ", ".join(f"{number:,} {what}" for what, number in counts.items()) if changes else "no difference"
     )
-    say(f"{count:,} actions replayed: {summary}.")
+    say(f"{count:,} actions replayed: {summary}." if count else "There was no action to replay.")
     return 1 if rejections.count else 0
 
 
