@@ -8,7 +8,9 @@ from typing import Any
 
 import re2
 
+from errata.processors.gate.reading import follow
 from errata.processors.gate.review import Finding
+from errata.processors.gate.state import Session
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event
 from errata.schemas.events.lessons import Lesson, Sensitivity
@@ -54,15 +56,10 @@ class LessonBook:
         return adjusted
 
     def matching(self, action: Action, now: datetime) -> Iterator[Lesson]:
-        """The lessons whose pattern matches the command, those in shadow too."""
-        command = (
-            action.input.get("command") if self._with_pattern and isinstance(action.input, dict) else None
-        )
-        if isinstance(command, str):
-            data = command.encode(errors="replace")
-            for lesson in self._with_pattern.values():
-                if applies(lesson, action.agent, now) and _compiled(lesson.pattern).search(data):
-                    yield lesson
+        """The lessons whose pattern matches a command of the action, those in shadow too."""
+        lessons = [lesson for lesson in self._with_pattern.values() if applies(lesson, action.agent, now)]
+        commands = _commands_of(action) if lessons else set()
+        return (lesson for lesson in lessons if any(map(_compiled(lesson.pattern).search, commands)))
 
     def _hold(self, lesson: Lesson) -> None:
         self.lessons[lesson.lesson_id] = lesson
@@ -108,6 +105,15 @@ def status_of(lesson: Lesson, now: datetime) -> str:
 
 def applies(lesson: Lesson, agent: str | None, now: datetime) -> bool:
     return (agent is None or lesson.agent in (None, agent)) and not has_expired(lesson, now)
+
+
+def _commands_of(action: Action) -> set[bytes]:
+    """The text as typed, and each program that it runs, so that `^npm` finds `cd web && sudo npm i`."""
+    typed = action.input.get("command") if isinstance(action.input, dict) else None
+    commands = [typed] if isinstance(typed, str) else []
+    if action.action_type in ("shell", "tool_call"):
+        commands += map(str, follow(action, Session()).commands)
+    return {command.encode(errors="replace") for command in commands}
 
 
 @lru_cache(maxsize=1024)

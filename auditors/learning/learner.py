@@ -19,6 +19,8 @@ from errata.schemas.events.lessons import Lesson, Sensitivity
 from errata.streams.home import Home
 
 VERSION = "learning/1"
+MIN_FINDINGS = 10
+"""Overturning the three findings behind one lesson must not silence their rule for every agent."""
 
 
 def learn(home: Home) -> list[Event]:
@@ -130,7 +132,8 @@ def _sensitivities(home: Home, book: LessonBook, notes: Notes) -> Iterator[Sensi
     for rule, findings in notes.overturned_by_rule.items():
         overturned = sum(findings.values())
         too_many = (
-            overturned >= settings.min_overturned
+            len(findings) >= MIN_FINDINGS
+            and overturned >= settings.min_overturned
             and overturned / len(findings) > settings.max_false_positives
         )
         lowered = too_many and settings.lower_sensitivity and rule not in (LEARNED, "gate_tampering")

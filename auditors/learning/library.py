@@ -101,6 +101,8 @@ def add(
         fields = advice(home, text, agent, pattern)
         earlier = twin_of(book, fields["text"], agent) or book.lessons.get(fields["lesson_id"])
         fields |= {"lesson_id": earlier.lesson_id, "subject": earlier.subject} if earlier else {}
+        if earlier and earlier.status == "active" and pattern is None:  # new words must not lift a block
+            fields["pattern"], block = earlier.pattern, earlier.auto_block
         lesson = revised(
             home, earlier, **fields, auto_block=block, approved_by=author, active_since=home.clock()
         )
@@ -108,7 +110,8 @@ def add(
 
 
 def advice(home: Home, text: str, agent: str | None, pattern: str | None) -> dict[str, Any]:
-    text = Redactor(home.settings.redaction).text(" ".join(text.split()))
+    # An agent would read invisible characters that the person who approves the lesson can't see.
+    text = Redactor(home.settings.redaction).text("".join(filter(str.isprintable, " ".join(text.split()))))
     if not 0 < len(text) <= MAX_TEXT_CHARS:
         raise ErrataError(f"A lesson is a sentence or two: from 1 to {MAX_TEXT_CHARS} characters.")
     try:

@@ -18,6 +18,7 @@ FORMAT_VERSION = 1
 
 _PRIVATE = re.compile(
     r"(?i)(?:/home/|/Users/|[a-z]:\\+Users\\+)[^\s`/\\]+|[\w.+-]{1,64}@[\w-]+\.[\w.]+|\b\d{1,3}(?:\.\d{1,3}){3}\b|\w+://\S+"
+    r"|(?<![\w.-])(?:[\w-]+\.)+(?:internal|intranet|corp|lan|local|[\w-]+\.(?:com|net|org|io|dev|cloud))(?!\.?\w)"
 )
 
 

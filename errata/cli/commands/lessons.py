@@ -69,6 +69,8 @@ def _list(home: Home, args: Namespace) -> None:
     rows = [_row(home, lesson) for lesson in library.read_book(home).lessons.values()]
     rows = [row for row in rows if args.all or row["status"] not in ("retired", "expired")]
     print_rows(sorted(rows, key=lambda row: (-row["confidence"], row["id"])), args.format, _COLUMNS)
+    if not rows and args.format == "table":
+        say("A mistake becomes a lesson once a worker has flagged it and it has been confirmed twice.")
 
 
 def _show(home: Home, args: Namespace) -> None:
@@ -95,13 +97,13 @@ def _retire(home: Home, args: Namespace) -> None:
 
 def _add(home: Home, args: Namespace) -> None:
     """Add your own advice, such as "use pnpm here"."""
-    _print(
-        home,
-        args,
-        library.add(
-            home, args.text, author=person(), agent=args.agent, pattern=args.pattern, block=args.block
-        ),
+    before = library.read_book(home).lessons
+    lesson = library.add(
+        home, args.text, author=person(), agent=args.agent, pattern=args.pattern, block=args.block
     )
+    if (earlier := before.get(lesson.lesson_id)) and earlier.text != lesson.text:
+        say(f"It replaces advice that said nearly the same: {printable(earlier.text)}")
+    _print(home, args, lesson)
 
 
 def _brief(home: Home, args: Namespace) -> None:
@@ -113,7 +115,8 @@ def _brief(home: Home, args: Namespace) -> None:
     elif briefing.text:
         print(printable(briefing.text))
     else:
-        say("No lesson applies to this task.")
+        fitting = "" if args.tokens is None else f" and fits {args.tokens} tokens"
+        say(f"No lesson applies to this task{fitting}.")
 
 
 def _confirm(home: Home, args: Namespace) -> None:
@@ -151,7 +154,7 @@ def _export(home: Home, args: Namespace) -> None:
 def _import(home: Home, args: Namespace) -> int:
     """Take in another project's lessons. They start in shadow."""
     added = rejected = 0
-    for row in read_rows(args.files):
+    for row in read_rows(args.files, home.settings.limits, keys=["errata_lesson"]):
         try:
             if row.problem:
                 raise ErrataError(row.problem)
@@ -159,7 +162,7 @@ def _import(home: Home, args: Namespace) -> int:
         except ErrataError as error:
             rejected += 1
             say(f"{row.source}:{row.line}: {error}")
-    say(f"Imported {added} new lessons. Each waits for `errata lessons approve ID`.")
+    say(f"New lessons: {added}.{' Each waits for `errata lessons approve ID`.' if added else ''}")
     return 1 if rejected else 0
 
 
