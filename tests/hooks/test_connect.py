@@ -4,6 +4,7 @@ import os
 import shlex
 import signal
 import subprocess
+from importlib.metadata import PathDistribution
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -170,3 +171,21 @@ def test_an_upgrade_outdates_only_a_server_that_a_hook_started(monkeypatch, serv
     monkeypatch.setenv(SETUP_VARIABLE, "of an earlier release")
     with pytest.raises(ErrataError, match="outdated server"):  # this one has no process to end
         background.ensure_current()
+
+
+@pytest.mark.parametrize(("changed", "is_replaced"), [("errata/gate.py", True), ("../bin/errata", False)])
+def test_other_code_is_an_upgrade_and_another_place_is_not(monkeypatch, server, changed, is_replaced):
+    package = Path("agent_errata-9.dist-info").absolute()
+    package.mkdir()
+    (package / "METADATA").write_text("Name: agent-errata\nVersion: 9\n")
+    (package / "RECORD").write_text(f"{changed},sha256=old,1\n")
+    monkeypatch.setattr("errata.hooks.background.distribution", lambda _: PathDistribution(package))
+    (server.home.folder / "hooks").mkdir()
+    (server.home.folder / "hooks/port").write_text(str(urlsplit(server.url).port))
+    background, stops = BackgroundServer(server.home.folder, None), []
+    monkeypatch.setenv(SETUP_VARIABLE, background._setup())
+    monkeypatch.setattr(background, "_stop", lambda: stops.append(True))
+    monkeypatch.setattr(background, "_start", lambda setup: None)
+    (package / "RECORD").write_text(f"{changed},sha256=new,1\n")
+    background.ensure_current()
+    assert bool(stops) == is_replaced
