@@ -17,6 +17,7 @@ MAX_TEXT_CHARS = 10_000
 MAX_ENTITIES = 100
 
 _DATE_TYPES = frozenset({"date", "time", "datetime", "temporal", "day"})
+_ODD_SPACE = re.compile(r"[^\S \n]")
 _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
 
 
@@ -94,8 +95,9 @@ def holds(words: list[str], run: list[str]) -> bool:
 
 
 def text_in(fields: dict[str, Any], key: str) -> str:
+    """Other kinds of space become plain ones, so that every pattern finds them."""
     value = fields.get(key)
-    return value if isinstance(value, str) and value.strip() else ""
+    return _ODD_SPACE.sub(" ", value) if isinstance(value, str) and value.strip() else ""
 
 
 def scalar_text(value: Any) -> str:

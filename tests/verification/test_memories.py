@@ -64,6 +64,7 @@ def test_personas_are_a_setting():
         ("I booked a table for Monday", "2026-03-02", None),
         ("I got tickets to the show on 4 April", "2026-04-04", None),
         ("I moved house on 4 April", "2026-04-04", "inconsistent_date"),
+        ("I swam two\u00a0days\u202fago", "2026-02-24", None),
         ("My permit expires on 3 May 2027", "2027-05-03", None),
         ("We meet next Friday", "2026-02-27", None),
         ("We meet next Friday", "2026-03-06", None),

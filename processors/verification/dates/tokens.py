@@ -23,7 +23,7 @@ _TOKEN = re.compile(
         | \d{{9,}} | \d{{4}}s\b )
     | (?P<ordinal> \d\d? )\s?(?:st|nd|rd|th)\b
     | (?P<number> \d+ )
-    | (?P<word> [a-z\x80-\u1fff]+ (?:['’][a-z]+)? )
+    | (?P<word> [a-z\xc0-\u1fff]+ (?:['’][a-z]+)? )
     """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
