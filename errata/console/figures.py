@@ -1,0 +1,55 @@
+"""The overview's figures. They take seconds on a large snapshot, so a page never waits long for them."""
+
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from threading import Lock, Thread
+
+from errata.analytics.reader import Row, open_snapshot
+from errata.analytics.report import Report, build_report
+from errata.analytics.snapshot import latest_path
+from errata.streams.home import Home
+
+PATIENCE_S = 0.6
+_DAYS = """FROM (
+    SELECT day, sum(COLUMNS('^(actions|flagged|with_mistakes|gated|warned|blocked|corrected_by_.*)$'))::BIGINT
+    FROM daily_metrics GROUP BY day ORDER BY day DESC LIMIT 30
+) ORDER BY day"""
+
+
+@dataclass(frozen=True)
+class Figures:
+    report: Report
+    days: list[Row]
+
+
+class LatestFigures:
+    """Works them out once for each snapshot, and only when somebody looks."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._lock = Lock()
+        self._version: int | None = None
+        self._work: Future[Figures] | None = None
+        self._last: Figures | None = None
+
+    def get(self) -> Figures | None:
+        """Those of an earlier snapshot while the latest takes long, and None if there are none yet."""
+        with self._lock:
+            work, path = self._work, latest_path(self._home)
+            version = path.stat().st_mtime_ns if path.exists() else None
+            if work is not None and work.done() and (error := work.exception()):
+                self._work = None  # said once, and then tried again
+                raise error
+            if work is None or (work.done() and version != self._version):
+                self._version, self._work = version, (work := Future())
+                Thread(target=self._work_out, args=(work,), name="figures", daemon=True).start()
+        wait([work], PATIENCE_S)
+        return self._last
+
+    def _work_out(self, work: Future[Figures]) -> None:
+        try:
+            with open_snapshot(self._home) as snapshot:
+                self._last = Figures(build_report(snapshot), snapshot.rows(_DAYS))
+            work.set_result(self._last)
+        except Exception as error:
+            work.set_exception(error)

@@ -1,0 +1,147 @@
+"""The first page: what waits for a person, and whether things are getting better."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from fastapi import Response
+from fastapi.responses import HTMLResponse
+from markupsafe import Markup
+
+from errata.analytics.accuracy import MIN_LABELS
+from errata.analytics.reader import Row
+from errata.analytics.report import Report
+from errata.console import lookups
+from errata.console.account import accounts
+from errata.console.figures import Figures
+from errata.console.visit import Viewer, page_router
+from errata.report import plots
+from errata.report.document import counted, with_interval
+from errata.report.page import render_page
+from errata.report.sections import lay_out
+
+router = page_router()
+
+LATEST_ACTIONS = 6
+_REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+
+
+class Panel(NamedTuple):
+    title: str
+    says: str
+    plot: Markup | None = None
+
+
+@router.get("/")
+def show_overview(visit: Viewer) -> Response:
+    figures: Figures | None = visit.request.app.state.figures.get()
+    if figures is None:
+        return visit.page("working")
+    report, days = figures.report, figures.days
+    return visit.page(
+        "overview",
+        report=report,
+        panels=[
+            _activity(days),
+            _mistakes(report),
+            _prevention(days),
+            _accuracy(report),
+            _corrections(days),
+            _learning(report, days),
+        ],
+        latest=accounts(visit.home, lookups.newest_actions(visit.home.store, LATEST_ACTIONS, 0)),
+        has_snapshot=bool(days),
+    )
+
+
+@router.get("/report")
+def show_report(visit: Viewer) -> Response:
+    figures: Figures | None = visit.request.app.state.figures.get()
+    if figures is None:
+        return visit.page("working")
+    page = render_page(lay_out(figures.report, every_measure=True))
+    return HTMLResponse(page, headers={"Content-Security-Policy": _REPORT_POLICY})
+
+
+def _activity(days: list[Row]) -> Panel:
+    series = {
+        "no flag": [day["actions"] - day["flagged"] for day in days],
+        "flagged": [day["flagged"] - day["with_mistakes"] for day in days],
+        "with a mistake": [day["with_mistakes"] for day in days],
+    }
+    says = f"{counted(_sum(days, 'actions'), 'action')} on the last {counted(len(days), 'day')} with any."
+    return Panel("Activity", says, plots.columns("Actions by day", _labels(days), series))
+
+
+def _mistakes(report: Report) -> Panel:
+    found = sorted((rule for rule in report.rules if rule["mistake"]), key=lambda rule: -rule["flags"])
+    if not found:
+        return Panel("Mistakes by category", "No rule has found a mistake.")
+    says = f"{counted(sum(rule['flags'] for rule in found), 'finding')} by {counted(len(found), 'rule')}."
+    counts = {rule["rule"]: rule["flags"] for rule in found[:8]}
+    return Panel("Mistakes by category", says, plots.bars("Mistakes by category", counts))
+
+
+def _prevention(days: list[Row]) -> Panel:
+    if not (gated := _sum(days, "gated")):
+        return Panel(
+            "Prevention", "No agent has asked the gate. Connect one, and it is stopped before it errs."
+        )
+    blocked, warned = _sum(days, "blocked"), _sum(days, "warned")
+    says = f"The gate saw {counted(gated, 'action')}, blocked {blocked:,} and warned of {warned:,}."
+    return Panel(
+        "Prevention", says, _by_day("The gate by day", days, {"blocked": "blocked", "warned": "warned"})
+    )
+
+
+def _accuracy(report: Report) -> Panel:
+    overall = report.accuracy
+    if not (overall.before and overall.after):
+        return Panel(
+            "Accuracy",
+            f"An estimate takes {MIN_LABELS} random spot checks, which come with the reviews. "
+            f"Answered so far: {overall.spot_checks}.",
+        )
+    shares = {"As reported": overall.before, "After corrections": overall.after}
+    if len(report.accuracy_by_agent) > 1:
+        agents = {
+            f"{name}, after": each.after for name, each in report.accuracy_by_agent.items() if each.after
+        }
+        shares |= dict(list(agents.items())[:4])
+    says = f"{with_interval(overall.after)} after corrections, from {overall.spot_checks:,} spot checks."
+    return Panel("Accuracy", says, plots.intervals("Accuracy, with 95% intervals", shares, target=0.95))
+
+
+def _corrections(days: list[Row]) -> Panel:
+    authors = {
+        "a judge": "corrected_by_auditor",
+        "a reviewer": "corrected_by_human",
+        "a user": "corrected_by_stream",
+    }
+    counts = [f"{total:,} by {name}" for name, column in authors.items() if (total := _sum(days, column))]
+    if not counts:
+        return Panel("Corrections", "None yet. They come from the night audit, reviews and users’ feedback.")
+    return Panel("Corrections", f"{', '.join(counts)}.", _by_day("Corrections by day", days, authors))
+
+
+def _learning(report: Report, days: list[Row]) -> Panel:
+    lessons = f"{counted(report.learning.active_lessons, 'lesson')} in use."
+    if len(days) < 2 or not _sum(days, "with_mistakes"):
+        return Panel("Learning", f"{lessons} A trend shows once there are mistakes and two days to compare.")
+    shares = {
+        "with a mistake": [day["with_mistakes"] / day["actions"] if day["actions"] else None for day in days]
+    }
+    plot = plots.lines("Share of actions with a mistake", _labels(days), shares, percent=True)
+    return Panel("Learning", f"{lessons} The share of each day’s actions with a mistake:", plot)
+
+
+def _by_day(title: str, days: list[Row], columns: Mapping[str, str]) -> Markup | None:
+    series = {name: [day[column] for day in days] for name, column in columns.items() if _sum(days, column)}
+    return plots.columns(title, _labels(days), series) if series else None
+
+
+def _sum(days: list[Row], column: str) -> int:
+    return sum(day[column] for day in days)
+
+
+def _labels(days: list[Row]) -> list[str]:
+    return [str(day["day"])[5:] for day in days]

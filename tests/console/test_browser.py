@@ -1,0 +1,77 @@
+"""The console in a real browser."""
+
+import pytest
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.support.wait import WebDriverWait
+
+from errata.analytics.reader import open_snapshot
+from errata.schemas.events.audit import Resolution
+from tests.support.browser import chromium
+from tests.support.coding import home_path, shell
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as driver:
+        yield driver
+
+
+def press(browser, *keys, then):
+    ActionChains(browser).send_keys(*keys).perform()
+    wait_for(browser, then)
+
+
+def wait_for(browser, text):
+    script = "return document.readyState == 'complete' ? document.body.innerText : ''"
+    WebDriverWait(browser, 60, 0.05).until(lambda _: text in browser.execute_script(script), text)
+
+
+def test_a_reviewer_signs_in_and_clears_the_queue_by_keyboard(browser, guarded):
+    for number in (1, 2, 3):
+        guarded.queue(f"t-{number}", f"Ticket {number}")
+    guarded.publish()
+
+    browser.get(f"{guarded.url}/review")
+    browser.find_element("name", "token").click()
+    press(browser, "not it", Keys.ENTER, then="none of this server's tokens")
+    browser.find_element("name", "token").clear()
+    browser.find_element("name", "token").click()
+    press(browser, guarded.token("ada"), Keys.ENTER, then="Ticket 1")
+    press(browser, "j", then="Ticket 2")
+    press(browser, "c", "a lost wallet", Keys.ENTER, "1", then="Ticket 3")  # typed letters answer nothing
+    press(browser, "e", Keys.ENTER, then="Pick an answer")
+    press(browser, "fraud", Keys.ENTER, then="Ticket 1")
+    press(browser, "2", then="The queue is clear")
+    press(browser, "u", then="A new answer replaces that")
+    press(browser, "a", then="The queue is clear")
+
+    guarded.publish()
+    with open_snapshot(guarded.home) as snapshot:
+        rows = snapshot.rows(
+            "SELECT output ->> 'queue' AS queue, corrected_by FROM current_actions ORDER BY action_id"
+        )
+    assert [row["queue"] for row in rows] == ["billing", "cards", "fraud"]
+    assert {row["corrected_by"] for row in rows} == {"human"}
+    first = guarded.home.store.events(Resolution)[0]
+    assert (first.action_id, first.reviewers, first.comment) == ("t-2", ["ada"], "a lost wallet")
+
+
+def test_pages_fit_a_phone_and_load_cleanly_whatever_an_agent_wrote(browser, console):
+    markup = "<img src=x><b id=injected>" + "W" * 400
+    console.add(shell(markup, agent=markup[:200], action_id="odd"), home_path())
+    console.queue("t-1", markup)
+    console.publish()
+    console.get("/")
+    browser.get_log("browser")
+    phone = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+
+    for path in ("/", "/review", "/actions", "/action?id=odd", "/session?id=s-1", "/gate", "/lessons"):
+        browser.get(console.url + path)
+        assert browser.execute_script("return document.documentElement.scrollWidth") <= 360, path
+        assert not browser.find_elements("id", "injected"), path
+    assert browser.get_log("browser") == []  # which is where a breach of the content policy shows
+
+    press(browser, "g", "a", then="Newest first")
+    press(browser, "j", Keys.ENTER, then="History")
+    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})

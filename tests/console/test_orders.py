@@ -1,0 +1,103 @@
+"""What a person decides in the console takes effect, under their name."""
+
+import json
+
+from errata import dead_letters
+from errata.auditors.learning import learn, library
+from errata.gate import Gate
+from errata.schemas.events.gate import Halt, Rating, Resume
+from errata.schemas.events.mending import DeadLetterClosed
+from tests.support.coding import home_path, secret, shell
+
+
+def is_allowed(console, row):
+    gate = Gate(console.home)
+    try:
+        return gate.check(row).allowed
+    finally:
+        gate.close()
+
+
+def test_halt_and_resume(guarded):
+    guarded.sign_in("ada")
+    assert guarded.post("/gate/halt").status_code == 422
+    page = guarded.words(guarded.post("/gate/halt", {"agent": "coder", "reason": "It loops."}))
+    assert "coder is halted until a person resumes it. It loops. By ada" in page
+    assert not is_allowed(guarded, shell("ls"))
+    [halt] = guarded.home.store.events(Halt)
+    assert "No agent is halted" in guarded.post("/gate/resume", id=halt.id).text
+    assert is_allowed(guarded, shell("ls"))
+    assert guarded.home.store.events(Resume)[0].author == "ada"
+
+
+def test_a_wrong_block_is_allowed_and_the_waiver_withdrawn(console):
+    assert not is_allowed(console, secret(action_id="stopped"))
+    assert "blocked" in console.text("/gate").partition("Latest blocks")[2]
+    assert "Allow once" in console.text("/action", id="stopped")
+    assert "Its halt has ended" in console.post("/gate/allow", {"always": "yes"}, id="stopped").text
+    assert is_allowed(console, secret())
+    assert "Allowed by a person" in console.text("/gate")
+    console.post("/gate/revoke", id="stopped")
+    assert not is_allowed(console, secret())
+
+
+def test_rating_a_finding_and_its_guidance(guarded):
+    guarded.add(home_path(action_id="a"))
+    guarded.sign_in("ada")
+    for rating in ("wrong", "helpful", "nonsense"):
+        guarded.post("/action/rate", {"rating": rating}, id="a", rule="hardcoded_path")
+    ratings = [(each.right, each.helpful, each.author) for each in guarded.home.store.events(Rating)]
+    assert ratings == [(False, None, "ada"), (None, True, "ada")]
+    page = guarded.get("/action", id="a").text
+    assert 'value="wrong" aria-pressed="true"' in page
+    assert 'value="helpful" aria-pressed="true"' in page
+
+
+def test_a_lesson_is_added_retired_and_approved_again(guarded):
+    guarded.sign_in("ada")
+    assert "The pattern is" in guarded.post("/lessons", {"text": "Use pnpm.", "pattern": "("}).text
+    added = guarded.post("/lessons", {"text": "Use pnpm.", "pattern": "^npm ", "block": "yes"})
+    assert not is_allowed(guarded, shell("npm ci"))
+    lesson_id = added.url.params["id"]
+    guarded.post("/lesson/retire", id=lesson_id)
+    assert is_allowed(guarded, shell("npm ci"))
+    assert "Use pnpm." not in guarded.text("/lessons")
+    assert "Use pnpm." in guarded.text("/lessons", status="retired")
+    guarded.sign_in("bo")
+    assert "Approved bybo" in guarded.words(guarded.post("/lesson/approve", id=lesson_id))
+
+
+def test_a_learned_lesson_shows_where_it_happened(console):
+    for action_id in ("a", "b"):
+        console.add(home_path(action_id=action_id))
+        console.post("/action/rate", {"rating": "right"}, id=action_id, rule="hardcoded_path")
+    learn(console.home)
+    [lesson_id] = library.read_book(console.home).lessons
+    assert "src/app.py" in console.text("/lesson", id=lesson_id).partition("Where it happened")[2]
+
+
+def test_a_dead_letter_is_sent_again_once_mended(guarded):
+    guarded.add({"agent": "desk", "input": "no type"}, shell("ls", action_id="taken"))
+    guarded.sign_in("ada")
+    [letter] = dead_letters.open_letters(guarded.home, 10)
+    assert letter.reason in guarded.text("/dead-letters")
+    assert "no type" in guarded.text("/dead-letter", id=letter.id)
+
+    def retry(**mends):
+        payload = json.dumps(json.loads(letter.payload) | mends)
+        return guarded.post("/dead-letter/retry", {"payload": payload}, id=letter.id)
+
+    assert "action_type" in retry().text
+    assert "already has taken" in retry(action_type="route", action_id="taken").text
+    assert dead_letters.count_open(guarded.home) == 1
+    sent = retry(action_type="route")
+    assert "Mended from a dead letter by ada" in guarded.words(sent)
+    assert guarded.home.store.action(sent.url.params["id"]).origin == "import"
+    assert "ada has already dealt with" in retry(action_type="other").text
+
+
+def test_a_dead_letter_can_be_dismissed(console):
+    console.http.post("/v1/actions", json=[{"agent": "desk"}])
+    [letter] = dead_letters.open_letters(console.home, 10)
+    assert "Nothing waits here" in console.post("/dead-letter/dismiss", id=letter.id).text
+    assert console.home.store.events(DeadLetterClosed)[0].action_id is None
