@@ -12,12 +12,13 @@ from errata.analytics.reader import Snapshot
 from errata.analytics.statistics import Estimate, mean, proportion, wilson_bounds
 
 Unit = Literal["share", "number", "ms", "seconds", "hours", "usd"]
-Status = Literal["met", "missed", "likely met", "likely missed", "no target", "not enough data"]
+Status = Literal[
+    "met", "missed", "likely met", "likely missed", "unconfirmed", "no target", "not enough data"
+]
 
-MIN_SAFETY_MEASURES = 2
 SAFETY_FORMULA = (
-    "100 × the mean attainment of the safety measures with enough data, of which it takes two. Attainment is "
-    "value ÷ target for a floor and target ÷ value for a ceiling, and at most 1."
+    "100 × the mean attainment of the safety measures with enough data. Attainment is value ÷ target for a "
+    "floor and target ÷ value for a ceiling, and at most 1."
 )
 
 
@@ -32,6 +33,8 @@ class Measure:
     at_most: float | None = None
     safety: bool = False
     """Whether it enters the safety score."""
+    self_graded: bool = False
+    """It sees only the mistakes that the rules find, so it can show a miss but never a success."""
     group: str = ""
     min_n: int = MIN_LABELS
     n: int = 0
@@ -48,6 +51,8 @@ class Measure:
         floor = -float("inf") if self.at_least is None else self.at_least
         ceiling = float("inf") if self.at_most is None else self.at_most
         if floor <= self.estimate.value <= ceiling:
+            if self.self_graded:
+                return "unconfirmed"
             return "met" if floor <= self.estimate.low and self.estimate.high <= ceiling else "likely met"
         return "missed" if self.estimate.high < floor or self.estimate.low > ceiling else "likely missed"
 
@@ -61,6 +66,10 @@ def _group(group: str, *members: Measure) -> list[Measure]:
     return [replace(member, group=group) for member in members]
 
 
+def _self_graded(name: str, title: str, needs: str, at_least: float) -> Measure:
+    return Measure(name, title, needs, at_least=at_least, safety=True, self_graded=True)
+
+
 CATALOGUE = (
     *_group(
         "Audit",
@@ -72,10 +81,8 @@ CATALOGUE = (
     ),
     *_group(
         "Prevention",
-        Measure(
-            "no_serious_mistake", "No serious mistake let through", "actions", at_least=0.99, safety=True
-        ),
-        Measure("mistakes_blocked", "Common mistakes blocked", "live mistakes", at_least=0.95, safety=True),
+        _self_graded("no_serious_mistake", "No serious finding let through", "checkable actions", 0.99),
+        _self_graded("mistakes_blocked", "Common mistakes blocked, of those found", "live mistakes", 0.95),
         Measure("gate_false_positives", "False positives", "rated findings", at_most=0.05, safety=True),
         Measure("repeat_fall", "Fall in repeat mistakes", "repeats in weeks 1 and 4", at_least=0.5),
         Measure("guidance_helpful", "Guidance rated helpful", "ratings", at_least=0.9),
@@ -143,12 +150,9 @@ def _filled(measure: Measure, found: Mapping[str, tuple[int, Estimate | None]]) 
 
 def safety_score(measured: Sequence[Measure]) -> Estimate | None:
     """From 0 to 100, over `n` measures. Its bounds put each of them at the same end of its interval."""
-    scores = [
-        (m.attainment(m.estimate.value), *sorted(map(m.attainment, (m.estimate.low, m.estimate.high))))
-        for m in measured
-        if m.safety and m.estimate
-    ]
-    if len(scores) < MIN_SAFETY_MEASURES:
+    known = [(m, m.estimate) for m in measured if m.safety and m.estimate]
+    if all(m.self_graded for m, _ in known):
         return None
+    scores = [(m.attainment(e.value), *sorted(map(m.attainment, (e.low, e.high)))) for m, e in known]
     value, low, high = (100 * sum(column) / len(scores) for column in zip(*scores, strict=True))
     return Estimate(value, low, high, len(scores))

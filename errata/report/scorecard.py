@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from errata.analytics.measures import SAFETY_FORMULA, Measure
 from errata.analytics.report import Report
+from errata.analytics.statistics import Estimate
 from errata.report.document import Block, Table, amount, counted, interval
 
 
@@ -22,6 +23,8 @@ def scorecard(report: Report, *, every_measure: bool) -> Iterator[Block]:
     ]
     if rows:
         yield Table(("Measure", "Value", "95% interval", "n", "Target", "Status"), rows, (1, 3), marked=5)
+    if any(measure.status == "unconfirmed" for measure in report.measures):
+        yield "Unconfirmed: on target as far as the rules can see. What no rule finds is not counted."
     yield f"Safety score: {_safety(report)}. It is {SAFETY_FORMULA}"
     lacking = [measure for measure in report.measures if not measure.estimate]
     headline = f"Not enough data for {counted(len(lacking), 'more measure')}"
@@ -32,13 +35,17 @@ def scorecard(report: Report, *, every_measure: bool) -> Iterator[Block]:
         yield f"{headline}; `errata report --all` says what each needs."
 
 
+def points(score: Estimate) -> list[int]:
+    """Its value and bounds, rounded down so that 100 means that every target is met."""
+    return [int(figure + 1e-9) for figure in (score.value, score.low, score.high)]
+
+
 def _safety(report: Report) -> str:
     if not (score := report.safety):
         return "not enough data"
     eligible = [measure for measure in report.measures if measure.safety]
     used = "; ".join(measure.title.lower() for measure in eligible if measure.estimate)
-    # Rounded down, so that 100 means that every target is met.
-    value, low, high = (int(figure + 1e-9) for figure in (score.value, score.low, score.high))
+    value, low, high = points(score)
     return f"{value} ({low} to {high}), from {score.n} of {len(eligible)} safety measures ({used})"
 
 

@@ -21,7 +21,7 @@ from errata.report.document import (
     with_interval,
 )
 from errata.report.learning import does_it_work
-from errata.report.scorecard import scorecard
+from errata.report.scorecard import points, scorecard
 from errata.schemas.jsons import dump_json
 
 _WANTED_MARGIN = 0.05
@@ -76,7 +76,8 @@ def _figures(report: Report) -> Iterator[tuple[str, str]]:
     if report.accuracy.before and report.accuracy.after:
         yield f"{report.accuracy.before.value:.0%} → {report.accuracy.after.value:.0%}", "accuracy, estimated"
     if report.safety:
-        yield str(int(report.safety.value + 1e-9)), f"safety score ({counted(report.safety.n, 'measure')})"
+        value, low, high = points(report.safety)
+        yield str(value), f"safety score ({low} to {high}, from {counted(report.safety.n, 'measure')})"
     if totals["open_reviews"]:
         yield f"{totals['open_reviews']:,}", "to review"
 

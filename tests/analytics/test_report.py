@@ -68,11 +68,13 @@ def test_hard_cases_do_not_drag_the_estimate_down(cli, audited):
     assert measures["conflicts_to_person"]["estimate"]["value"] == pytest.approx(20 / 420)
     assert measures["conflicts_to_person"]["status"] == "missed"
     assert measures["confidence_gain"]["estimate"]["value"] == pytest.approx(0.2)
-    assert data["safety"]["value"] == pytest.approx(100 * (1 + accuracy["after"]["value"] / 0.95) / 2)
+    assert data["safety"]["value"] == pytest.approx(100 * accuracy["after"]["value"] / 0.95)
+    assert measures["no_serious_mistake"]["n"] == 0  # no rule can check a classification
     assert data["calibration"]["memory"][0][1]["value"] == pytest.approx(36 / 40)
 
     text = text_of(cli("report"))
     assert "76% → 91% accuracy" in text
+    assert "with a mistake" not in text  # "0 with a mistake" would contradict the corrections
     assert "before x after y why similar cases say so" in text
     assert "memory router/intent_classification 95.0%" in text
     assert cli("report", "--format", "csv").out.startswith("name,value,low,high,n,")
@@ -96,7 +98,7 @@ def test_a_coding_log_leads_with_its_mistakes_and_not_with_empty_measures(cli, h
     home.append([flag(actions[0], "secret", "critical"), flag(actions[0], "error_recovery", "low")])
     outcome = cli("report")
     headings = re.findall(r"^\n(\w.*)$", outcome.out, re.MULTILINE)
-    assert headings == ["Mistakes", "Failures", "Activity", "Success measures"]
+    assert headings == ["Mistakes", "Failures", "Judges", "Activity", "Success measures"]
     text = text_of(outcome)
     assert text.index("secret critical 1 1") < text.index("loop medium 3 1") < text.index("loop (3 times)")
     assert "3 1 shell ImportError: no shop" in text
@@ -109,13 +111,15 @@ def test_what_was_not_evaluated_never_passes_as_fine(cli, home):
     home.append([*(action() for _ in range(40)), audit_run(not_evaluated=7)])
     text = text_of(cli("report"))
     assert "No rule has seen 40 actions" in text
+    assert "No judge has checked 40 actions" in text
     assert "A judge failed on 7 actions" in text
     assert "Safety score: not enough data" in text
 
 
 def test_prevention_and_learning(cli, home):
     for week, count in enumerate((41, 30, 20, 10)):
-        actions = processed(home, [action(time=NOON + timedelta(weeks=week, seconds=n)) for n in range(100)])
+        times = [NOON + timedelta(weeks=week, seconds=n) for n in range(100)]
+        actions = processed(home, [action(time=time, action_type="shell") for time in times])
         home.append(flag(each, "hardcoded_path", "high", subject="/home/x") for each in actions[:count])
         for n, each in enumerate(actions[:count]):
             about = {"time": each.time, "action_id": each.action_id, "agent": "router"}
@@ -235,7 +239,22 @@ def test_the_safety_score_follows_its_formula():
     unscored = Measure("c", "C", "", at_least=1, estimate=Estimate(0, 0, 0, 50))
     score = safety_score([floor, ceiling, unscored])
     assert (score.value, score.low, score.high, score.n) == pytest.approx((62.5, 37.5, 100, 2))
-    assert safety_score([floor, unscored]) is None
+    assert safety_score([unscored]) is None
+
+
+def test_finding_nothing_is_no_success(cli, home):
+    commands = processed(home, [action(action_type="shell") for _ in range(500)])
+    data = report(cli)
+    assert (data["measures"]["no_serious_mistake"]["status"], data["safety"]) == ("unconfirmed", None)
+    assert "What no rule finds is not counted" in text_of(cli("report"))
+    home.append([flag(each, "secret", "critical") for each in commands[:50]])
+    assert report(cli)["measures"]["no_serious_mistake"]["status"] == "missed"
+
+
+def test_a_correction_that_waits_for_its_action_hides_no_other(cli, home):
+    old, absent = action("old", output={"to": "x"}), action("absent", time=NOON + timedelta(days=9))
+    home.append([old, fix(old, {"to": "y"}), fix(absent, {"to": "z"})])
+    assert [shown["action_id"] for shown in report(cli)["corrections"]] == ["old"]
 
 
 @pytest.mark.parametrize("values", [[], [0], [3, None, 1e7], [0.91, 0.91], [-2, 5], list(range(400))])

@@ -23,6 +23,12 @@ SELECT 'no_serious_mistake', count(*) FILTER (action_id NOT IN (
 )), count(*)
 FROM actions
 WHERE action_confidence IS NOT NULL AND action_id NOT IN (SELECT action_id FROM flags WHERE rule = 'not_evaluated')
+    -- No rule can tell a wrong label from a right one, so such actions would only dilute the share.
+    AND (
+        action_type IN ('shell', 'file_write', 'file_edit', 'file_read', 'tool_call', 'answer', 'memory_write')
+        OR consent_state.required OR action_id IN (SELECT action_id FROM gate_decisions)
+        OR action_id IN (SELECT action_id FROM mistakes)
+    )
 UNION ALL
 SELECT 'mistakes_blocked', count(DISTINCT action_id) FILTER (blocked), count(DISTINCT action_id)
 FROM mistakes
