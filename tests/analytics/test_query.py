@@ -34,6 +34,15 @@ def test_rows_in_each_format(cli, monkeypatch):
     assert "Only the first 3 rows" in cli("query", "FROM range(5)").err
 
 
+def test_it_says_when_the_snapshot_is_behind(cli, home):
+    assert cli("query", "FROM actions").err == ""
+    home.append([action("b")])
+    stale = cli("query", "SELECT action_id FROM actions", "--format", "jsonl")
+    assert (stale.rows, "Events since this snapshot: 1." in stale.err) == ([{"action_id": "a"}], True)
+    cli("snapshot")
+    assert cli("query", "FROM actions").err == ""
+
+
 def test_a_query_cannot_write_or_reach_files(cli, tmp_path):
     private, made = tmp_path / "private.csv", tmp_path / "made"
     private.write_text("word\nswordfish\n")

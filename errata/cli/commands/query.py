@@ -22,10 +22,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from errata.analytics.reader import open_snapshot
+    from errata.analytics.reader import events_since, open_snapshot
 
     sql = sys.stdin.read().removeprefix("\ufeff") if args.sql == "-" else args.sql
     with open_home(args) as home, open_snapshot(home) as snapshot:
+        if behind := events_since(snapshot, home.store):
+            say(f"Events since this snapshot: {behind:,}. `errata snapshot` brings it up to date.")
         columns, rows = snapshot.stream(sql)
         # A table is laid out in memory; the other forms stream.
         print_rows(islice(rows, MOST_TABLE_ROWS) if args.format == "table" else rows, args.format, columns)
