@@ -19,7 +19,7 @@ class Entry(NamedTuple):
 COUNTERS = (
     Entry("actions", ("agent", "origin"), "Completed actions."),
     Entry("flags", ("rule", "severity", "origin"), "Flags raised."),
-    Entry("mistakes", ("rule", "origin"), "Flags that name a mistake and its fix."),
+    Entry("mistakes", ("rule", "origin"), "Flags that name a mistake, as in the report."),
     Entry(
         "gate_decisions", ("decision", "intervention", "enforced"), "The gate's decisions, fixes and halts."
     ),

@@ -24,6 +24,11 @@ BUCKETS_S = {
     "judge_duration": (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60),
 }
 GATE_RULES = frozenset(rule.name for rule in RULES)
+SIGNALS = {
+    *("low_confidence", "user_disagreement", "inconsistency", "resource_anomaly"),
+    *("timeout", "error_recovery", "low_quality", "not_evaluated"),
+}
+"""Reasons to look, and not mistakes, as in the snapshot's `flags.mistake`."""
 
 Datum = dict[str, Any]
 
@@ -58,7 +63,7 @@ class Tally:
     def _on_flag(self, flag: Datum, at: float) -> None:
         rule = self._label("rule", flag["rule"])
         self._add("flags", rule, flag["severity"], flag["origin"])
-        if flag["guidance"]:
+        if flag["rule"] not in SIGNALS:
             self._add("mistakes", rule, flag["origin"])
         if flag["origin"] == "live":
             self._note_finding(flag["action_id"], rule, flag["severity"], at)

@@ -4,14 +4,17 @@ from datetime import UTC, datetime
 import pytest
 from prometheus_client import CollectorRegistry, generate_latest
 
+from errata.analytics.reader import open_snapshot
 from errata.auditors.audit import run_audit
 from errata.gate import Gate, orders
 from errata.ingest import ingest_rows
 from errata.metrics.home import HomeCollector
+from errata.metrics.tally import SIGNALS
 from errata.pipeline import work
 from errata.schemas.events.base import Topic
 from errata.schemas.settings import Settings
 from errata.streams.home import Home
+from tests.analytics.traffic import flag
 from tests.support.builders import ManualClock, action
 from tests.support.coding import home_path, no_tls, secret
 from tests.support.programs import free_address, program
@@ -36,6 +39,15 @@ def test_a_replay_and_a_restart_count_nothing_twice(home):
         home.store.database.rows("DELETE FROM records WHERE kind = 'Checkpoint'")
         assert value(home, "actions_total", agent="router", origin="live") == 3
         assert value(home, "flags_total", rule="low_confidence", severity="medium", origin="live") == 3
+
+
+def test_mistakes_are_those_of_the_report(home):
+    rules = [*SIGNALS, "secret", "date_fabrication", "consent_missing"]
+    home.append(flag(action(), rule) for rule in rules)
+    with open_snapshot(home) as snapshot:
+        reported = {row["rule"] for row in snapshot.rows("SELECT rule FROM mistakes")}
+    [counted] = (family for family in registry_of(home).collect() if family.name == "errata_mistakes")
+    assert {sample.labels["rule"] for sample in counted.samples if sample.value} == reported != set()
 
 
 def test_label_values_are_bounded_and_inert(home):
