@@ -92,7 +92,7 @@ def _vote(action: Action, verdict: Verdict, weights: VoteWeights, *, applied: bo
     """The log keeps the confidences and the result. The weights are those of today's settings."""
 
     def score(confidence: float, weight: float) -> str:
-        return f"{confidence:.2f} × {weight:g} = {confidence * weight:.3f}"
+        return f"{confidence:.3g} × {weight:g} = {confidence * weight:.3f}"
 
     if not applied and verdict.output is None:
         return f"None: {verdict.judge} proposed no other answer, so this is a finding."
@@ -194,7 +194,7 @@ def _(verified: Verified) -> Sequence[str]:
 
 @_told.register
 def _(verdict: Verdict) -> Sequence[str]:
-    sureness = "" if verdict.confidence is None else f", at {verdict.confidence:.2f}"
+    sureness = "" if verdict.confidence is None else f", at {verdict.confidence:.3g}"
     return (
         "Verdict",
         f"{verdict.judge} (tier {verdict.tier}) {_OPINIONS[verdict.outcome]}{sureness}",

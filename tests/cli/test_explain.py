@@ -38,7 +38,7 @@ def test_an_unknown_action(cli):
     [
         (0.72, 0.88, True, "the agent 0.72 × 0.6 = 0.432, memory 0.88 × 0.8 = 0.704 The judge prevails."),
         (0.72, 0.88, False, "= 0.704 Only a proposal"),
-        (0.8, 0.6, False, "= 0.480, memory 0.60 × 0.8 = 0.480 The agent's answer stands."),
+        (0.8, 0.6, False, "= 0.480, memory 0.6 × 0.8 = 0.480 The agent's answer stands."),
         (None, 0.9, True, "its measured accuracy stands in. The judge prevails."),
     ],
 )
