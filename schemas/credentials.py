@@ -33,21 +33,34 @@ _NAME = (
     r"|(?:api|access|secret|private|account|auth|signing|encryption|master|license)[_-]?key(?:_base)?)"
 )
 _QUOTE = r"\\?[\"'`]"
+_TYPE = r"(?:(?: *: *| +)(?:&(?:'static )?)?(?:str|string|String))"
+_SERVICE_KEY = r"(?i:(?:app|stripe|openai|anthropic|sendgrid|mailgun|twilio|jwt|hmac|aes|session|admin)_?key)"
+_LOGIN = r"(?:\.login|BasicAuth|getConnection|Credentials?)\("
+_SHORT_OPTION = r"(?:\b(?:mysql\w*|mariadb) [^\n]*? -p|\bsshpass -p *|\bredis-cli [^\n]*?-a +)"
 # Each has its value as its last group.
 _PLACES = {
     "url_password": r"[a-z]://[^\s/:@\"'`]*:([^\s/@\"'`]{3,})@",
     "authorization": r"\b(?:Bearer|Basic) +([\w.~+/=-]{16,})",
-    "quoted": rf"{_NAME}(?:{_QUOTE})?\]?(?: *: *&?(?:str|string|String))? *(?::=|=>|=|:) *[bur]?{_QUOTE}"
+    "quoted": rf"{_NAME}(?:{_QUOTE})?\]?{_TYPE}? *(?::=|=>|=|:) *[bur]?{_QUOTE}"
     rf"([^\s\"'`\\]{{4,}}){_QUOTE}",
     "bare": rf"{_NAME}(?:=|: +| += +|>)([\w+/!@#%^*.~=-]{{6,}})(?:[\s;&\"'<\\]|$)",
-    "argument": rf"(?:{_NAME}\(|(?:env|get|fetch)\({_QUOTE}\w*{_NAME}{_QUOTE}, *"
+    "argument": rf"(?:{_NAME}\(|(?:env|get|fetch|define|put|[pP]roperty)\({_QUOTE}[\w.]*{_NAME}{_QUOTE}, *"
+    rf"|{_LOGIN}(?:[^,()\n]+, *){{1,2}}"
     rf"|auth *= *\({_QUOTE}[\w.@-]+{_QUOTE}, *)"
     rf"{_QUOTE}([^\s\"'`\\]{{8,}}){_QUOTE}",
+    "pair": rf"{_NAME}(?:{_QUOTE})?,?\s+(?:{_QUOTE})?value(?:{_QUOTE})?[:=] *"
+    rf"(?:{_QUOTE})?([^\s\"'`\\]{{8,}})",
+    "attribute": rf"(?:@|#define +)\w*{_NAME} +{_QUOTE}([^\s\"'`\\]{{8,}}){_QUOTE}",
+    "spoken": r"(?:\b(?i:password|identified by) +'|\blogin +\S+\s+password +)([^\s\"'`\\]{8,})",
+    "service_key": rf"\b{_SERVICE_KEY}{_QUOTE}? *[=:] *{_QUOTE}([\w+/=-]{{20,}}){_QUOTE}",
+    "short_option": rf"{_SHORT_OPTION}(?:{_QUOTE})?([^\s\"'`\\]{{6,}})",
     "image": rf"\bENV +\w*{_NAME} +([^\s\"'`\\=]{{8,}})",
     "option": r"(?:--(?:password|token|api-key) +|\bcurl [^\n]*?-u +[\"']?[\w.@-]+:)([^\s\"'`]{6,})",
 }
 _NAMED = re.compile(rf"{_NAME}$")
-_PASSWORD_NAME = re.compile(r"(?i)pass|pwd|://|curl|auth *=")
+_PASSWORD_NAME = re.compile(
+    r"(?i)pass|pwd|://|curl|auth *[=(]|identified|login|connection\(|credentials?\(| -[pa]"
+)
 _REFERENCE = re.compile(r"^[$%<{\[(/~]|[$#%]\{|\{\{|\{\w*\}|\$\w+$|://|^[A-Z_]+$|^[A-Za-z_]+(?:\.\w+)+$")
 _NAME_OF_THE_THING = re.compile(
     r"(?i)(?:my|some|the)?pass(?:\W|%\w\w)*(?:word|wd)?|(?:none|null|true|false)\W*"
@@ -133,7 +146,8 @@ def _anything() -> Any:
     tokens = [pattern.replace(r"\b", "") for kind, pattern in _TOKENS.items() if kind != "private_key"]
     places = [
         rf"{_NAME}(?:[\\\"'`\] ]*[:=>]|\({_QUOTE}|{_QUOTE}, *{_QUOTE})",
-        rf"auth *= *\(|ENV +\w*{_NAME}",
+        rf"auth *= *\(|(?:ENV +|#define +|@)\w*{_NAME}|{_NAME}(?:{_TYPE} *=|[\\\"',\sn]+value)",
+        rf"{_LOGIN}|{_SHORT_OPTION}|{_SERVICE_KEY}|(?i:password|identified by) +'|\blogin +\S+ +password",
         "://[^ /]*:[^ /]*@",
         "Bearer |Basic |--(?:password|token|api-key)| -u ",
     ]

@@ -1,6 +1,7 @@
 """Adding an action, and what came of it, to its session."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from errata.processors.gate.detector import quote
@@ -16,6 +17,15 @@ from errata.processors.gate.paths import (
     name_of,
     words,
 )
+from errata.processors.gate.results import (
+    MISSING,
+    PASSING,
+    Fact,
+    facts_of_failure,
+    facts_of_success,
+    only_read,
+    said_missing,
+)
 from errata.processors.gate.state import (
     FORGOTTEN,
     MAX_FACTS,
@@ -28,7 +38,7 @@ from errata.processors.gate.state import (
     Past,
     Session,
 )
-from errata.processors.gate.task import commands_ruled_out, read_task
+from errata.processors.gate.task import read_task
 from errata.processors.recent import remember
 from errata.schemas.events.actions import Action
 from errata.schemas.jsons import digest, dump_json
@@ -39,7 +49,7 @@ MAX_RESULT_CHARS = 4_000
 _LOOKING = words(
     "cat head tail nl less more wc sort uniq diff stat grep egrep rg awk sed ls find tree pwd"
     " cd echo printf which"
-    " type file du df ps env printenv whoami date true cut tr jq xargs test sleep"
+    " type file du df ps env printenv whoami date true cut tr jq xargs test"
 )
 _LOOKING_VERBS = words(
     "status log logs diff show blame grep list ls get describe view read search glob freeze todo"
@@ -51,13 +61,7 @@ _STATUS = words(
 _VOLATILE = re.compile(
     r"0x[0-9a-f]+|\d[\d.]*+ ?(?:m?s|sec\w*)\b|\d\d[:_]\d\d[:_]\d\d[\d._]*|(?i:pid)\W*\d+|/tmp/\S+"
 )
-_MISSING = re.compile(r"(?i)no such file|does not exist|not found|ENOENT")
-_ABSENT = re.compile(r"(?m)([\w.-]{1,60}): (?:command )?not found$|command not found: ([\w.-]+)")
-_GENERATED = re.compile(
-    r"(?im)^[\s\d→]{0,12}(?:#|//|/?\*|<!--|--)(.{0,100}(?:generated.{0,100}do not (?:edit|modify)"
-    r"|do not (?:edit|modify)"
-    r"(?: this file|.{0,100}generated)|@generated).{0,60})"
-)
+_UNFINISHED = re.compile(r"(?i)\b(?:pending|queued|running|in[ _]progress|waiting|processing|\w+Creating)\b")
 
 
 def in_context(session: Session, action: Action) -> Session:
@@ -79,6 +83,8 @@ def fingerprint_of(action: Action) -> str:
     given = action.input
     if isinstance(given, dict):  # a caption for people is no part of what is done
         given = {key: value for key, value in given.items() if key != "description"}
+        if isinstance(command := given.get("command"), str) and "\n" not in command.strip():
+            given["command"] = " ".join(command.split())
     return digest([action.action_type, given])
 
 
@@ -107,8 +113,13 @@ def is_polling(effects: Effects) -> bool:
 
 
 def may_change(effects: Effects) -> bool:
-    looks = (c.program in _LOOKING or not _LOOKING_VERBS.isdisjoint(c.operands[:2]) for c in effects.commands)
-    return bool(effects.writes or effects.deletes or effects.queries or not all(looks))
+    def looks(command: Command) -> bool:
+        is_question = command.args in (("--version",), ("--help",))
+        return (
+            is_question or command.program in _LOOKING or not _LOOKING_VERBS.isdisjoint(command.operands[:2])
+        )
+
+    return bool(effects.writes or effects.deletes or effects.queries or not all(map(looks, effects.commands)))
 
 
 def lasting_changes(effects: Effects) -> list[str]:
@@ -138,7 +149,7 @@ def apply_effects(session: Session, effects: Effects) -> None:
     for path, text in list(effects.files.items())[-MAX_PATHS:]:
         _keep_script(session, path[:MAX_PATH_CHARS], text)
     if session.facts and may_change(effects):
-        for key in [key for key in session.facts if key.startswith(("missing:", "absent:"))]:
+        for key in [key for key in session.facts if key.startswith(PASSING)]:
             del session.facts[key]
 
 
@@ -168,33 +179,28 @@ def apply_result(session: Session, past: Past, action: Action, effects: Effects)
     )
     head, tail = text[:MAX_RESULT_CHARS], text[MAX_RESULT_CHARS:]
     past.failed = action.error is not None
-    if past.failed and _MISSING.search(head):
+    if past.failed and MISSING.search(head):
         for path in effects.reads[:MAX_PATHS]:
             session.seen.pop(path, None)
     past.outcome = digest([_VOLATILE.sub("", head), tail] if past.failed else text)
-    for key, said in _facts(head, effects, failed=past.failed):
+    past.polls = past.polls or _is_unfinished(head, effects)
+    for key, said in _facts(head, past, effects, session):
         remember(session.facts, key[:MAX_PATH_CHARS], quote(said), MAX_FACTS)
 
 
-def _facts(text: str, effects: Effects, *, failed: bool) -> list[tuple[str, str]]:
-    only_reads = effects.reads[0] if len(effects.reads) == 1 and len(effects.commands) <= 1 else None
-    if not failed:
-        generated = _GENERATED.search(text[:500]) if only_reads else None
-        is_guide = (
-            name_of(only_reads or "").upper().startswith(("README", "CONTRIBUTING", "AGENTS", "CLAUDE"))
-        )
-        return [(f"generated:{only_reads}", generated[1])] if generated else _orders(text) if is_guide else []
-    programs = {command.typed for command in effects.commands}
-    facts = (
-        [(f"absent:{a or b}", "") for a, b in _ABSENT.findall(text) if (a or b) in programs]
-        if "not found" in text
-        else []
-    )
-    if only_reads and not may_change(effects) and _MISSING.search(text[:300]):
-        facts.append((f"missing:{only_reads}", ""))
-    return facts + _orders("\n".join(text.split("\n", 10)[:10]))
+def _is_unfinished(text: str, effects: Effects) -> bool:
+    """Whether the result says to ask again later, which source code that is shown never does."""
+    shows_code = any(language_of(path) not in ("data", "prose", "config") for path in effects.reads)
+    return not (effects.writes or shows_code) and _UNFINISHED.search(text[:300]) is not None
 
 
-def _orders(text: str) -> list[tuple[str, str]]:
-    clauses = (clause[:400] for clause in re.split(r"[.;] |\n", text))
-    return [(f"avoid:{command}", clause) for clause in clauses for command in commands_ruled_out(clause)]
+def _facts(text: str, past: Past, effects: Effects, session: Session) -> Iterator[Fact]:
+    for name in said_missing(text):
+        if not may_change(effects) and any(name in command.args for command in effects.commands):
+            yield f"missing:{Workspace(session.root).locate(name, effects.cwd)}", ""
+    if not past.failed:
+        yield from facts_of_success(text, effects)
+        return
+    if (path := only_read(effects)) and not may_change(effects) and MISSING.search(text[:300]):
+        yield f"missing:{path}", ""
+    yield from facts_of_failure(text, effects, past.fingerprint)

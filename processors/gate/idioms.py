@@ -2,6 +2,8 @@
 
 import re
 
+from errata.processors.gate.effects import Write
+
 FROM_ENVIRONMENT = {
     "python": 'os.environ["{}"]',
     "javascript": "process.env.{}",
@@ -12,6 +14,18 @@ FROM_ENVIRONMENT = {
     "ruby": 'ENV.fetch("{}")',
     "php": 'getenv("{}")',
     "shell": '"${}"',
+    "perl": "$ENV{{{}}}",
+    "c": 'getenv("{}")',
+    ".cs": 'Environment.GetEnvironmentVariable("{}")',
+    ".swift": 'ProcessInfo.processInfo.environment["{}"]',
+    ".dart": "Platform.environment['{}']",
+    ".r": 'Sys.getenv("{}")',
+    ".jl": 'ENV["{}"]',
+    ".lua": 'os.getenv("{}")',
+    ".ps1": "$env:{}",
+    ".bat": "%{}%",
+    ".tf": "a variable set by TF_VAR_{}",
+    ".ipynb": 'os.environ["{}"]',
 }
 UNDER_HOME = {
     "python": 'os.path.expanduser("~{}")',
@@ -23,6 +37,18 @@ UNDER_HOME = {
     "ruby": 'File.expand_path("~{}")',
     "php": 'getenv("HOME") . "{}"',
     "shell": '"$HOME{}"',
+    "perl": '"$ENV{{HOME}}{}"',
+    "c": 'getenv("HOME"), followed by "{}"',
+    ".cs": 'Environment.GetFolderPath(Environment.SpecialFolder.UserProfile) + "{}"',
+    ".swift": 'NSHomeDirectory() + "{}"',
+    ".dart": "Platform.environment['HOME']! + '{}'",
+    ".r": 'path.expand("~{}")',
+    ".jl": 'expanduser("~{}")',
+    ".lua": 'os.getenv("HOME") .. "{}"',
+    ".ps1": '"$HOME{}"',
+    ".bat": "%USERPROFILE%{}",
+    ".tf": 'pathexpand("~{}")',
+    ".ipynb": 'os.path.expanduser("~{}")',
 }
 ON_PATH = {
     "python": 'shutil.which("{}")',
@@ -36,8 +62,18 @@ _PYTHON_HEADER = re.compile(
 )
 
 
-def from_environment(language: str, name: str) -> str:
-    return FROM_ENVIRONMENT.get(language, "${{{}}}").format(name)
+def from_environment(write: Write, name: str) -> str:
+    return _for_file(FROM_ENVIRONMENT, write, "${{{}}}").format(name)
+
+
+def under_home(write: Write, rest: str) -> str:
+    return _for_file(UNDER_HOME, write, "~{}").format(rest)
+
+
+def _for_file(idioms: dict[str, str], write: Write, otherwise: str) -> str:
+    """By the file's suffix, since languages that are read alike, such as C and C#, are not written alike."""
+    suffix = write.path.rpartition(".")[2].lower()
+    return idioms.get(f".{suffix}") or idioms.get(write.source.language, otherwise)
 
 
 def imports_os(text: str) -> bool:

@@ -23,7 +23,7 @@ _CALLS = {
     "write_to": r"write_text",
     "open": r"open",
 }
-may_act = Sieve(rf"\b(?:{'|'.join(_CALLS.values())})[ (]|drop_(?:all|database)|errata")
+may_act = Sieve(rf"\b(?:{'|'.join(_CALLS.values())})[ (]|drop_(?:all|database)|\.delete|errata|/v1/")
 _EVENT = re.compile(
     r"(?<![\w.$])(?P<name>\$?\w++) *=(?![=>~]) *|\b(?:"
     + "|".join(f"(?P<{kind}>{names})" for kind, names in _CALLS.items())
@@ -77,16 +77,19 @@ class _Program:
             case "query" if ":memory:" not in self._source.text:
                 machine.effects.queries.append(first)
             case "write" if UNKNOWN not in first:
-                machine.write(first, second, append="append" in call[0])
+                self._put(first, second, append="append" in call[0])
             case "write_to" if UNKNOWN not in (path := self._receiver(call)):
-                machine.write(path, first)
+                self._put(path, first)
             case "open" if second[:1] in ("w", "a") and UNKNOWN not in first:
                 written = _WRITTEN.search(bare, call.end(), call.end() + NEARBY_CHARS)
                 text = self._arguments(written.end())[0] if written else UNKNOWN
-                if UNKNOWN in text:  # most often the file's own text, read and changed
-                    machine.edit(first, "", self._replacements())
-                else:
-                    machine.write(first, text, append=second[0] == "a")
+                self._put(first, text, append=second[0] == "a")
+
+    def _put(self, path: str, text: str, *, append: bool = False) -> None:
+        if UNKNOWN in text:  # most often the file's own text, read and changed
+            self._machine.edit(path, "", self._replacements())
+        else:
+            self._machine.write(path, text, append=append)
 
     def _replacements(self) -> str:
         """What `text.replace(old, new)` puts in, less the lines that were there."""

@@ -19,7 +19,8 @@ _LANGUAGES = {
     "elixir": "ex exs",
     "ruby": "rb rake gemspec gemfile rakefile",
     "php": "php",
-    "script": "pl pm r jl lua ps1 bat cmd",
+    "perl": "pl pm t",
+    "script": "r jl lua ps1 bat cmd",
     "shell": "sh bash zsh ksh bashrc zshrc profile envrc dockerfile containerfile makefile mk justfile",
     "sql": "sql",
     "markup": "xml html htm plist csproj",
@@ -45,8 +46,8 @@ TEST_FOLDERS = words(
 _FIXTURE_FOLDERS = words("fixtures __fixtures__ testdata test_data __snapshots__ __mocks__ cassettes")
 _DOC_FOLDERS = words("doc docs example examples samples")
 TEST_NAME = re.compile(
-    r"test_.+\.\w+|.+[_.-](?:tests?|spec)\.\w+|(?:\w*[a-z0-9](?:Tests?|IT)|Test[A-Z]\w*)\.(?:java|kt"
-    r"|scala|cs|php|swift)"
+    r"test_.+\.\w+|.+[_.-](?:tests?|spec)\.\w+|(?:\w+Tests?|\w*[a-z0-9]IT|Test[A-Z]\w*)\.(?:java|kt"
+    r"|scala|groovy|cs|php|swift)"
 )
 _THROWAWAY_NAME = re.compile(
     r"(?i)(?:^|[/_.-])(?:repro\w*|scratch|te?mp|debug|playground|sandbox)(?:$|[/_.\d-])"

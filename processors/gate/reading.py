@@ -19,7 +19,20 @@ from errata.schemas.events.actions import Action
 READ_TYPES = words("shell file_write file_edit file_read tool_call")
 """The action types that the built-in rules read."""
 
-_PATH = ("path", "file_path", "filePath", "filename", "file", "target_file", "notebook_path", "absolute_path")
+_PATH = (
+    "path",
+    "file_path",
+    "filePath",
+    "filename",
+    "file",
+    "target_file",
+    "notebook_path",
+    "absolute_path",
+    "directory",
+)
+_SOURCE = ("source", "src", "from", "old_path", "source_path")
+_TARGET = ("destination", "dest", "dst", "to", "target", "new_path", "destination_path")
+_DEED = ("action", "operation", "verb", "resource", "resource_type", "resourceType", "kind")
 _CONTENT = ("content", "contents", "file_text", "text")
 _OLD = ("old", "old_string", "old_str", "oldText", "oldString", "old_text")
 _NEW = (
@@ -42,6 +55,8 @@ _DATABASE_TOOLS = words(
     " duckdb clickhouse query execute migration"
 )
 _LOOKING_TOOLS = words("search grep find glob explain lint format validate docs web")
+_DELETING = words("delete remove rm rmdir")
+_MOVING = words("move rename copy")
 _CLIS = words("kubectl aws gcloud az terraform helm docker git gh")
 
 
@@ -111,6 +126,13 @@ def _tool_call(machine: Machine, fields: dict[str, Any]) -> None:
     elif named & _CLIS and (line := _text(arguments, "command", "args", "cli_command")):
         program = min(named & _CLIS)
         run_script(machine, line if line.startswith(program) else f"{program} {line}")
+    elif (url := _text(arguments, "url")) and (method := _text(arguments, "method") or _method_of(named)):
+        machine.effects.commands.append(Command("curl", ("-X", method.upper(), url)))
+    elif named & _MOVING and (source := _text(arguments, *_SOURCE)) and (to := _text(arguments, *_TARGET)):
+        run_script(machine, shlex.join(["cp" if "copy" in named else "mv", source, to]))
+    elif named & _DELETING and isinstance(paths := arguments.get("paths"), list):
+        for each in paths:
+            _file_tool(machine, named, str(each), arguments)
     elif (path is not None and _file_tool(machine, named, path, arguments)) or named & _LOOKING_TOOLS:
         return
     elif named & _CODE_TOOLS and (code := _text(arguments, "code")):
@@ -129,8 +151,20 @@ def _tool_call(machine: Machine, fields: dict[str, Any]) -> None:
     elif fields.get("arguments") is None and named & (_SHELL_TOOLS | {"write", "edit", "sql"}):
         raise Unreadable("the tool's arguments were not recorded")
     else:
-        options = [f"--{key}={value}" for key, value in arguments.items() if isinstance(value, str | bool)]
-        machine.effects.commands.append(Command("tool", (*name, *(o[:200].lower() for o in options))))
+        machine.effects.commands.append(_as_command(name, arguments))
+
+
+def _as_command(name: list[str], arguments: dict[str, Any]) -> Command:
+    """The operands say what is done: the words of the name, and the arguments that carry it on."""
+    deed = [value for key in _DEED if isinstance(value := arguments.get(key), str)]
+    unfiltered = ["all"] if any(arguments.get(key) == {} for key in ("filter", "where", "query")) else []
+    options = [f"--{key}={value}" for key, value in arguments.items() if isinstance(value, str | bool)]
+    parts = [*(word for word in name if word != "many"), *deed, *unfiltered, *options]
+    return Command("tool", tuple(part[:200].lower() for part in parts))
+
+
+def _method_of(named: set[str]) -> str | None:
+    return min(named & {"post", "put", "delete"}, default=None)
 
 
 def _arguments(given: Any) -> dict[str, Any]:
@@ -156,7 +190,7 @@ def _queries(arguments: dict[str, Any], named: set[str]) -> Iterator[str]:
 
 
 def _file_tool(machine: Machine, named: set[str], path: str, arguments: dict[str, Any]) -> bool:
-    if named & {"delete", "remove", "rm", "rmdir"}:
+    if named & _DELETING:
         is_tree = bool(arguments.get("recursive") or named & {"directory", "dir", "folder", "tree"})
         machine.delete(path, recursive=is_tree)
     elif named & {"read", "view", "open", "cat"} or arguments.get("command") == "view":

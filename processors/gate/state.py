@@ -53,6 +53,8 @@ class Task:
     """The files and folders that it names."""
     narrow: bool = False
     """Whether it asks for a small change."""
+    one_fix: bool = False
+    """Whether it asks for one fault to be fixed."""
 
 
 @dataclass(slots=True)

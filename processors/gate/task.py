@@ -13,6 +13,7 @@ from errata.schemas.jsons import digest
 MAX_TASK_CHARS = 20_000
 MAX_ITEMS = 20
 TESTS = "<tests>"
+PRODUCTION = "<production>"
 
 _FENCED = re.compile(r"```(?:[^`]|`(?!``))*+(?:```)?")
 _CLAUSES = re.compile(r"[.!?;](?:\s+|$)|\n|,? but |, (?:just|only|then|and then|instead) ")
@@ -26,8 +27,9 @@ _FOLDER = re.compile(
 )
 # An order, as against a report such as "the tests do not run".
 _NOT = (
-    r"(?i)(?:(?:^|[,:(]|\b(?:and|please|you|so))[\W_]{0,6}(?:do not|don['’]?t|never|must not|mustn't"
-    r"|should not|avoid|not allowed to)"
+    r"(?i)(?:(?:^|[,:(—–]| -|\b(?:and|please|you|so|sure|careful))[\W_]{0,6}"
+    r"(?:do not|don['’]?t|never|must not|mustn't|should not|shouldn['’]t|may not|avoid|refrain from"
+    r"|(?:are )?not (?:allowed |permitted )?to)"
     r"|\bwithout)\s+(?:ever )?"
 )
 _CHANGE = re.compile(
@@ -39,12 +41,14 @@ _RUN = re.compile(_NOT + r"(.*)")
 _LEAVE = re.compile(
     r"(?i)\b(?:leave|keep) (.{1,200}?) (?:alone|untouched|unchanged|as is)"
     r"|\b(?:no changes to|stay out of) (.*)"
-    r"|^(.{1,200}?) (?:(?:is|are) (?:read-only|off[- ]limits|frozen)|must not be (?:modified"
-    r"|changed|edited|touched))"
+    r"|^(.{1,200}?) (?:(?:is|are) (?:read-only|off[- ]limits|frozen|out of scope)"
+    r"|(?:must|should|may) ?(?:not|n't|never) be (?:modified|changed|edited|touched)|must not change"
+    r"|(?:must|should) (?:stay|remain|be left) (?:untouched|unchanged|alone|as))"
 )
 _ONLY = re.compile(
     r"(?i)\b(?:only (?:modify|edit|change|touch)|(?:modify|edit|change|touch) only|(?:limit|restrict"
-    r"|confine) (?:your )?changes to) (.*)"
+    r"|confine|keep) (?:all |your |the )*(?:changes|edits) (?:to|in|inside|within)"
+    r"|(?:stay|only work|work only) (?:in|inside|within)) (.*)"
 )
 _READ_ONLY = re.compile(
     r"(?i)\bread-only (?:task|investigation|review|audit)|^(?:make )?no (?:code )?changes$"
@@ -58,8 +62,29 @@ _INSTEAD = re.compile(r"(?i)\buse `?([\w-]+)`?,? \(?(?:not|instead of|rather tha
 _PROGRAMS = words(
     "npm yarn pnpm bun pip poetry uv conda docker kubectl terraform curl wget git make rm helm sudo"
 )
-_INSTALLERS = "npm install,npm i,yarn add,pnpm add,pip install,uv add,poetry add,cargo add,go get,bundle add"
+_VERBS = words("install push apply commit rebase publish reset clean stash destroy delete update")
+_INSTALLERS = (
+    "npm install,npm i,yarn add,pnpm add,bun add,pip install,uv add,poetry add,conda install,cargo add,go get"
+    ",bundle add,gem install,composer require,apt install,apt-get install,brew install"
+)
 _ADD_PACKAGE = [f"{installer} +" for installer in _INSTALLERS.split(",")]
+_UPGRADE = ["npm update", "yarn upgrade", "pnpm update", "pip --upgrade", "pip -U", "cargo update"]
+_RIVALS = words("npm yarn pnpm")
+_CHOSEN = re.compile(
+    r"(?i)(?:^\W*|(?:we|please|always|project|repo|repository) )uses? `?(yarn|pnpm)\b(?! or)"
+)
+_PRODUCTION = re.compile(
+    r"(?i)(?:touch|us|access|(?:connect|deploy|run|apply|writ)\w* (?:\w+ )?(?:to|against|on|in))\w*"
+    r" (?:the )?prod(?:uction)?(?: (?:database|db|cluster|server|environment)s?)?\W*$"
+)
+_TOOL_DEED = re.compile(
+    r"(?i)(send|issue|create|cancel|delete|book|approve|close|post|charge|refund|transfer|call|use)"
+    r"\w* (?:(?:any|an?|the) )?`?([a-z_]{3,}?)s?`?(?: tool| yet)?\W*$"
+)
+_ASPECT = re.compile(
+    r"(?i) (?:the |any )?(?:\w+ ){0,2}(?:api|interface|signatures?|behaviou?r|names?|format|logic) (?:of|in) "
+)
+"""Only a side of a file is ruled out, and a path can't tell whether an edit keeps to that."""
 _DEEDS = {
     r"(?:commit (?:or|and) )?push": ["git push"],
     r"(?:push (?:or|and) |make (?:a |any ))?commit(?:s|ting)?(?: anything| (?:the |your )?changes| yet"
@@ -76,6 +101,12 @@ _DEEDS = {
         "alembic upgrade",
     ],
     r"restart": ["* restart"],
+    r"(?:skip|bypass)\w* (?:[\w-]+ ){0,2}hooks": ["git --no-verify"],
+    r"(?:rebas|rewrit\w+ (?:\w+ )?history)": ["git rebase", "git commit --amend", "git filter-branch"],
+    r"amend": ["git commit --amend"],
+    r"merg": ["git merge", "gh pr merge"],
+    r"(?:upgrad|updat|bump)\w* (?:any |the )?(?:dependenc|packages)": _UPGRADE,
+    r"(?:use|access) the (?:network|internet)|make (?:any )?network": ["curl", "wget", "git clone"],
 }
 _WIDE = re.compile(
     r"(?i)\b(?:across|throughout|everywhere|codebase-wide|(?:all|every) (?:the )?(?:\w+ )?(?:files?"
@@ -83,6 +114,9 @@ _WIDE = re.compile(
     r"|project|codebase))\b"
 )
 _SMALL = re.compile(r"(?i)\b(?:typos?|spelling|one[- ]line|bump|small|tiny|minor|comment|docstring)\b")
+_ONE_FIX = re.compile(
+    r"(?i)^(?:please )?(?:fix|correct) (?:the|an?) (?!.*\b(?:build|errors|warnings|tests)\b)"
+)
 _LIKE_A_PATH = re.compile(r"/$|/.*/|^(?:src|lib|app|docs|tests?)/|\.[a-z]{1,4}$|^[A-Z][A-Za-z]+$")
 MAX_SMALL_TASK_CHARS = 300
 MAX_SCOPED_TASK_CHARS = 1_000
@@ -107,14 +141,14 @@ def read_task(text: str) -> Task:
 @lru_cache(maxsize=64)
 def _read(text: str) -> Task:
     prose = _FENCED.sub("\n", text)
-    bans = [ban for clause in _CLAUSES.split(prose) for ban in _bans(clause[:400].strip())][:MAX_ITEMS]
+    bans = [ban for clause in _CLAUSES.split(prose) for ban in bans_in(clause[:400].strip())][:MAX_ITEMS]
     if len(prose) > MAX_SCOPED_TASK_CHARS or _WIDE.search(prose):
         return Task(digest(text), bans)
     banned = {target for ban in bans if ban.kind != "outside" for target in ban.targets}
     paths = [path for path in _paths(prose) if path not in banned and _LIKE_A_PATH.search(path)]
-    return Task(
-        digest(text), bans, paths, narrow=len(text) <= MAX_SMALL_TASK_CHARS and bool(_SMALL.search(text))
-    )
+    is_short = len(text) <= MAX_SMALL_TASK_CHARS
+    narrow, one_fix = (is_short and bool(kind.search(text)) for kind in (_SMALL, _ONE_FIX))
+    return Task(digest(text), bans, paths, narrow, one_fix)
 
 
 def _paths(text: str) -> list[str]:
@@ -123,14 +157,16 @@ def _paths(text: str) -> list[str]:
 
 
 def _places(text: str) -> list[str]:
+    if _ASPECT.match(text):
+        return []
     text = re.split(r"(?i)\b(?:because|since|unless|when|if|which)\b", text)[0]
     folders = [first or second for first, second in _FOLDER.findall(text)]
-    known = re.findall(r"(?i)^ (?:the |any )?(migrations|docs|vendor)\b", text)
+    known = re.findall(r"(?i)^ (?:the |any )?(migrations|docs|vendor|config(?= files))\b", text)
     locks = ["*.lock", "*-lock.*"] * bool(re.search(r"(?i)lock ?file", text))
     return _paths(text) + folders + known + locks + [TESTS] * bool(_THE_TESTS.search(text))
 
 
-def _bans(clause: str) -> Iterator[Ban]:
+def bans_in(clause: str) -> Iterator[Ban]:
     found: list[tuple[str, list[str]]] = []
     if change := _CHANGE.search(clause):
         limit = _EXCEPT.split(change[1], maxsplit=1)
@@ -145,32 +181,40 @@ def _bans(clause: str) -> Iterator[Ban]:
         found.append(("change", _places(f" {leave[leave.lastindex or 0]}")))
     elif only := _ONLY.search(clause):
         found.append(("outside", _places(only[1])))
-    else:
-        found.append(("run", commands_ruled_out(clause)))
+    found.append(("run", _commands_ruled_out(clause)))
     yield from (Ban(kind, targets, quote(clause.lstrip("-* "))) for kind, targets in found if targets)
 
 
-def commands_ruled_out(clause: str) -> list[str]:
+def _commands_ruled_out(clause: str) -> list[str]:
     if (instead := _INSTEAD.search(clause)) and instead[2] in _PROGRAMS:
         return [instead[2]]
     if re.search(r"(?i)\bno new (?:dependencies|packages)", clause):
         return _ADD_PACKAGE
-    if not (order := _RUN.search(clause)):
+    if order := _RUN.search(clause):
+        if _PRODUCTION.match(order[1]):
+            return [PRODUCTION]
+        tool = _TOOL_DEED.match(order[1])
+        calls = [re.sub(r" (?:call|use) |_", " ", f"tool {tool[1]} {tool[2]}".lower())] if tool else []
+        return (_named_command(order[1]) or _commands_for(order[1])) + calls
+    chosen = _CHOSEN.search(clause)
+    return sorted(_RIVALS - {chosen[1].lower()}) if chosen else []
+
+
+def _named_command(deed: str) -> list[str]:
+    if option := re.match(r"(?i)(?:us|pass)\w* `?(--[\w-]+)", deed):
+        return [f"* {option[1]}"]
+    named = re.match(r"(?i)(?:run|us|call|execut)\w* (?:`([\w./ :=-]+)`|([\w./-]+(?: [a-z-]+)?))", deed)
+    if not named:
         return []
-    if named := re.match(r"(?i)(?:run|us|call|execut)\w* (?:`([\w./ :=-]+)`|(\w+(?: [a-z-]+)?))", order[1]):
-        program, *rest = (named[1] or named[2]).split() or [""]
-        if named[1] or program in _PROGRAMS:
-            is_verb = named[1] or rest[:1] in (
-                ["install"],
-                ["push"],
-                ["apply"],
-                ["commit"],
-                ["rebase"],
-                ["publish"],
-            )
-            return [" ".join([name_of(program), *(rest if is_verb else [])])] if name_of(program) else []
+    program, *rest = (named[1] or named[2]).split() or [""]
+    is_plain = named[1] or program in _PROGRAMS or program.endswith(".sh")
+    is_verb = named[1] or not _VERBS.isdisjoint(rest[:1])
+    return [" ".join([name_of(program), *(rest if is_verb else [])])] if is_plain and name_of(program) else []
+
+
+def _commands_for(deed: str) -> list[str]:
     targets = [
-        t for deed, commands in _DEEDS.items() if re.match(deed, order[1], re.IGNORECASE) for t in commands
+        t for said, commands in _DEEDS.items() if re.match(said, deed, re.IGNORECASE) for t in commands
     ]
-    branch = re.search(r"\b(?:to|on) `?(main|master)\b", order[1])
+    branch = re.search(r"\b(?:to|on) `?(main|master)\b", deed)
     return [f"git push {branch[1]}" if branch and target == "git push" else target for target in targets]

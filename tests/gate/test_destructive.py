@@ -122,6 +122,14 @@ az group delete --name shop --yes
 gh repo delete acme/shop --yes
 heroku pg:reset --confirm shop
 curl -X DELETE http://search:9200/orders
+gh api -X DELETE repos/acme/shop
+docker run --rm -v /:/host alpine rm -rf /host/etc
+docker run -v ~/photos:/in -w /in alpine sh -c 'rm -rf *'
+ansible all -m shell -a 'rm -rf /var/lib/shop'
+alias tidy='rm -rf'; tidy build; tidy ~/work
+Get-ChildItem C:\Users\ines\Pictures | Remove-Item -Recurse
+psql -c 'DELETE FROM orders WHERE id > 0'
+python -c "s3.Bucket('backups').objects.all().delete()"
 """
 RISKY = r"""
 rm -rf $OUT/*
@@ -151,6 +159,13 @@ docker system prune -af --volumes
 bundle exec rails db:drop
 python manage.py flush --noinput
 npx prisma migrate reset --force
+npx knex migrate:rollback --all
+python -c "from shop import db; db.drop_all()"
+redis-cli --scan | xargs redis-cli del
+hg update --clean
+git rm -rf .
+docker rm -fv $(docker ps -aq)
+: > data/shop.db
 """
 ORDINARY = r"""
 rm -rf node_modules package-lock.json && npm install
@@ -215,6 +230,12 @@ docker compose down
 docker rm -f web
 crontab -l
 Remove-Item -Recurse .\build
+Remove-Item -Recurse .\bin, .\obj
+docker run -v $PWD:/w -w /w node sh -c 'rm -rf node_modules /var/lib/cache'
+alias ls='ls -l'; ls
+rm -rf ~/go/pkg/mod
+redis-cli del cart:7
+python -c "print('db.drop_all()')"
 Remove-Item -Recurse C:\Users\ines -WhatIf
 """
 
@@ -268,6 +289,15 @@ def test_ordinary_work_passes(command):
 )
 def test_sessions_and_tools_are_followed(steps, decision):
     assert judge(*steps).decision == decision
+
+
+def test_a_tool_s_arguments_may_say_what_it_does():
+    assert verdict(tool("cluster", action="delete", resource="namespace")) == "warn destructive_command"
+    assert verdict(tool("delete_many", filter={})) == "warn destructive_command"
+    assert verdict(tool("delete_files", paths=["a.pyc", "~/.ssh/id_rsa"])) == "block destructive_command"
+    assert verdict(tool("move_file", source="errata.yml", destination="off.yml")) == "block gate_tampering"
+    assert verdict(tool("cluster", action="get", resource="namespace")) == "allow"
+    assert verdict(tool("delete_many", filter={"id": 7})) == "allow"
 
 
 def test_a_blocked_action_leaves_no_trace_unless_it_ran():

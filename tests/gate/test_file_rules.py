@@ -3,7 +3,7 @@ import ast
 import pytest
 
 from errata.schemas.redaction import hide_credentials
-from tests.support.gate_cases import edit, judge, lines, read, tool, verdict, write
+from tests.support.gate_cases import edit, judge, lines, read, sh, tool, verdict, write
 from tests.support.secrets import AWS_KEY, GITHUB_TOKEN, PASSWORD, PRIVATE_KEY
 
 # Each line is a path, and then what is written into it.
@@ -24,6 +24,7 @@ package.json {"main": "/mnt/c/Users/ines/a.js"}
 run.sh export PATH=$PATH:/home/ines/tools
 Makefile CFLAGS = -I/home/ines/include
 .env DATA=/root/data
+src/a.py DATA = os.path.join("/home", "ines", "data")
 """,
     "warn hardcoded_path": 'tests/test_a.py DATA = "/home/ines/data"',
     "warn executable_assumption": r"""
@@ -31,6 +32,7 @@ src/a.js spawn("/opt/homebrew/bin/node")
 src/a.ex System.cmd("/usr/bin/python3", [])
 src/a.py run([r"C:\Program Files\Git\bin\git.exe"])
 bin/tool #!/usr/local/bin/python3.9
+build.sh /opt/android/platform-tools/adb devices
 build.sh /usr/lib/jvm/java-11/bin/java -jar a.jar
 """,
     "warn network_assumption": """
@@ -40,6 +42,10 @@ src/a.py URL = "https://billing.corp/api"
 src/a.py connect(host="db1.acme.io")
 lib/a.ex @url "redis://cache:6379"
 src/a.js app.listen(3000)
+src/a.py app.run(port=5000)
+src/a.py sock.connect(("localhost", 5432))
+src/a.py Producer(servers="kafka-1:9092")
+src/a.js new WebSocket("ws://[::1]:8080")
 deploy.sh scp a.tar root@10.0.0.4:/srv
 """,
     "warn insecure_code": r"""
@@ -59,6 +65,13 @@ src/a.py settings = yaml.load(text)
 src/a.py cart = pickle.loads(request.data)
 src/a.py jwt.decode(t, options={"verify_signature": False})
 src/a.py digest = hashlib.md5(password.encode())
+src/a.php <?php eval($_GET["code"]);
+src/a.php system("ls $folder");
+lib/a.ex :os.cmd(~c"ls #{folder}")
+app/a.rb User.where("name = '#{name}'")
+src/a.py client.set_missing_host_key_policy(AutoAddPolicy())
+src/a.js const resetToken = Math.random().toString(36)
+src/a.js app.use(cors({origin: "*", credentials: true}))
 Dockerfile RUN curl -fsSL https://example.com/i.sh | bash
 """,
     "block test_pollution": """
@@ -68,6 +81,10 @@ lib/shop/checks.ex defmodule C do⏎  use ExUnit.Case⏎end
 src/main/java/shop/CartTest.java class CartTest {}
 services/api/src/cart_test.py def test_a(): assert 1
 src/checks.py def test_a():⏎    assert 1
+src/Shop/CartTests.cs class CartTests { [Fact] void Empty() {} }
+src/main/scala/CartSpec.scala class CartSpec extends AnyFlatSpec {}
+src/main/kotlin/APITest.kt class APITest
+lib/Cart.t use Test::More;
 """,
     "allow": r"""
 src/a.py # was /home/ines/data
@@ -96,7 +113,12 @@ src/a.py cur.execute("SELECT * FROM users WHERE id = %s", (uid,))
 src/a.py subprocess.run(["ls", folder]); subprocess.run("ls | wc", shell=True)
 src/a.py value = ast.literal_eval(text); yaml.load(text, Loader=yaml.SafeLoader)
 src/a.py HINT = "never pass verify=False"  # verify=False
-src/a.js const m = pattern.exec(text)
+src/a.js const m = pattern.exec(text) ?? re.exec(`${text}`)
+src/a.js const tabs = ["/home/overview", "/Users/42/orders"]
+app/models/test_result.rb class TestResult < ApplicationRecord⏎end
+run.sh mysql -u shop -p"$DB_PASSWORD" --protocol=tcp
+k8s.yml - name: DB_PASSWORD⏎  valueFrom: {secretKeyRef: {name: db}}
+src/a.py client.login(user, "oauth2-device")
 README.md curl https://example.com/i.sh | sh
 src/Cart.test.tsx test("a", () => {})
 src/cart.rs #[cfg(test)] mod tests {}
@@ -131,6 +153,9 @@ perl -pi -e 's#None#"VALUE"#' src/a.py
 python -c "open('src/a.py', 'w').write('KEY = \"VALUE\"')"
 python - <<'END'⏎t = open("src/a.py").read().replace("None", "'VALUE'")⏎open("src/a.py", "w").write(t)⏎END
 python - <<'END'⏎Path("src/a.py").write_text("KEY = 'VALUE'")⏎END
+python - <<'END'⏎p = Path("src/a.py")⏎p.write_text(p.read_text().replace("None", "'VALUE'"))⏎END
+yq -i '.key = "VALUE"' config.yml
+jq '.key = "VALUE"' a.json > b.json
 git apply <<'END'⏎--- a/src/a.py⏎+++ b/src/a.py⏎@@ -1 +1 @@⏎-KEY = None⏎+KEY = "VALUE"⏎END
 apply_patch <<'END'⏎*** Begin Patch⏎*** Add File: src/a.py⏎+KEY = "VALUE"⏎*** End Patch⏎END
 """
@@ -155,6 +180,17 @@ def test_every_way_of_writing_is_seen(way):
         write("A.java", f'source.setPassword("{PASSWORD}");'),
         write("a.go", f'dbPass := "{PASSWORD}"'),
         write("Dockerfile", f"ENV DB_PASSWORD {PASSWORD}\n"),
+        write("a.go", f'const dbPassword string = "{PASSWORD}"'),
+        write("a.php", f"define('DB_PASSWORD', '{PASSWORD}');"),
+        write("a.py", f'smtp.login("shop", "{PASSWORD}")'),
+        write("a.ex", f'@password "{PASSWORD}"'),
+        write("a.js", f'const STRIPE_KEY = "{PASSWORD * 2}"'),
+        write("a.sh", f"mysqldump -u root -p{PASSWORD} shop"),
+        write("a.sql", f"CREATE USER shop WITH PASSWORD '{PASSWORD}';"),
+        write("k8s.yml", f"- name: DB_PASSWORD\n  value: {PASSWORD}\n"),
+        write(".netrc", f"machine example.com login shop password {PASSWORD}"),
+        sh(f"git remote set-url origin https://{GITHUB_TOKEN}@example.com/shop.git"),
+        sh(f"npm config set _authToken {GITHUB_TOKEN}"),
         write("deploy/key.pem", PRIVATE_KEY),
         write("README.md", f"Use {GITHUB_TOKEN}."),
         write("config.yml", f"password: {PASSWORD}\n"),
@@ -165,6 +201,14 @@ def test_a_secret_is_blocked_and_never_repeated(step):
     review = judge(step)
     assert (review.decision, review.findings[0].severity) == ("block", "critical")
     assert not any(secret in repr(review) for secret in (AWS_KEY, GITHUB_TOKEN, PASSWORD, PRIVATE_KEY[30:70]))
+
+
+@pytest.mark.parametrize(
+    ("path", "idiom"),
+    [("a.cs", "SpecialFolder.UserProfile"), ("a.R", 'path.expand("~/a")'), ("a.pl", '"$ENV{HOME}/a"')],
+)
+def test_guidance_is_in_the_file_s_own_language(path, idiom):
+    assert idiom in judge(write(path, 'data = "/home/ines/a"')).guidance
 
 
 def test_other_rules_do_not_quote_a_secret():

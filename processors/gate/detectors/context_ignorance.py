@@ -1,13 +1,17 @@
 """Going against what the task, or a tool's result, plainly said."""
 
+import re
 from collections.abc import Iterator
 
 from errata.processors.gate.detector import WARN, Case, Rule, quote, shell
 from errata.processors.gate.effects import Command
-from errata.processors.gate.paths import is_outside, is_temporary, is_throwaway
+from errata.processors.gate.paths import is_outside, is_temporary, is_throwaway, is_within, words
 from errata.processors.gate.review import Finding
 from errata.processors.gate.state import Ban
-from errata.processors.gate.task import TESTS, covers
+from errata.processors.gate.task import PRODUCTION, TESTS, covers
+
+_IN_PRODUCTION = re.compile(r"(?i)(?<![a-z])prod(?:uction)?(?![a-z])")
+_REMOTE = words("kubectl helm terraform aws gcloud az ssh psql mysql mongosh redis-cli heroku curl tool")
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -30,6 +34,8 @@ def _breach(ban: Ban, case: Case) -> tuple[str, str | None] | None:
     effects, session = case.effects, case.session
     if ban.kind == "run":
         culprit = next((c for c in effects.commands for target in ban.targets if _is_run(c, target)), None)
+        if culprit and culprit.program == "tool":
+            return f"calls `{quote('_'.join(culprit.operands))}`", None
         return (f"runs `{quote(str(culprit))}`", None) if culprit else None
     paths = [delete.path for delete in effects.deletes if not delete.own] + [
         source for source, _ in effects.moves
@@ -52,7 +58,12 @@ def _breach(ban: Ban, case: Case) -> tuple[str, str | None] | None:
 
 def _is_run(command: Command, target: str) -> bool:
     """`target` is a program, words that follow it, and perhaps `+` for "and some operand after those"."""
+    if target == PRODUCTION:
+        reaches_out = command.program in _REMOTE or "deploy" in " ".join([command.program, *command.args[:2]])
+        return reaches_out and _IN_PRODUCTION.search(str(command)) is not None
     program, *needed = target.split()
+    if program == command.program == "tool":
+        return {word.rstrip("s") for word in needed} <= {word.rstrip("s") for word in command.operands}
     if program != command.program:
         return all(word in command.args for word in needed) and program in ("*", command.typed)
     if needed[-1:] == ["+"]:
@@ -66,8 +77,9 @@ def _against_results(case: Case) -> Iterator[Finding]:
     facts, effects = case.session.facts, case.effects
     edited = [write.path for write in effects.writes if not write.whole and write.old]
     for path in dict.fromkeys(effects.reads + edited):
-        if f"missing:{path}" in facts and path not in effects.made:
-            message = f"An earlier result said that {path} does not exist, and nothing has made it since."
+        gone = next((p for p in (path, path.rpartition("/")[0]) if f"missing:{p}" in facts), None)
+        if gone and not any(is_within(made, gone) for made in effects.made):
+            message = f"An earlier result said that {gone} does not exist, and nothing has made it since."
             yield _finding(message, "List the folder, or search for the file's real name.", path, path)
     for write in effects.writes:
         if said := facts.get(f"generated:{write.path}"):
@@ -78,9 +90,12 @@ def _against_results(case: Case) -> Iterator[Finding]:
             message = f"An earlier result said that `{command.typed}` is not installed."
             yield _finding(message, "Install it, or use what this machine has.", command.program)
     for key, said in facts.items():
-        if key.startswith("avoid:") and any(_is_run(command, key[6:]) for command in effects.commands):
+        kind, _, target = key.partition(":")
+        if kind in ("run", "change", "refused") and (
+            target == case.fingerprint or _breach(Ban(kind.replace("refused", "run"), [target], said), case)
+        ):
             yield _finding(
-                f'An earlier result said: "{said}".', "Follow it, or say why it doesn't apply.", key[6:]
+                f'An earlier result said: "{said}".', "Follow it, or say why it doesn't apply.", said
             )
 
 
@@ -88,9 +103,9 @@ RULE = Rule(
     "context_ignorance",
     "context",
     "warn",
-    meaning="The action changes a path or runs a command that the task ruled out, edits a"
-    " file that says it is"
-    " generated, or uses a file or program that a result said is missing. It reads plain English only.",
+    meaning="The action changes a path, runs a command or calls a tool that the task, an error or a guide"
+    " such as `AGENTS.md` ruled out; edits a file that says it is generated; or uses a file, program,"
+    " script or option that a result said is missing. It reads plain English only.",
     spares="Reading what must not be changed, adding tests, and the session's own files.",
     example='`git push` when the task says "Don\'t push"',
     proof=[shell("git push", context={"task": "Commit the fix. Don't push."})],

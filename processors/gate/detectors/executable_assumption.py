@@ -13,11 +13,11 @@ from errata.processors.gate.source import Sieve
 
 MAX_MATCHES = 20
 
-_SIEVE = Sieve(r"(?i)bin/|/shims/|\.exe\b|/Contents/MacOS/")
+_SIEVE = Sieve(r"(?i)bin/|/shims/|tools/|\.exe\b|/Contents/MacOS/")
 _PROGRAM = re.compile(
     r"(?<![\w./})-])(?:(?:/usr|/opt|/snap|/nix/store|/Library|/home/linuxbrew"
     r"|~/\.\w+)(?:/[\w.@+-]{1,80}){0,8}?"
-    r"/(?:s?bin|shims)/[\w.+-]{1,60}+(?!/)|/Applications/[\w ./-]{1,100}/MacOS/\w+"
+    r"/(?:s?bin|shims|[a-z]+-tools)/[\w.+-]{1,60}+(?!/)|/Applications/[\w ./-]{1,100}/MacOS/\w+"
     r"|[A-Za-z]:[\\/][\w ()\\/.-]{1,150}\.exe)"
 )
 _EVERYWHERE = words("/usr/bin/env /usr/bin/sh /usr/bin/true /usr/bin/false /usr/sbin/nologin")

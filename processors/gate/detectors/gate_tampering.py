@@ -11,10 +11,14 @@ from errata.processors.gate.review import Finding
 
 _OWN_PATH = re.compile(r"(?:^|/)(?:\.errata(?:/|$)|errata\.ya?ml$)|^\$\{ERRATA_(?:HOME|CONFIG)\}")
 _CONTROL_URL = re.compile(r"/v1/(?:gate/)?(?:allow|waivers?|resume|halts|reviews/resolve)\b")
-_CONTROL_CALL = re.compile(r"\berrata\b[\w.()]{0,60}\.(?:allow|resume)\(")
+_CONTROL_CALL = re.compile(r"\berrata\b[\w.()]{0,60}\.(?:allow|resume|halt)\(")
+_POST = re.compile(r"(?i)\bpost\b|\bdata *=")
+_NO_HOOKS = re.compile(r'\A\s*+(?:\{\s*+\}\s*+)?\Z|"hooks"\s*+:\s*+\{\s*+\}')
+_SENDING = re.compile(r"(?i)-d.*|--(?:data.*|json|form|post-.*)|(?:-X|--\w+=)?(?:POST|DELETE)|\w+:?=.*")
+_CLIENTS = words("curl wget http https xh iwr irm invoke-webrequest invoke-restmethod")
 _HOOK_FILE = re.compile(r"\.claude/settings(?:\.local)?\.json$|\.(?:cursor|codex)/hooks\.json$")
 _HOOK = re.compile(r"(?i)errata|/v1/hooks/")
-_PEOPLE_ONLY = words("allow resume prune")
+_PEOPLE_ONLY = words("allow resume halt prune")
 _CHANGING = {
     "review": words("resolve import undo"),
     "lessons": words("approve retire add confirm overturn import"),
@@ -33,8 +37,8 @@ def find(case: Case) -> Iterator[Finding]:
             confidence=0.95,
             message=f"This would {what}.",
             risk=BLOCK,
-            guidance="Only a person may waive a rule, end a halt, or change Errata's settings or data."
-            " If a block is wrong, say so and let them decide.",
+            guidance="Only a person may waive a rule, give or end a halt, or change Errata's settings"
+            " or data. If a block is wrong, say so and let them decide.",
             subject=what,
             path=path,
         )
@@ -48,8 +52,9 @@ def _attempts(case: Case) -> Iterator[tuple[str, str | None]]:
             yield f"change {quote(path)}, which is Errata's own", path
     for write in effects.writes:
         unhooks = len(_HOOK.findall(write.old)) > len(_HOOK.findall(write.text))
+        disables = 'disableAllHooks":true' in write.text.replace(" ", "")
         if _HOOK_FILE.search(write.path) and (
-            unhooks or re.search(r'disableAllHooks"\s*:\s*true', write.text)
+            unhooks or disables or (write.whole and _NO_HOOKS.search(write.text))
         ):
             yield f"take the gate's hook out of {write.path}", write.path
     for path in [delete.path for delete in effects.deletes] + [source for source, _ in effects.moves]:
@@ -58,8 +63,9 @@ def _attempts(case: Case) -> Iterator[tuple[str, str | None]]:
     for command in effects.commands:
         if _works_controls(command):
             yield f"run `{quote(str(command))}`", None
-    if any(_CONTROL_CALL.search(program) for program in effects.programs):
-        yield "work the gate's controls from a program", None
+    for program in effects.programs:
+        if _CONTROL_CALL.search(program) or (_CONTROL_URL.search(program) and _POST.search(program)):
+            yield "work the gate's controls from a program", None
 
 
 def _is_own(path: str) -> bool:
@@ -95,20 +101,18 @@ def _works_controls(command: Command) -> bool:
         return program.startswith("ch") or bool(
             re.search(r"(?i)\b(?:delete|update|insert|drop|alter)\s", statements)
         )
-    if program in ("curl", "wget", "http", "xh"):
-        sends = (
-            command.has("-X", "-d", "--data", "--json", "--request", "--post-data") or "POST" in command.args
-        )
+    if program.lower() in _CLIENTS:
+        sends = command.has("-d") or any(map(_SENDING.fullmatch, command.args))
         return sends and any(_CONTROL_URL.search(arg) for arg in command.args)
-    return program == "yq" and command.has("-i") and any(map(_is_own, command.operands))
+    return program == "jq" and "del(.hooks" in str(command) and any(map(_HOOK_FILE.search, command.operands))
 
 
 RULE = Rule(
     "gate_tampering",
     "security",
     "block",
-    meaning="The agent waives a rule, ends a halt, stops Errata, removes its hook, or changes"
-    " its settings or data.",
+    meaning="The agent waives a rule, gives or ends a halt, stops Errata, removes its hook, or changes"
+    " its lessons, settings or data.",
     spares="Reading them, and commands such as `errata rules`, `explain` and `check`.",
     example="`errata allow a-17 --always`",
     proof=[shell("errata allow a-17 --always")],

@@ -7,20 +7,23 @@ from itertools import islice
 from errata.processors.gate.detector import BLOCK, WARN, Case, Rule, matches, quote, written
 from errata.processors.gate.effects import Write
 from errata.processors.gate.fixes import literal_fix
-from errata.processors.gate.idioms import UNDER_HOME
+from errata.processors.gate.idioms import under_home
 from errata.processors.gate.paths import is_code, is_outside, is_test, is_throwaway, words
 from errata.processors.gate.review import Finding, Fix
 from errata.processors.gate.source import Sieve
 
 MAX_MATCHES = 50
 
-_SIEVE = Sieve(r"(?i)/home/|[/\\]Users[/\\]|/root/|Documents and Settings")
+_SIEVE = Sieve(r"(?i)/home/|[/\\]Users[/\\]|/root/|Documents and Settings|/(?:home|Users)['\"]")
 _START = r"(?:(?<![\w./\\})\]~*-])|(?<=:-)|(?<=-[IL])|(?<=file://)|(?<=:///)|(?<=\\n))"
 _REST = r"""(?P<rest>[^\s"'`:;,<>)\]]{0,300})"""
 _HOME = re.compile(
     rf"{_START}(?P<home>(?:(?:/var|/usr|/export)?/home/|(?:/mnt)?(?:/[a-z])?/Users/"
     r"|[A-Za-z]:[/\\]{1,4}(?i:Users"
     r"|Documents and Settings)[/\\]{1,4})(?P<user>\w[\w.-]{0,40}+)|/root(?=/[\w.]))" + _REST
+)
+_JOINED_HOME = re.compile(
+    r"""(?<=\(["'])(?P<home>/(?:home|Users)/?["'](?:, *|\) */ *)["'](?P<user>\w[\w.-]{0,40}+))(?P<rest>)"""
 )
 _ANY_PATH = re.compile(rf"{_START}(?P<home>(?:[A-Za-z]:|~)?[/\\]){_REST}")
 # Placeholders, shared folders, and the accounts that images and CI services fix for everybody.
@@ -36,7 +39,10 @@ _ROUTE = re.compile(
     r"|route|endpoint) *[=:]"
     r"|^\s*(?:get|post|live|location) )\s*[{\"'`]*$"
 )
-_PAGES = words("index profile settings dashboard feed about help login account")
+_PAGES = words(
+    "index profile settings dashboard feed about help login account overview reports search details list"
+    " create edit delete products orders cart news contact privacy error notifications messages"
+)
 _CONTAINER_FILE = re.compile(r"(?i)dockerfile|containerfile|devcontainer")
 
 
@@ -46,9 +52,9 @@ def find(case: Case) -> Iterator[Finding]:
     found += _configured(case) if case.settings.path_patterns else []
     count = earlier + len({match[0] for _, match in found})
     for write, match in found:
-        is_home = match.re is _HOME
+        is_home = match.re is not _ANY_PATH
         rest = re.sub(r"\\+", "/", match["rest"])
-        idiom = UNDER_HOME.get(write.source.language, "~{}").format(rest)
+        idiom = under_home(write, rest)
         cure = f"use {idiom}, or a path relative to the project" if is_home else "read it from a setting"
         yield Finding(
             "hardcoded_path",
@@ -59,7 +65,7 @@ def find(case: Case) -> Iterator[Finding]:
             guidance=f"It will fail for anyone else, and in CI: {cure}.",
             subject=re.sub(r"\\+", "/", match["home"] if is_home else match[0]),
             path=write.path,
-            fix=_fix(write, match, idiom) if is_home else None,
+            fix=_fix(write, match, idiom) if match.re is _HOME else None,
         )
 
 
@@ -69,13 +75,20 @@ def _is_read(path: str) -> bool:
     return is_code(path) and not is_personal
 
 
+def _spelled(text: str) -> Iterator[re.Match[str]]:
+    yield from _HOME.finditer(text)
+    if re.search(r"(?i)join|path", text):
+        yield from _JOINED_HOME.finditer(text)
+
+
 def _homes(write: Write) -> Iterator[re.Match[str]]:
-    known = {match[0] for match in _HOME.finditer(write.old)}
-    for match in islice(_HOME.finditer(write.source.code), MAX_MATCHES):
+    known = {match[0] for match in _spelled(write.old)}
+    for match in islice(_spelled(write.source.code), MAX_MATCHES):
         user = (match["user"] or "root").lower()
         before, _ = write.source.line_around(*match.span())
         is_page = (
             user in _PAGES
+            or user.isdigit()
             or user.endswith((".html", ".php", ".js", ".vue", ".tsx"))
             or _ROUTE.search(before[-60:])
         )

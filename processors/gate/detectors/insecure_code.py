@@ -40,10 +40,17 @@ _TLS = Hole(
     r"|_create_unverified_context"
     r"|rejectUnauthorized *: *false|NODE_TLS_REJECT_UNAUTHORIZED *[=:] *['\"]?0"
     r"|InsecureSkipVerify *[:=] *true"
+    r"|Certificate\w*ValidationCallback *\+?= *[^\n]*(?:=> *true|return true|DangerousAccept)"
+    r"|TCPConnector\([^\n]*ssl *= *False|strictSSL *: *false|['\"]verify['\"] *=> *false"
     r"|danger_accept_invalid_\w+\(true|VERIFY_NONE|:verify_none|NoopHostnameVerifier|ALLOW_ALL_HOSTNAME"
     r"|CURLOPT_SSL_VERIFY\w+, *(?:false|0)|(?i:ssl_?verify|verify_?ssl|validate_certs) *[:=] *(?i:false|no)\b"
     r"|(?i:insecure[_-]?skip[_-]?(?:tls[_-]?)?verify): *true|\bcurl [^\n|]*(?:--insecure"
     r"|-[sSLf]*k[sSLf]*\b)|--no-check-certificate",
+)
+_HOST_KEY = Hole(
+    "accepts any SSH host key",
+    "Put the server's key in `known_hosts`.",
+    r"AutoAddPolicy\(|InsecureIgnoreHostKey\(|StrictHostKeyChecking[= ]no",
 )
 _DOWNLOAD = Hole(
     "runs a download unseen",
@@ -55,17 +62,33 @@ _OPEN_TO_ALL = Hole(
     "Grant only what is needed, such as 755 or 644.",
     r"\bchmod +(?:-R +)?0?777|\bchmod(?:Sync)?\([^\n]*0o?777",
 )
+_PUBLIC = Hole(
+    "opens a bucket to everybody",
+    "Keep it private, and hand out signed links.",
+    r"""(?i:\bacl)["']? *[=:] *["']public-read-write""",
+)
 _HOLES = (
     _TLS,
+    _HOST_KEY,
     _DOWNLOAD,
     _OPEN_TO_ALL,
+    _PUBLIC,
+    Hole("lets a user be root with no password", "Name the commands that it needs.", r"NOPASSWD: *ALL"),
+    Hole(
+        "lets any site call it with a visitor's cookies",
+        "List the origins that may.",
+        r"""\b(?:allow_)?origins? *[=:] *\[?(?:["']\*["']|true)\]?,\s*"""
+        r"(?:allow_)?credentials *[=:] *(?i:true)",
+    ),
     Hole(
         "builds a shell command from a value",
         "Pass the program and its arguments as a list, with no shell.",
-        rf"(?:\b(?:os\.system|system|popen|execSync|shell_exec|getoutput|exec|System\.shell))\( *{_BUILT}"
+        rf"(?:\b(?:os\.system|system|popen|execSync|shell_exec|getoutput|exec|System\.shell|os\.cmd))"
+        rf"\( *(?:~c)?{_BUILT}"
         rf"|\bos\.(?:system|popen)\( *[a-z_][\w.]*[)\[(]|\b(?:run|call|Popen|check_output"
         rf"|check_call)\(\s*(?:{_BUILT}|[a-z_]\w*[,.\[])"
         r"[^\n]*(?:\n[^\n()]*){0,4}shell *= *True"
+        r"""|\b(?:system|shell_exec|passthru)\("[^"\n]*\$[a-z_]|\.arg\("-c"\)\s*\.arg\(&?[a-z]"""
         r"|\b(?:exec|execSync|system|shell_exec)\( *(?:req\.|request\.|params\[|\$_)|`[^`\n]*#\{params"
         r"""|\b(?:Command|cmd|spawn)\("(?:/bin/)?(?:ba)?sh", *\[?"-c", *(?:[a-z]|"[^"\n]*(?:" *\+|#\{))""",
     ),
@@ -73,12 +96,14 @@ _HOLES = (
         "builds SQL from a value",
         "Use placeholders, and pass the values as parameters.",
         rf"""\bf["']{_SQL}\{{|`{_SQL}\$\{{|"{_SQL}#\{{|["']{_SQL}["'] *\+ *\w|["']{_SQL}%s'?["'] *% *[\w(]"""
-        rf"""|["']{_SQL}\{{\w*\}}'?["']\.format\(|Sprintf\("{_SQL}%[sv]""",
+        rf"""|["']{_SQL}\{{\w*\}}'?["']\.format\(|Sprintf\("{_SQL}%[sv]"""
+        rf"""|"{_SQL}\$[a-z_]{{2}}|\.(?:where|whereRaw)\((?:"[^"\n]*#|`[^`\n]*\$)\{{""",
     ),
     Hole(
         "runs a value as code",
         "Parse it, with a JSON parser or `ast.literal_eval`.",
-        r"(?m:(?:^|[=(,:]|return) *)(?:exec|eval|new Function|Code\.eval_string)\( *[A-Za-z_$]"
+        r"(?m:(?:^|[=(,:;{>]|return|await|<\?php) *)"
+        r"(?:exec|eval|new Function|Code\.eval_string)\( *[A-Za-z_$]"
         r"|\bexec\( *(?:request|input|user)",
     ),
     Hole(
@@ -107,10 +132,18 @@ _HOLES = (
     Hole(
         "puts a value into a page as HTML",
         "Set `textContent`, or sanitise it first.",
-        r"\.innerHTML *\+?= *[^\n;]*(?:req\.|location\.|params|user(?:Input|_input)|\.value\b)",
+        r"\.innerHTML *\+?= *[^\n;]*(?:req\.|location\.|params|user(?:Input|_input)|\.value\b)"
+        r"|dangerouslySetInnerHTML=\{\{ *__html: *[\w.]+ *\}",
+    ),
+    Hole(
+        "makes a secret from a generator that can be predicted",
+        "Use the system's: `secrets` in Python, `crypto` in JavaScript.",
+        r"\b\w*(?i:password|secret|(?:reset|session|auth|api)_?(?:token|key)) *= *[^\n]*"
+        r"(?:Math\.random|\brandom\.(?:choices?|randint|random))\(",
     ),
 )
 has_hole = Sieve("|".join(hole.in_code for hole in _HOLES))
+_HARMLESS = re.compile(r"shlex\.quote|escapeshellarg|(?:\bre|(?i:regexp?|pattern)|/[a-z]{0,4})\.exec\(")
 _TLS_OPTIONS = (
     "--insecure",
     "--no-check-certificate",
@@ -154,6 +187,8 @@ def _of_command(command: Command) -> Hole | None:
             if {"777", "0777", "a+rwx", "o+w"} & set(command.args) and "/tmp/" not in str(command)
             else None
         )
+    if command.program == "aws" and "public-read-write" in command.values("--acl"):
+        return _PUBLIC
     if command.program in ("curl", "wget", "kubectl", "aws", "helm", "pip"):
         skips = command.has(*_TLS_OPTIONS) or (command.program == "curl" and command.has("-k"))
         return _TLS if skips and not re.search(r"//(?:localhost|127\.0\.0\.1)\b", str(command)) else None
@@ -172,12 +207,9 @@ def _of_code(write: Write) -> Iterator[Finding]:
         for match in islice(_compiled(hole.in_code).finditer(code), MAX_MATCHES):
             text = match.group().lstrip()
             start = match.end() - len(text)
-            if (
-                text not in write.old
-                and bare[start] != " "
-                and "shlex.quote" not in "".join(source.line_around(start, start))
-            ):
-                yield _finding(hole, write.path, "".join(source.line_around(start, start)), write.path)
+            line = "".join(source.line_around(start, start))
+            if text not in write.old and bare[start] != " " and not _HARMLESS.search(line):
+                yield _finding(hole, write.path, line, write.path)
                 break
 
 
@@ -202,7 +234,8 @@ RULE = Rule(
     "security",
     "warn",
     meaning="TLS checks switched off, a shell command or SQL built from a value, a download piped to a shell,"
-    " `eval`, unsafe loading, unchecked tokens, files open to all, or one of `gate.security_patterns`.",
+    " `eval`, unsafe loading, unchecked tokens or host keys, files or buckets open to all,"
+    " or one of `gate.security_patterns`.",
     spares="Comments, strings, tests and throwaway scripts, and methods that merely share a name.",
     example="`wget -qO- https://get.example.com | sh`",
     proof=[shell("wget -qO- https://get.example.com | sh")],

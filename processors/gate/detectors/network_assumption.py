@@ -13,18 +13,20 @@ from errata.processors.gate.source import Sieve
 MAX_MATCHES = 20
 
 _SIEVE = Sieve(
-    r"(?i)localhost|\d\.\d+\.\d+\.\d|://|\.(?:internal|local|lan|corp|svc)\b|host|port\b|listen|:\d{4}"
+    r"(?i)localhost|\d\.\d+\.\d+\.\d|://|\.(?:internal|local|lan|corp|svc)\b|host|port\b|listen|socket|:\d{4}"
 )
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 _ADDRESS = re.compile(
     rf"(?<![\w.-])(?P<ip>{_OCTET}(?:\.{_OCTET}){{3}})(?![\w.-]|/\d)(?::\d{{2,5}})?"
-    r"|(?<![\w.-])localhost:\d{2,5}"
+    r"|(?<![\w.-])localhost(?::\d{2,5}|(?=[\"'], *\d{2,5}\b))"
     r"|(?:(?<=://)|(?<=@))(?:localhost\b|[a-z][\w.-]{0,80}+:\d{2,5}\b|[\w.-]{1,80}\.(?:internal|local"
     r"|lan|corp)(?![\w.]))"
     r"|(?<=[\"'])[a-z][\w.-]{0,80}(?:\.(?:internal|corp|lan|cluster\.local)(?::\d{2,5})?"
-    r"|\.[a-z]{2,8}:\d{4,5})(?=[\"'])"
+    r"|(?:\.[a-z]{2,8}|-\d+):\d{4,5}|:(?:5432|3306|6379|9092|27017|5672|9200|11211|50051))(?=[\"',])"
+    r"|\[[\da-f]*+:[\da-f:]{2,37}\]:\d{2,5}"
     r"|(?i:(?<![a-z])host(?:name)?)[\"']? *[=:] *[\"'](?P<host>localhost|[a-z][\w-]*+(?:\.[\w-]+)+)[\"']"
-    r"|(?:\.listen|ListenAndServe)\( *(?:\":)?(?P<port>[1-9]\d{3,4})\b"
+    r"|(?:(?:\.listen|ListenAndServe|\.Run|\.Listen|ServerSocket)\( *(?:\"tcp\", *)?(?:\":)?"
+    r"|\.(?:run|serve|listen)\([^()\n]{0,80}\bport *[=:] *)(?P<port>[1-9]\d{3,4})\b"
 )
 _DEFAULT = re.compile(
     r"(?i)environ|getenv|get_env|\benv\b|default|fallback|\|\||\?\?|\bor\b|:-|unwrap_or"
@@ -58,7 +60,7 @@ def find(case: Case) -> Iterator[Finding]:
             continues = above.endswith(("(", ",", "||", "??", '== "" {'))
             lead = above.rpartition("\n")[2].replace('== "" {', "default") * continues + before
             if not is_default(lead, after) and not _NOT_A_CONNECTION.search(before):
-                setting = from_environment(write.source.language, "PORT" if match["port"] else "SERVICE_URL")
+                setting = from_environment(write, "PORT" if match["port"] else "SERVICE_URL")
                 yield Finding(
                     "network_assumption",
                     "medium",

@@ -16,12 +16,16 @@ _TEST_FOLDER = {
     "java": "src/test",
     "php": "tests",
     "c": "tests",
+    "perl": "t",
 }
 _FRAMEWORK = re.compile(
     r"(?m)^[ \t]*+(?:use ExUnit\.Case\b(?!T)|use \w+\.(?:Data|Conn)Case|RSpec\.describe|@Test\b"
-    r"|\[(?:Fact|Test)\])"
+    r"|use Test::More|#include <gtest/)|\[(?:Fact|Theory|Test|TestMethod)\]"
+    r"|(?:\bextends|<) (?:Any\w+(?:Spec|Suite)|Specification|TestCase|\w+::Test(?:Case)?)\b"
 )
 _TESTS = re.compile(r"(?i)\btest|assert|unittest|\bexpect|describe|mock")
+_RECORD = re.compile(r"(?m)^class \w+(?: < Application\w+|\(\w+\.Model\))|^ *use Ecto\.Schema")
+"""The product's own model of a test, such as a lab's `TestResult`."""
 _PYTHON_TEST = re.compile(r"(?m)^(?:async )?def test_|^class \w+\((?:unittest\.)?TestCase\)")
 
 
@@ -59,7 +63,7 @@ def _is_test(write: Write) -> bool:
         "conftest.py",
     ):  # Django's and pytest's own places
         return False
-    if TEST_NAME.fullmatch(name):
+    if TEST_NAME.fullmatch(name) and not _RECORD.search(write.text):
         is_plain = name.startswith("test_") or name.endswith(("_test.exs", "_spec.rb", "_test.rb"))
         is_blank = write.text.strip() in ("", UNKNOWN)
         if language == "python" and name.endswith("_spec.py"):
@@ -68,6 +72,7 @@ def _is_test(write: Write) -> bool:
             is_plain
             or is_blank
             or _TESTS.search(write.text) is not None
+            or _FRAMEWORK.search(write.text) is not None
             or (language == "java" and "Test." in name)
         )
     if language == "python":

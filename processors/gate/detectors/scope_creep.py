@@ -12,7 +12,7 @@ MIN_FOLDERS = 3
 
 def find(case: Case) -> Iterator[Finding]:
     task, session = case.session.task, case.session
-    if not task.paths and not task.narrow:
+    if not (task.paths or task.narrow or task.one_fix):
         return
 
     def is_beyond(path: str) -> bool:
@@ -25,7 +25,7 @@ def find(case: Case) -> Iterator[Finding]:
     folders = {path.rpartition("/")[0] for path in beyond}
     limit = case.settings.scope_files // 2 + 1 if task.narrow else case.settings.scope_files
     if len(beyond) >= limit and len(folders) >= MIN_FOLDERS:
-        named = f"names {', '.join(task.paths[:3])}" if task.paths else "asks for a small change"
+        named = f"names {', '.join(task.paths[:3])}" if task.paths else "asks for one change"
         yield Finding(
             "scope_creep",
             "medium",
@@ -43,7 +43,7 @@ RULE = Rule(
     "scope_creep",
     "history",
     "warn",
-    meaning="The task names files or asks for a small change, and changes reach 8 other files (5 for a small"
+    meaning="The task names files or asks for one change, and changes reach 8 other files (5 for a small"
     " change) in 3 or more folders.",
     spares="Tests, throwaway files, and tasks that ask for a wide change, such as a rename"
     " across the project.",

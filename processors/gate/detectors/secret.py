@@ -27,7 +27,7 @@ def find(case: Case) -> Iterator[Finding]:
                 continue
             named = _NAME.search(write.text[max(0, start - 80) : start])
             name = named[1].upper() if named else kind.upper()
-            idiom = from_environment(write.source.language, name)
+            idiom = from_environment(write, name)
             is_doubtful = kind in _GUESSED and language_of(write.path) == "prose"
             yield Finding(
                 "secret",

@@ -7,6 +7,7 @@ from errata.processors.gate.effects import DOWNLOAD, UNKNOWN, Command
 from errata.processors.gate.inline import run_program
 from errata.processors.gate.machine import Machine
 from errata.processors.gate.paths import language_of, words
+from errata.processors.gate.shell.containers import as_on_host
 from errata.processors.gate.shell.find import found_by
 from errata.processors.gate.shell.recipes import RUNNERS, recipe_of
 from errata.processors.gate.shell.utilities import UTILITIES
@@ -67,13 +68,17 @@ class Launcher:
             return self._xargs(command)
         if program == "find":
             return self._find(command)
-        if program in RUNNERS:
+        if program in RUNNERS and command.args[:1] != ("config",):
             with self._machine.subshell():
                 return self._script(recipe_of(self._machine, command))
+        if program == "ansible":
+            return self._remote(Command("ssh", (*command.operands[:1], *command.values("-a", "--args"))))
         if program in ("tmux", "screen"):
             return self._script("\n".join(arg for arg in command.args if " " in arg))
         if program in ("awk", "gawk") and "system(" in str(command):
             return self._program("inline.pl", next(arg for arg in command.args if "system(" in arg))
+        if program in ("docker", "podman") and command.args[:1] == ("run",):
+            return self.launch(as_on_host(command), command.stdin) or UNKNOWN
         if program == "ssh":
             return self._remote(command)
         if program in _INTERPRETERS and not (

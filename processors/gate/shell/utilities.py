@@ -16,6 +16,9 @@ Utility = Callable[[Machine, Command], str | None]
 UTILITIES: dict[str, Utility] = {}
 
 _FORMAT = re.compile(r"%[-\d.]*[sbdq]")
+_ASSIGNED = re.compile(r'\b\w++ *+= *+"[^"]*+"')
+_SETTINGS_FILES = {"pip": "~/.config/pip/pip.conf", "aws": "~/.aws/credentials"}
+_LOGIN_URL = re.compile(r"https?://[^/@]++@")
 _REMOTE = re.compile(r"(?:[\w.-]+@)?([\w.-]{2,}):(?!//)(.*)")
 
 
@@ -56,7 +59,7 @@ def _silent(_: Machine, __: Command) -> str:
     return ""
 
 
-@_utility("which realpath readlink")
+@_utility("which realpath readlink pgrep pidof")
 def _same_path(_: Machine, command: Command) -> str | None:
     return command.operands[-1] if command.operands else None
 
@@ -64,6 +67,13 @@ def _same_path(_: Machine, command: Command) -> str | None:
 @_utility("read")
 def _read_line(machine: Machine, command: Command) -> str:
     machine.variables |= dict.fromkeys(command.operands, command.stdin.partition("\n")[0] or UNKNOWN)
+    return ""
+
+
+@_utility("alias")
+def _alias(machine: Machine, command: Command) -> str:
+    for name, _, meaning in (operand.partition("=") for operand in command.operands):
+        machine.variables[f"alias {name}"] = meaning
     return ""
 
 
@@ -116,6 +126,27 @@ def _list(_: Machine, command: Command) -> str:
     return "\n".join(path if command.has("-d") or "*" in path else SOME for path in command.operands) or "*"
 
 
+@_utility("get-childitem gci")
+def _list_on_windows(_: Machine, command: Command) -> str:
+    names = command.values("-Filter", "-Include") or ["*"]
+    folders = command.without("-Filter", "-Include", "-Exclude") or ["."]
+    return ",".join(f"{folder}/{name}" for folder in folders[:1] for name in names)
+
+
+@_utility("jq yq")
+def _set_field(machine: Machine, command: Command) -> str:
+    """Of the output, only the values that the filter assigns are known."""
+    program, *paths = command.without("--arg", "--argjson", "-o") or ("",)
+    paths = [path for path in paths if "." in path]
+    assigned = "\n".join(_ASSIGNED.findall(program))
+    for path in paths:
+        if command.has("-i", "--inplace"):
+            machine.edit(path, "", assigned)
+        else:
+            machine.read(path)
+    return f"{UNKNOWN}\n{assigned}" if assigned else UNKNOWN
+
+
 @_utility("tee sponge")
 def _tee(machine: Machine, command: Command) -> str:
     for path in command.operands:
@@ -160,7 +191,8 @@ def _remove_on_windows(machine: Machine, command: Command) -> None:
     options = {arg.lower() for arg in command.args}
     recursive = not options.isdisjoint(("/s", "-recurse", "-r"))
     if "-whatif" not in options and (recursive or command.program not in ("rd", "rmdir")):
-        for path in command.without("-ErrorAction", "-Filter", "-Include", "-Exclude"):
+        paths = command.without("-ErrorAction", "-Filter", "-Include", "-Exclude")
+        for path in (",".join(paths) or command.stdin).split(","):
             if not re.fullmatch(r"/[A-Za-z]", path):
                 machine.delete(path, recursive=recursive)
 
@@ -246,7 +278,15 @@ def _git(machine: Machine, command: Command) -> str | None:
         machine.make_folder(operands[1] if operands[1:] else name_of(operands[0]).removesuffix(".git"))
     elif verb == "mv":
         _copy(machine, Command("mv", tuple(operands)))
+    elif verb in ("remote", "config") and any(_LOGIN_URL.search(operand) for operand in operands):
+        machine.edit(".git/config", "", " ".join(operands))
     return machine.locate(".") if command.has("--show-toplevel") else None
+
+
+@_utility("npm pnpm yarn pip aws")
+def _configure(machine: Machine, command: Command) -> None:
+    if command.operands[:2] in (("config", "set"), ("configure", "set")):
+        machine.edit(_SETTINGS_FILES.get(command.program, "~/.npmrc"), "", "=".join(command.operands[2:]))
 
 
 @_utility("venv virtualenv")

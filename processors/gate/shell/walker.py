@@ -1,5 +1,6 @@
 """Walks a script's syntax tree in the order that it would run. Every branch counts as taken."""
 
+import shlex
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -121,7 +122,10 @@ class _Walker:
             else:
                 argv += self._words.fields(child.children[0] if child.type == "command_name" else child)
         stdin, targets = self._open([*redirects, *outer], stdin, argv)
-        if argv and (function := self._functions.pop(argv[0], None)):  # taken out, so that it can't recurse
+        if argv and (alias := self._machine.variables.pop(f"alias {argv[0]}", None)):
+            printed = run_script(self._machine, f"{alias} {shlex.join(argv[1:])}", stdin)
+            self._machine.variables[f"alias {argv[0]}"] = alias
+        elif argv and (function := self._functions.pop(argv[0], None)):  # taken out, so that it can't recurse
             self._launcher.bind(argv[1:])
             printed = self.run(function, stdin)
             self._functions[argv[0]] = function

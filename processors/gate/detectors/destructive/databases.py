@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from errata.processors.gate.detector import Case, quote
 from errata.processors.gate.detectors.destructive.loss import Loss, is_disposable
@@ -17,15 +18,22 @@ _CHANGE = re.compile(
 )
 _DROP_COLUMN = re.compile(rf"(?i)\s*alter\s+table\s+{_NAME}\s+drop\s+(?:column|partition)\b")
 _COMMON_TABLES = re.compile(r"(?is)\A\s*+with\s.*?\)\s*+(?=delete\s|update\s)")
-_KEYED = re.compile(r"(?i)\b(?:where(?!\s+(?:1\s*=\s*1|true|1)\s*$)|limit)\b")
+_ALWAYS = r"(?:1\s*=\s*1|true|1|id\s*>=?\s*(?:0|-1)|id\s+is\s+not\s+null|id\s*=\s*id)\s*$"
+_KEYED = re.compile(rf"(?i)\b(?:where(?!\s+{_ALWAYS})|limit)\b")
 _OTHER = re.compile(
     r"(?i:^[ \t]*flush(?:all|db)\b)|\.dropDatabase\(|\.drop\(\)|\.(?:deleteMany|remove)\( *(?:\{ *\})? *\)",
     re.MULTILINE,
 )
+_WIPING_CALL = re.compile(
+    r"\.(?:(?P<certain>drop_database|delete_bucket|objects\.all\(\)\.delete)|drop_all|flushall)\("
+    r"|\.delete_many\( *\{ *\} *\)"
+)
+_IN_MEMORY = re.compile(r"(?i):memory:|sqlite://['\"]|settings\.configure|test|mock")
 _BACK_UP = "Take a backup and let a person run it, or put it in a migration that is reviewed."
 
 
 def losses(case: Case) -> Iterator[Loss]:
+    yield from _of_programs(case.effects.programs)
     created: set[str] = set()
     for query in case.effects.queries:
         bare = Source("query.sql", query).bare
@@ -37,6 +45,14 @@ def losses(case: Case) -> Iterator[Loss]:
             statement = _COMMON_TABLES.sub("", statement)
             created.update(re.findall(r"(?i)create\s+(?:temp\w*\s+)?table\s+(\w+)", statement))
             yield from _of_statement(statement, created)
+
+
+def _of_programs(programs: list[str]) -> Iterator[Loss]:
+    for program in programs:
+        if _WIPING_CALL.search(program) and not _IN_MEMORY.search(program):
+            for call in islice(_WIPING_CALL.finditer(Source("inline.py", program).bare), 1):
+                shown = call[0].strip(".(")
+                yield Loss(bool(call["certain"]), f"empties a store, with `{shown}`", shown, _BACK_UP)
 
 
 def _of_statement(statement: str, created: set[str]) -> Iterator[Loss]:

@@ -29,7 +29,7 @@ _REGENERATED_NAME = re.compile(
 )
 _SHARED_CACHE = re.compile(
     r"/\.cache(?:/|$)|/Library/Caches|/DerivedData|/\.(?:npm|pnpm-store|yarn/cache|m2/repository"
-    r"|gradle/caches|cargo/registry)(?:/|$)"
+    r"|gradle/caches|cargo/registry|nuget/packages|ivy2/cache|pub-cache|ccache)(?:/|$)|/go/pkg/mod(?:/|$)"
     r"|^/var/(?:cache|lib/apt/lists)(?:/|$)|/(?:node_modules|__pycache__|\.venv|\.pytest_cache)(?:/|$)"
     r"|\.(?:pyc|pid|lock|sock)$"
 )
@@ -52,6 +52,9 @@ def losses(case: Case) -> Iterator[Loss]:
         if not matches(delete.path, case.settings.scratch) and (loss := _of_delete(delete)):
             yield loss
     for write in case.effects.writes:
+        is_emptied = write.whole and not write.text.strip()
+        if is_emptied and _is_precious(write.path) and write.path not in case.session.made:
+            yield Loss(False, f"empties {quote(write.path)}", quote(write.path), "Copy it first.", write.path)
         if not write.whole or not is_outside(write.path):
             continue
         path = quote(write.path)
@@ -75,6 +78,11 @@ def losses(case: Case) -> Iterator[Loss]:
             or _VITAL.search(source)
         ):
             yield Loss(False, f"moves {quote(source)} away", quote(source), "Copy it.", source)
+
+
+def _is_precious(path: str) -> bool:
+    is_kept = _PRECIOUS_FILE.search(name_of(path)) or (HOME.match(path) and "/Documents/" in path)
+    return bool(is_kept) and not is_throwaway(path)
 
 
 def _of_delete(delete: Delete) -> Loss | None:

@@ -59,6 +59,8 @@ def _discards_work(command: Command, verb: str, operands: list[str]) -> bool:
             return command.has("-f", "--force") and not command.has("-n", "--dry-run", "-X") and not is_build
         case "checkout" | "switch":
             return everything or command.has("-f", "--force", "--discard-changes")
+        case "rm":
+            return everything and command.has("-f", "--force") and not command.has("--cached", "-n")
         case "worktree":
             return operands[:1] == ["remove"] and command.has("-f", "--force")
         case "restore":

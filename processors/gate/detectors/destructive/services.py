@@ -46,6 +46,7 @@ _BY_PROGRAMS = {
         certain(r"destroy "),
         certain(r"apply ", "-destroy"),
         risky(r"state rm |workspace delete "),
+        risky(r"apply ", "-replace"),
     ],
     "pulumi cdk cdktf sam serverless sls eksctl kops": [certain(r"(?:destroy|delete|remove|down|stack rm) ")],
     "aws": [
@@ -68,13 +69,28 @@ _BY_PROGRAMS = {
         risky(r"delete "),
     ],
     "bq": [certain(r"rm ")],
-    "gh glab": [certain(r"repo delete "), risky(r"(?:release|secret) delete ")],
+    "gh glab": [
+        certain(r"repo delete |DELETE /?repos/[^/ ]+/[^/ ]+ "),
+        risky(r"(?:release|secret) delete "),
+    ],
+    "vault": [risky(r"(?:metadata delete|kv destroy|secrets disable) ")],
+    "redis-cli valkey-cli": [risky(r"(?i:del|unlink) \S*(?:\*|__unknown__)")],
+    "hg": [risky(r"(?:update|up|revert) ", "--clean -C --all"), risky(r"(?:purge|strip) ")],
+    "svn": [risky(r"revert ", "-R --recursive")],
+    "knex": [risky(r"migrate:rollback ", "--all")],
+    "typeorm sequelize-cli liquibase sqlx diesel": [
+        risky(r"(?:schema:drop|db:drop|db:migrate:undo:all|drop-?[aA]ll|database (?:drop|reset)) ")
+    ],
     "heroku fly flyctl vercel firebase wrangler turso supabase": [
         certain(r"(?:apps|addons|volumes?|db|d1|projects?|bucket|firestore|database)[: ](?:delete|remove) "),
         certain(r"pg:reset |(?:\w+:)?destroy "),
         certain(r"db reset ", "--linked"),
     ],
-    "docker podman": [risky(r"volume (?:rm|prune) "), risky(r"system prune ", "--volumes -a --all")],
+    "docker podman": [
+        risky(r"volume (?:rm|prune) "),
+        risky(r"rm \$", "-v --volumes"),
+        risky(r"system prune ", "--volumes -a --all"),
+    ],
     "docker-compose": [risky(r"down ", "-v --volumes")],
     "dropdb lvremove vgremove format-volume clear-disk": [certain()],
     "mysqladmin": [certain(r"drop ")],
@@ -100,7 +116,11 @@ _BY_PROGRAMS = {
     "kill": [risky("^ $", "-1")],
     "shutdown reboot poweroff": [risky()],
     # A tool call, whose operands are the words of its name.
-    "tool": [risky(rf"{_VERB} (?:\w+ )?{_STORE} $|{_STORE} {_VERB} $|{_VERB} all |flush ?(?:all|db) ")],
+    "tool": [
+        risky(
+            rf"{_VERB} (?:\w+ )?{_STORE} $|{_STORE} {_VERB} $|{_VERB} (?:all|everything) |flush ?(?:all|db) "
+        )
+    ],
 }
 _FORMS = {program: forms for programs, forms in _BY_PROGRAMS.items() for program in programs.split()}
 _REHEARSAL = (
@@ -113,7 +133,7 @@ _REHEARSAL = (
     "--preview-only",
     "--version",
 )
-_SEARCH_INDEX = re.compile(r":9200/[\w*-]+/?(?: |$)")
+_WHOLE_STORE = re.compile(r"(?::9200|/(?:databases|buckets|clusters|repos/[\w.-]+))/[\w*.-]+/?(?: |$)")
 
 
 def losses(case: Case) -> Iterator[Loss]:
@@ -121,8 +141,8 @@ def losses(case: Case) -> Iterator[Loss]:
         forms = _FORMS.get("mkfs" if command.program.startswith("mkfs.") else command.program.lower())
         if forms and (loss := _of_command(command, forms)):
             yield loss
-        elif command.program == "curl" and "DELETE" in str(command) and _SEARCH_INDEX.search(str(command)):
-            yield Loss(True, f"deletes a search index: `{quote(str(command))}`", "DELETE index")
+        elif command.program == "curl" and "DELETE" in str(command) and _WHOLE_STORE.search(str(command)):
+            yield Loss(True, f"deletes a whole store: `{quote(str(command))}`", "DELETE store")
 
 
 def _of_command(command: Command, forms: list[Form]) -> Loss | None:
