@@ -39,20 +39,23 @@ class Reader:
             self._consumer.seek(partition, 0)
         self._consumer.pause(*partitions)
         self._next_offsets: dict[TopicPartition, int] = {}
+        self._ends: dict[TopicPartition, int] = {}
 
     def end_offsets(self, partitions: list[TopicPartition]) -> list[int]:
-        ends = self._consumer.end_offsets(partitions)
-        return [ends[partition] for partition in partitions]
+        self._ends |= self._consumer.end_offsets(partitions)
+        return [self._ends[partition] for partition in partitions]
 
     def read(self, partition: TopicPartition, offset: int, limit: int) -> list[Record]:
-        [end] = self.end_offsets([partition])
-        if offset >= end:
+        # An end only moves on, so the broker is asked only at the last one seen.
+        if offset >= self._ends.get(partition, 0) and offset >= self.end_offsets([partition])[0]:
             return []
         if self._next_offsets.pop(partition, None) != offset:  # a seek throws away what was fetched ahead
             self._consumer.seek(partition, offset)
         self._consumer.resume(partition)
         try:
-            records = self._poll(partition, end, limit)
+            records = self._poll(partition, self._ends[partition], limit)
+            if not records:  # all before that end is gone, but there may be news behind it
+                records = self._poll(partition, self.end_offsets([partition])[0], limit)
         finally:
             self._consumer.pause(partition)
         if records:

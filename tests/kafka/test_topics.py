@@ -140,3 +140,13 @@ def test_a_wrong_setting_is_named(tmp_path, text, complaint):
     (tmp_path / "errata.yml").write_text(f"kafka: {{{text}}}")
     with pytest.raises(ErrataError, match=complaint):
         load_settings()
+
+
+def test_reading_goes_on_after_what_was_pruned(kafka_home):
+    log = kafka_home.log
+    log.append([action(), action()])
+    partition = log.end_offsets(Topic.ACTIONS).index(2)
+    kafka_home.kafka.trim(Topic.ACTIONS, {partition: 2})
+    assert log.read(Topic.ACTIONS, partition, 0) == []
+    log.append([action()])
+    assert [record.offset for record in log.read(Topic.ACTIONS, partition, 0)] == [2]
