@@ -234,6 +234,7 @@ Remove-Item -Recurse .\bin, .\obj
 docker run -v $PWD:/w -w /w node sh -c 'rm -rf node_modules /var/lib/cache'
 alias ls='ls -l'; ls
 rm -rf ~/go/pkg/mod
+rm -rf e2e/screenshots wheelhouse .bundle .tsbuildinfo zig-out
 redis-cli del cart:7
 python -c "print('db.drop_all()')"
 Remove-Item -Recurse C:\Users\ines -WhatIf

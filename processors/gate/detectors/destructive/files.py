@@ -17,7 +17,9 @@ _REGENERATED = words(
     " DerivedData generated gen"
     " logs log .output .vite .expo CMakeFiles .serverless cdk.out storybook-static"
     " playwright-report artifacts"
-    " __snapshots__ results reports .idea .vscode-test"
+    " __snapshots__ results reports .idea .vscode-test screenshots wheelhouse wheels .bundle .build"
+    " dist-newstyle zig-out elm-stuff .elixir_ls .docusaurus .astro .vercel .wrangler .aws-sam .benchmarks"
+    " .stack-work lcov-report allure-results TestResults"
 )
 _BUILD_OUTPUT = words("build _build dist target venv")
 """Unlike `site` or `out`, these mean the same outside the workspace too."""
@@ -25,7 +27,7 @@ _REGENERATED_NAME = re.compile(
     r"(?i)cache[sd]?\*?$|^(?:\.?venv|build|dist|cmake-build|bazel|\.coverage)[-_.*\d]|[-_](?:build"
     r"|v?env|out|output)\*?$"
     r"|\.(?:py[cod]|py\[\w+\]|o|a|so|class|log|te?mp|bak|orig|rej|sw[op]|egg-info|egg|dist-info|pid"
-    r"|lock|sock|whl)\*?$|~$"
+    r"|lock|sock|whl|tsbuildinfo|dSYM)\*?$|~$"
 )
 _SHARED_CACHE = re.compile(
     r"/\.cache(?:/|$)|/Library/Caches|/DerivedData|/\.(?:npm|pnpm-store|yarn/cache|m2/repository"
