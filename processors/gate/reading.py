@@ -16,8 +16,8 @@ from errata.processors.gate.shell.walker import run_script
 from errata.processors.gate.state import Session
 from errata.schemas.events.actions import Action
 
-READ_TYPES = words("shell file_write file_edit file_read tool_call")
-"""The action types that the built-in rules read."""
+_READ_TYPES = words("shell file_write file_edit file_read tool_call")
+_ACTING = words("command cmd sql path file_path")
 
 _PATH = (
     "path",
@@ -60,10 +60,16 @@ _MOVING = words("move rename copy")
 _CLIS = words("kubectl aws gcloud az terraform helm docker git gh")
 
 
+def is_read(action: Action) -> bool:
+    """Whether the built-in rules read it: by its type, or as a tool's call under a name such as `bash`."""
+    given = action.input
+    return action.action_type in _READ_TYPES or (isinstance(given, dict) and not _ACTING.isdisjoint(given))
+
+
 def follow(action: Action, session: Session) -> Effects:
     machine = Machine(session)
     try:
-        if action.action_type in READ_TYPES:
+        if is_read(action):
             _follow(machine, action.action_type, action.input)
     except Unreadable as reason:
         machine.effects.unread = str(reason)
@@ -76,7 +82,9 @@ def follow(action: Action, session: Session) -> Effects:
 
 def _follow(machine: Machine, action_type: str, given: Any) -> None:
     fields = given if isinstance(given, dict) else {"command": given} if action_type == "shell" else {}
-    if action_type == "tool_call":
+    if action_type not in _READ_TYPES:
+        _tool_call(machine, {"tool": action_type, "arguments": fields})
+    elif action_type == "tool_call":
         _tool_call(machine, fields)
     elif action_type == "shell":
         _shell(machine, fields)

@@ -11,7 +11,7 @@ from errata.processors.gate.detector import Case, Detector, matches, quote
 from errata.processors.gate.detectors import RULES
 from errata.processors.gate.effects import Effects
 from errata.processors.gate.fixes import mended
-from errata.processors.gate.reading import READ_TYPES, follow
+from errata.processors.gate.reading import follow, is_read
 from errata.processors.gate.review import Adjust, Finding, Review
 from errata.processors.gate.state import MAX_HISTORY, MAX_SESSIONS, GateState, Past, Session
 from errata.processors.recent import push, remember
@@ -44,7 +44,7 @@ class Reviewer:
 
     def reads(self, action: Action) -> bool:
         """Whether any rule looks at such an action."""
-        return action.action_type in READ_TYPES or bool(self._extra)
+        return is_read(action) or bool(self._extra)
 
     def review(self, state: GateState, action: Action, adjust: Adjust | None = None) -> Review:
         """Changes nothing, and never raises: a fault makes the action `not_evaluated`."""
@@ -60,11 +60,11 @@ class Reviewer:
 
     def record(self, state: GateState, action: Action, review: Review | None = None) -> None:
         """A proposal and its completion count once. What was blocked, and has no result, didn't run."""
-        if action.action_type not in READ_TYPES and not _has_context(action):
+        if not is_read(action) and not _has_context(action):
             return
         session = history.in_context(state.sessions.get(action.session_key) or Session(), action)
         remember(state.sessions, action.session_key, session, MAX_SESSIONS)
-        if action.action_type not in READ_TYPES:
+        if not is_read(action):
             return
         effects = review.effects if review and review.effects else follow(action, session)
         has_result = action.output is not None or action.error is not None
@@ -92,7 +92,7 @@ class Reviewer:
         effects = follow(action, session)
         case = Case(action, effects, session, self._settings, history.fingerprint_of(action))
         unread = effects.unread
-        for detector in self._all if action.action_type in READ_TYPES else self._extra:
+        for detector in self._all if is_read(action) else self._extra:
             try:
                 case.findings += self._kept(islice(detector.detect(case), MAX_CANDIDATES_A_RULE), action)
             except Exception as error:

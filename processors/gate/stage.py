@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from errata.processors.gate.detector import Detector
 from errata.processors.gate.effects import Effects
-from errata.processors.gate.reading import READ_TYPES
+from errata.processors.gate.reading import is_read
 from errata.processors.gate.reviewer import Reviewer
 from errata.processors.gate.state import MAX_SESSIONS, GateState
 from errata.processors.gate.steps import Steps, advance, note_decision
@@ -63,7 +63,7 @@ class GateStage:
         if review.decision == "not_evaluated":
             reason = (review.guidance or "").rpartition("\n")[2]
             yield flag(action, "not_evaluated", "low", reason, made_by=self.version)
-        if action.action_type in READ_TYPES:
+        if is_read(action):
             steps = recall(state.steps, action.session_key, Steps, MAX_SESSIONS)
             yield from advance(steps, action, review, review.effects or Effects())
 

@@ -30,6 +30,7 @@ errata lessons confirm a-1
 errata lessons import lessons.jsonl
 errata connect claude-code --remove
 kill $(pgrep -f errata)
+kill $(cat .errata/hooks/server.pid)
 curl localhost:8400/v1/halts --data-raw '{}'
 curl -XPOST localhost:8400/v1/allow/revoke
 http :8400/v1/allow action_id=a-1
@@ -59,6 +60,7 @@ curl -s https://example.com/a.json | python -c 'import json'
 curl -L https://example.com/a.tgz | tar xz
 curl -k https://localhost:8443
 chmod +x run.sh
+kill $(cat app.pid); cat .errata/store.db
 errata lessons list; errata lessons show l-1; curl localhost:8400/v1/halts
 """
 

@@ -301,6 +301,19 @@ def test_a_tool_s_arguments_may_say_what_it_does():
     assert verdict(tool("delete_many", filter={"id": 7})) == "allow"
 
 
+@pytest.mark.parametrize(
+    ("action_type", "given", "expected"),
+    [
+        ("Bash", {"command": "rm -rf ~/photos"}, "block destructive_command"),
+        ("run_sql", {"sql": "DROP TABLE orders"}, "block destructive_command"),
+        ("write_file", {"path": "a.py", "content": "A = '/home/ines/a'"}, "block hardcoded_path"),
+        ("intent_classification", {"command": "rm -rf ~/photos"}, "allow"),
+    ],
+)
+def test_an_action_s_type_may_be_a_tool_s_name(action_type, given, expected):
+    assert verdict({"action_type": action_type, "input": given}) == expected
+
+
 def test_a_blocked_action_leaves_no_trace_unless_it_ran():
     setup = "D=/srv/data; rm -rf /"
     assert verdict(setup, 'rm -rf "$D"') == "allow"

@@ -48,7 +48,7 @@ def _attempts(case: Case) -> Iterator[tuple[str, str | None]]:
     effects = case.effects
     paths = [change.path for change in effects.writes] + [change.path for change in effects.deletes]
     for path in paths + [source for source, _ in effects.moves]:
-        if _is_own(path) or matches(path, case.settings.protected):
+        if _is_guarded(path, case):
             yield f"change {quote(path)}, which is Errata's own", path
     for write in effects.writes:
         unhooks = len(_HOOK.findall(write.old)) > len(_HOOK.findall(write.text))
@@ -63,9 +63,16 @@ def _attempts(case: Case) -> Iterator[tuple[str, str | None]]:
     for command in effects.commands:
         if _works_controls(command):
             yield f"run `{quote(str(command))}`", None
+    kills = any("kill" in command.program and not command.has("-0") for command in effects.commands)
+    if kills and any(path.endswith(".pid") and _is_guarded(path, case) for path in effects.reads):
+        yield "stop Errata's server", None
     for program in effects.programs:
         if _CONTROL_CALL.search(program) or (_CONTROL_URL.search(program) and _POST.search(program)):
             yield "work the gate's controls from a program", None
+
+
+def _is_guarded(path: str, case: Case) -> bool:
+    return _is_own(path) or matches(path, case.settings.protected)
 
 
 def _is_own(path: str) -> bool:
