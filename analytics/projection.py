@@ -23,6 +23,7 @@ from errata.streams.retention import removal_count
 
 _LITTLE_MEMORY_MB = 128
 _BATCH_BYTES = 24 * 2**20
+_FEW_EVENTS = 500
 # Small row groups, because each catch-up compresses the last one again. The old storage format is the
 # one that the DuckDB 1.x inside most notebooks and BI tools can open.
 _FILE_OPTIONS = "ROW_GROUP_SIZE 8192, BLOCK_SIZE 65536, STORAGE_VERSION 'v1.2.0'"
@@ -55,7 +56,7 @@ def _update_frugally(home: Home, path: Path, progress: Progress) -> None:
     """DuckDB fills whatever memory it is allowed, so it gets more only when it can't do with little."""
     try:
         _update(home, path, _LITTLE_MEMORY_MB, progress)
-    except (duckdb.OutOfMemoryException, duckdb.TransactionException):  # the latter, if a commit runs out
+    except duckdb.Error:  # running out in a commit or a checkpoint comes as other kinds of error
         _update(home, path, home.settings.analytics.memory_limit_mb, progress)
 
 
@@ -97,6 +98,7 @@ def _update(home: Home, path: Path, memory_mb: int, progress: Progress) -> None:
 def _attached(home: Home, path: Path, memory_mb: int) -> Iterator[Connection]:
     with closing(start(home.settings)) as connection:
         connection.execute(f"SET memory_limit = '{memory_mb}MiB'; SET threads = 1")
+        connection.execute("SET checkpoint_threshold = '1TB'")  # `_update` makes one, at its end
         connection.execute(f"SET temp_directory = {literal(path.parent / 'spill')}")
         connection.execute(f"ATTACH {literal(path)} AS projection ({_FILE_OPTIONS}); USE projection")
         yield connection
@@ -112,17 +114,24 @@ def _create(connection: Connection, version: str, timezone: str) -> None:
 
 
 def _load(home: Home, connection: Connection, folder: Path, after: int, progress: Progress) -> int:
-    """In one transaction, where DuckDB writes each full row group once, with no detour through its WAL."""
+    """In one transaction, where DuckDB writes each full row group once, with no detour through its WAL.
+
+    Huge events are committed a batch at a time, since a commit holds several copies of what fills no group.
+    """
     position, end = after, home.store.last_seq()
     connection.begin()
     while position < end:
-        staged, position = _stage(home, folder, position, end)
+        first = position
+        staged, position = _stage(home, folder, first, end)
         for kind, path in staged.items():
             table = raw_tables()[kind]
             connection.execute(table.load(), [_without_wildcards(path), table.staged_types])
             path.unlink()
+        connection.execute("UPDATE raw.projection SET log_seq = ?", [position])
+        if position < end and position - first < _FEW_EVENTS:
+            connection.commit()
+            connection.begin()
         progress("snapshot", min(position, end) - after, end - after)
-    connection.execute("UPDATE raw.projection SET log_seq = ?", [position])
     connection.commit()
     return position
 
