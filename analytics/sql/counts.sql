@@ -35,10 +35,12 @@ WITH chosen AS (
         count_if(corrected_by = 'human') AS corrected_by_human
     FROM chosen JOIN corrections USING (action_id) WHERE status = 'applied' GROUP BY ALL
     UNION ALL BY NAME
-    SELECT day, chosen.agent,
-        count(DISTINCT action_id) AS gated, count(DISTINCT action_id) FILTER (NOT allowed) AS blocked,
-        count(DISTINCT action_id) FILTER (decision = 'warn') AS warned
-    FROM chosen JOIN raw.gate_decision USING (action_id) GROUP BY ALL
+    SELECT day, agent, count(*) AS gated, count_if(NOT allowed) AS blocked, count_if(warned) AS warned
+    FROM (
+        -- The latest decision holds: a person may have let a blocked action through.
+        SELECT day, chosen.agent, action_id, arg_max(allowed, log_seq) AS allowed, bool_or(decision = 'warn') AS warned
+        FROM chosen JOIN raw.gate_decision USING (action_id) GROUP BY ALL
+    ) GROUP BY ALL
     UNION ALL BY NAME
     SELECT day, agent, count(*) AS reviews FROM chosen SEMI JOIN raw.review USING (action_id) GROUP BY ALL
     UNION ALL BY NAME

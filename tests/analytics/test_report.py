@@ -251,6 +251,17 @@ def test_finding_nothing_is_no_success(cli, home):
     assert report(cli)["measures"]["no_serious_mistake"]["status"] == "missed"
 
 
+def test_a_block_that_a_person_lifted_stopped_nothing(cli, home):
+    held, lifted = processed(home, [action("held"), action("lifted")])
+    block = {"time": NOON, "agent": "router", "decision": "block", "intervention": "block"}
+    for n, (each, allowed) in enumerate(((held, False), (lifted, False), (lifted, True))):
+        decision = GateDecision(id=f"g{n}", action_id=each.action_id, allowed=allowed, **block)
+        home.append([decision, flag(each, "secret", "critical")])
+    assert report(cli)["overview"]["blocked"] == 1
+    stopped = cli("query", "SELECT action_id FROM mistakes WHERE blocked", "--format", "jsonl")
+    assert stopped.rows == [{"action_id": "held"}]
+
+
 def test_a_correction_that_waits_for_its_action_hides_no_other(cli, home):
     old, absent = action("old", output={"to": "x"}), action("absent", time=NOON + timedelta(days=9))
     home.append([old, fix(old, {"to": "y"}), fix(absent, {"to": "z"})])

@@ -5,7 +5,9 @@ SELECT
     action_id != first_value(action_id) OVER (
         PARTITION BY agent, rule, coalesce(subject, message) ORDER BY "timestamp", action_id
     ) AS repeated,  -- Whether an earlier action, of those not yet pruned, made the same mistake.
-    action_id IN (SELECT action_id FROM gate_decisions WHERE NOT allowed) AS blocked,  -- Whether the gate stopped it.
+    action_id IN (
+        SELECT action_id FROM raw.gate_decision GROUP BY action_id HAVING NOT arg_max(allowed, log_seq)
+    ) AS blocked,  -- Whether the gate stopped it, and nobody let it through afterwards.
     agent, session_id, "timestamp", day, origin, flag_id
 FROM flags ANTI JOIN (FROM ratings WHERE NOT was_right) USING (action_id, rule)
 WHERE mistake
