@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, get_args
 
 from errata.auditors.tasks import text_of
 from errata.schemas.errors import UnknownAction
 from errata.schemas.events.audit import Precedent, Resolution, Review, Verdict
-from errata.schemas.events.base import Event
+from errata.schemas.events.base import Event, Severity
 from errata.schemas.events.findings import Flag
-from errata.schemas.events.gate import GateDecision, Rating
+from errata.schemas.events.gate import GateDecision, GateFinding, Rating
 from errata.schemas.events.steps import Step
 from errata.story import Story, story_of
 from errata.streams.home import Home
@@ -60,9 +60,9 @@ class Account:
     @cached_property
     def findings(self) -> list[Finding]:
         found: dict[str, Finding] = {}
-        by_gate = [(f, d.guidance) for d in self._all(GateDecision) for f in d.findings]
-        by_stream = [(flag, flag.guidance) for flag in self._all(Flag)]
-        for fired, guidance in [*by_stream, *by_gate]:
+        said: list[tuple[Flag | GateFinding, str | None]] = [(f, f.guidance) for f in self._all(Flag)]
+        said += [(f, decision.guidance) for decision in self._all(GateDecision) for f in decision.findings]
+        for fired, guidance in said:
             finding = found.setdefault(fired.rule, Finding(fired.rule, fired.severity, []))
             finding.guidance = finding.guidance or guidance
             if fired.message not in finding.messages:
@@ -71,7 +71,7 @@ class Account:
             if rated := found.get(rating.rule):
                 rated.right = rated.right if rating.right is None else rating
                 rated.helpful = rated.helpful if rating.helpful is None else rating
-        return list(found.values())
+        return sorted(found.values(), key=lambda finding: -get_args(Severity).index(finding.severity))
 
     def _all(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if isinstance(event, kind)]

@@ -15,7 +15,6 @@ from errata.console.visit import Decider, Form, PageNumber, Viewer, page_router
 from errata.gate import orders
 from errata.server.problems import Refusal
 from errata.story import story_of
-from errata.streams.home import Home
 
 router = page_router()
 
@@ -82,7 +81,7 @@ def list_sessions(visit: Viewer, page: PageNumber = 1) -> Response:
     paging = Paging(page)
     with open_snapshot(visit.home) as snapshot:
         sessions, as_of = search.find_sessions(snapshot, paging), search.published(snapshot)
-    tasks = {row["session_id"]: _task(visit.home, row["session_id"]) for row in sessions}
+    tasks = {row["session_id"]: lookups.session_task(visit.home.store, row["session_id"]) for row in sessions}
     return visit.page("sessions", sessions=sessions, tasks=tasks, paging=paging, as_of=as_of)
 
 
@@ -98,17 +97,9 @@ def show_session(visit: Viewer, id: str, page: PageNumber = 1, at: str = "") -> 
     return visit.page(
         "session",
         session_id=id,
-        task=_task(visit.home, id),
+        task=lookups.session_task(visit.home.store, id),
         accounts=accounts(visit.home, action_ids[paging.offset :][: paging.size]),
         total=len(action_ids),
         paging=paging,
         at=at,
     )
-
-
-def _task(home: Home, session_id: str) -> object:
-    """What the session was asked to do, or else its first input."""
-    first = lookups.first_action(home.store, session_id)
-    if first is None:
-        return None
-    return (first.context.get("task") if isinstance(first.context, dict) else None) or first.input

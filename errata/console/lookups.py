@@ -67,5 +67,15 @@ def first_action(store: Store, session_id: str) -> Action | None:
     return store.action(rows[0][0]) if rows else None
 
 
+def session_task(store: Store, session_id: str) -> object:
+    """What the session was asked to do, or else its first input."""
+    first = first_action(store, session_id)
+    return first and (task_of(first) or first.input)
+
+
+def task_of(action: Action | None) -> object:
+    return action.context.get("task") if action and isinstance(action.context, dict) else None
+
+
 def _column(rows: Iterable[tuple[str]]) -> list[str]:
     return [value for (value,) in rows]

@@ -1,6 +1,5 @@
 """The first page: what waits for a person, and whether things are getting better."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from fastapi import Response
@@ -22,6 +21,7 @@ from errata.report.sections import lay_out
 router = page_router()
 
 LATEST_ACTIONS = 6
+_AUTHORS = {"auditor": "a judge", "human": "a reviewer", "stream": "a user"}
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
 
@@ -68,7 +68,7 @@ def _activity(days: list[Row]) -> Panel:
         "flagged": [day["flagged"] - day["with_mistakes"] for day in days],
         "with a mistake": [day["with_mistakes"] for day in days],
     }
-    says = f"{counted(_sum(days, 'actions'), 'action')} on the last {counted(len(days), 'day')} with any."
+    says = f"{counted(_sum(days, 'actions'), 'action')} over {counted(len(days), 'active day')}."
     return Panel("Activity", says, plots.columns("Actions by day", _labels(days), series))
 
 
@@ -84,13 +84,15 @@ def _mistakes(report: Report) -> Panel:
 def _prevention(days: list[Row]) -> Panel:
     if not (gated := _sum(days, "gated")):
         return Panel(
-            "Prevention", "No agent has asked the gate. Connect one, and it is stopped before it errs."
+            "Prevention", "No agent has asked the gate yet. It stops a mistake before the action runs."
         )
-    blocked, warned = _sum(days, "blocked"), _sum(days, "warned")
-    says = f"The gate saw {counted(gated, 'action')}, blocked {blocked:,} and warned of {warned:,}."
-    return Panel(
-        "Prevention", says, _by_day("The gate by day", days, {"blocked": "blocked", "warned": "warned"})
-    )
+    series = {
+        "let through": [day["gated"] - day["blocked"] - day["warned"] for day in days],
+        "blocked": [day["blocked"] for day in days],
+        "warned": [day["warned"] for day in days],
+    }
+    says = f"{gated:,} at the gate: {sum(series['blocked']):,} blocked, {sum(series['warned']):,} warned."
+    return Panel("Prevention", says, plots.columns("The gate by day", _labels(days), series))
 
 
 def _accuracy(report: Report) -> Panel:
@@ -102,41 +104,27 @@ def _accuracy(report: Report) -> Panel:
             f"Answered so far: {overall.spot_checks}.",
         )
     shares = {"As reported": overall.before, "After corrections": overall.after}
-    if len(report.accuracy_by_agent) > 1:
-        agents = {
-            f"{name}, after": each.after for name, each in report.accuracy_by_agent.items() if each.after
-        }
-        shares |= dict(list(agents.items())[:4])
-    says = f"{with_interval(overall.after)} after corrections, from {overall.spot_checks:,} spot checks."
+    agents = [(f"{name}, after", each.after) for name, each in report.accuracy_by_agent.items() if each.after]
+    shares |= dict(agents[:4] if len(agents) > 1 else [])
+    says = f"{with_interval(overall.after)}, from {overall.spot_checks:,} spot checks."
     return Panel("Accuracy", says, plots.intervals("Accuracy, with 95% intervals", shares, target=0.95))
 
 
 def _corrections(days: list[Row]) -> Panel:
-    authors = {
-        "a judge": "corrected_by_auditor",
-        "a reviewer": "corrected_by_human",
-        "a user": "corrected_by_stream",
-    }
-    counts = [f"{total:,} by {name}" for name, column in authors.items() if (total := _sum(days, column))]
+    series = {name: [day[f"corrected_by_{by}"] for day in days] for by, name in _AUTHORS.items()}
+    counts = ", ".join(f"{sum(each):,} by {name}" for name, each in series.items() if any(each))
     if not counts:
         return Panel("Corrections", "None yet. They come from the night audit, reviews and users’ feedback.")
-    return Panel("Corrections", f"{', '.join(counts)}.", _by_day("Corrections by day", days, authors))
+    return Panel("Corrections", f"{counts}.", plots.columns("Corrections by day", _labels(days), series))
 
 
 def _learning(report: Report, days: list[Row]) -> Panel:
     lessons = f"{counted(report.learning.active_lessons, 'lesson')} in use."
     if len(days) < 2 or not _sum(days, "with_mistakes"):
         return Panel("Learning", f"{lessons} A trend shows once there are mistakes and two days to compare.")
-    shares = {
-        "with a mistake": [day["with_mistakes"] / day["actions"] if day["actions"] else None for day in days]
-    }
-    plot = plots.lines("Share of actions with a mistake", _labels(days), shares, percent=True)
-    return Panel("Learning", f"{lessons} The share of each day’s actions with a mistake:", plot)
-
-
-def _by_day(title: str, days: list[Row], columns: Mapping[str, str]) -> Markup | None:
-    series = {name: [day[column] for day in days] for name, column in columns.items() if _sum(days, column)}
-    return plots.columns(title, _labels(days), series) if series else None
+    rates = [1000 * day["with_mistakes"] / day["actions"] if day["actions"] else None for day in days]
+    plot = plots.lines("Mistakes by day", _labels(days), {"with a mistake, of 1,000 actions": rates})
+    return Panel("Learning", lessons, plot)
 
 
 def _sum(days: list[Row], column: str) -> int:

@@ -61,6 +61,7 @@ def show_review(visit: Viewer, id: str = "", last: str = "") -> Response:
         options=[] if is_blind else list(_options(account))[:MOST_OPTIONS],
         labels=_known_labels(home, account),
         similar=[] if is_blind else similar_cases(home, account),
+        task=_task(home, account.action),
         before=_steps_before(home, account),
         may_veto=home.settings.audit.reviews.veto,
     )
@@ -149,6 +150,11 @@ def _known_labels(home: Home, account: Account) -> list[str] | None:
     with open_snapshot(home) as snapshot:
         rows = snapshot.rows(_SOME_OUTPUTS, [action.agent, action.action_type])
     return sorted(set(filter(None, (task.label_in(row["output"]) for row in rows))))
+
+
+def _task(home: Home, action: Action) -> object:
+    first = lookups.first_action(home.store, action.session_id) if action.session_id else None
+    return lookups.task_of(action) or lookups.task_of(first)
 
 
 def _steps_before(home: Home, account: Account) -> list[Account]:

@@ -1,9 +1,12 @@
-"""How the templates word values. Nothing here returns markup."""
+"""How the templates word values. Only `prose` returns markup, and it escapes first."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlencode
+
+from markupsafe import Markup
 
 from errata.cli.output import printable
 from errata.report.document import excerpt
@@ -11,6 +14,8 @@ from errata.schemas.jsons import dump_json
 
 MOST_VALUE_CHARS = 20_000
 MOST_FIELDS = 60
+_RULED_LINE = re.compile(r"([=_*#~-])\1{5,}")
+_QUOTED = re.compile(r"`([^`\n]+)`")
 _TELLING_FIELDS = ("command", "path", "text", "query", "question", "answer", "message", "content", "url")
 
 
@@ -22,13 +27,27 @@ def link(path: str, **query: object) -> str:
 
 def gist(value: Any, most_characters: int = 160) -> str:
     """One line that says what an input or an output is."""
+    if isinstance(value, dict) and value.keys() == {"tool", "arguments"}:
+        value = value["arguments"]
     if isinstance(value, dict):
         rest = {name: each for name, each in value.items() if name != "confidence" and each not in (None, "")}
         telling = next((rest[name] for name in _TELLING_FIELDS if name in rest), None)
         value = telling or (next(iter(rest.values())) if len(rest) == 1 else _pairs(rest))
     if value is None:
         return ""
-    return excerpt(value if isinstance(value, str) else dump_json(value), most_characters)
+    text = value if isinstance(value, str) else dump_json(value)
+    return excerpt(_RULED_LINE.sub(r"\1\1\1", text[:MOST_VALUE_CHARS]), most_characters)
+
+
+def prose(text: str) -> Markup:
+    """Errata's own sentences, with what they quote in backticks set as code."""
+    parts = enumerate(_QUOTED.split(text))
+    return Markup().join(Markup("<code>{}</code>").format(part) if n % 2 else part for n, part in parts)
+
+
+def share(value: float) -> str:
+    """Nearly sure must not read as certain."""
+    return "over 99%" if 0.995 <= value < 1 else f"{value:.0%}"
 
 
 def fields(value: Any) -> Iterator[tuple[str, str]]:

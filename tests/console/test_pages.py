@@ -49,7 +49,7 @@ def test_the_overview_plots_each_new_snapshot(console, monkeypatch):
     console.server.events()
     console.publish()
     page = console.text("/")
-    for said in ("hardcoded_path", "1 by a reviewer", "The gate saw 1 action", "share of each day"):
+    for said in ("hardcoded_path", "1 by a reviewer", "1 at the gate: 1 blocked", "of 1,000 actions"):
         assert said in page
 
 
@@ -116,3 +116,11 @@ def test_agent_text_stays_text(console, value):
         page = console.get(path, id=odd).text
         assert "&lt;i&gt;" in page, path
         assert not re.search("<i>|\x1b|\u202e", page), path
+
+
+def test_a_list_shows_a_tools_arguments_and_quoted_code_is_escaped(console):
+    call = {"tool": "Glob", "arguments": {"pattern": "*.py"}}
+    console.add({"agent": "coder", "action_type": "tool_call", "input": call, "output": "=" * 70 + " done"})
+    assert "Glob *.py → === done" in console.text("/actions")
+    page = console.post("/lessons", {"text": "Write `<b>` and <i> ` less."}).text
+    assert "Write <code>&lt;b&gt;</code> and &lt;i&gt; ` less." in page
