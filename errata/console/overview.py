@@ -106,7 +106,7 @@ def _accuracy(report: Report) -> Panel:
     shares = {"As reported": overall.before, "After corrections": overall.after}
     agents = [(f"{name}, after", each.after) for name, each in report.accuracy_by_agent.items() if each.after]
     shares |= dict(agents[:4] if len(agents) > 1 else [])
-    says = f"{with_interval(overall.after)}, from {overall.spot_checks:,} spot checks."
+    says = f"Now {with_interval(overall.after)}, by {overall.spot_checks:,} spot checks."
     return Panel("Accuracy", says, plots.intervals("Accuracy, with 95% intervals", shares, target=0.95))
 
 
@@ -123,8 +123,8 @@ def _learning(report: Report, days: list[Row]) -> Panel:
     if len(days) < 2 or not _sum(days, "with_mistakes"):
         return Panel("Learning", f"{lessons} A trend shows once there are mistakes and two days to compare.")
     rates = [1000 * day["with_mistakes"] / day["actions"] if day["actions"] else None for day in days]
-    plot = plots.lines("Mistakes by day", _labels(days), {"with a mistake, of 1,000 actions": rates})
-    return Panel("Learning", lessons, plot)
+    plot = plots.lines("Mistakes by day", _labels(days), {"per 1,000 actions": rates})
+    return Panel("Learning", f"{lessons} Mistakes by day:", plot)
 
 
 def _sum(days: list[Row], column: str) -> int:

@@ -49,7 +49,7 @@ def test_the_overview_plots_each_new_snapshot(console, monkeypatch):
     console.server.events()
     console.publish()
     page = console.text("/")
-    for said in ("hardcoded_path", "1 by a reviewer", "1 at the gate: 1 blocked", "of 1,000 actions"):
+    for said in ("hardcoded_path", "1 by a reviewer", "1 at the gate: 1 blocked", "per 1,000 actions"):
         assert said in page
 
 
