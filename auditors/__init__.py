@@ -1,0 +1,1 @@
+"""The night audit: judges, voting, the review queue and learning."""
