@@ -105,6 +105,8 @@ class Passages:
         chosen: list[int] = []
         while left and len(chosen) < count:
             best = max(left, key=lambda at: sum(w for s, w in wanted.items() if s in self._stems[at]))
+            if chosen and self._stems[best].isdisjoint(wanted):
+                break  # beside a sentence on another matter, a model finds even a quotation contradicted
             del left[best]
             chosen.append(best)
             wanted = {s: weight / 4 if s in self._stems[best] else weight for s, weight in wanted.items()}

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from errata.processors.verification.dates.vocabulary import MONTHS, ORDINALS, SMALL_NUMBERS, TENS, WEEKDAYS
+from errata.processors.verification.meanings import other_names
 from errata.processors.verification.words import FUNCTION_WORDS, Word, find_words, stem, word_set
 
 _SPELLED = SMALL_NUMBERS | TENS | ORDINALS | {"dozen": 12, "twice": 2, "both": 2, "single": 1}
@@ -15,6 +16,8 @@ _MORE_THAN_A_NUMBER = word_set("one first second oh single both")
 _FIGURES = re.compile(r"\d{1,3}(?:,\d{3}){1,6}(?:\.\d+)?|\d{1,20}(?:\.\d{1,20})?")
 _LIST_MARK = re.compile(r"(?:^|\n)\s*\(?\d\d?[.)]\s")
 _OPENS_A_SENTENCE = re.compile(r"(?:^|[.!?:\n*#•)-])[\s\"“'(\[]*$")
+_SMALL_IN_A_HEADLINE = word_set("a an the and or of in on at to for from by with about")
+_CURRENCIES = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen"}
 TITLES = word_set("mr mrs ms miss dr prof sir st inc ltd llc co corp gmbh")
 
 
@@ -50,7 +53,9 @@ def find_numbers(text: str) -> Iterator[Number]:
 
 def find_names(text: str) -> list[Word]:
     """Words with a capital that their place doesn't explain. A headline has none."""
-    words = [word for word in find_words(text) if word.text not in FUNCTION_WORDS and word.text.isalpha()]
+    words = [
+        word for word in find_words(text) if word.text not in _SMALL_IN_A_HEADLINE and word.text.isalpha()
+    ]
     capitalised = [word for word in words if text[word.start].isupper()]
     if len(capitalised) == len(words):
         return []
@@ -59,6 +64,7 @@ def find_names(text: str) -> list[Word]:
         for word in capitalised
         if len(word.text) > 1
         and word.text not in TITLES
+        and word.text not in FUNCTION_WORDS
         and not _OPENS_A_SENTENCE.search(text[max(0, word.start - 6) : word.start])
     ]
 
@@ -75,6 +81,7 @@ class Mentions:
         words = [word.text for word in found]
         self.words = set(words)
         self.stems = {stem(word) for word in self.words}
+        self.stems |= {name for sign, name in _CURRENCIES.items() if sign in text}
         self.numbers = {number.value for number in find_numbers(text)} | {w for w in words if w.isdigit()}
         self._joined = {first + second for first, second in pairwise(words)}
         self._initials = "".join(
@@ -86,6 +93,7 @@ class Mentions:
     def __contains__(self, word: str) -> bool:
         return (
             stem(word) in self.stems
+            or not self.stems.isdisjoint(other_names(word))
             or word in self._joined
             or word in self.numbers
             or (MONTHS.get(word), WEEKDAYS.get(word)) in self._calendar

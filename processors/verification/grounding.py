@@ -10,6 +10,7 @@ from typing import NamedTuple
 from errata.processors.verification.claims import Answer, Passages
 from errata.processors.verification.dates import find_dates
 from errata.processors.verification.facts import Mentions, find_names, find_numbers, is_calendar_word
+from errata.processors.verification.meanings import opposites
 from errata.processors.verification.quality import answer_quality
 from errata.processors.verification.result import Finding, Verification, Words, quoted
 from errata.processors.verification.words import (
@@ -133,16 +134,19 @@ class _Signs:
 
     def new_names(self) -> Iterator[Finding]:
         for word, name in {name.text: name for name in find_names(self._text)}.items():
-            if not (self._is_given(word) or self._context.has_initials(word) or is_calendar_word(word)):
+            if not (self._is_given(word) or self._context.has_initials(word) or _is_a_date(word)):
                 yield self._doubt((name.start, name.end), "is not a name in the context", NAME_DOUBT)
 
     def reversals(self) -> Iterator[Finding]:
         for span, claim in self._claims.items():
             stems, denied = content_stems(claim), _denied_stems(claim)
-            evidence = self._passages.evidence(claim, EVIDENCE_SENTENCES if denied else 1)
-            source = " ".join(sentence for sentence in evidence if stems & content_stems(sentence))
+            source = " ".join(self._passages.evidence(claim, EVIDENCE_SENTENCES if denied else 1))
             source_words = words_of(source)
-            if denied and _DENIALS.isdisjoint(source_words):
+            if opposite := _opposite_in(source, claim):
+                # "It isn't open" agrees with "It is closed".
+                if bool(denied) == bool(_denied_stems(source)):
+                    yield self._doubt(span, f"says the opposite of {quoted(opposite)}", NEGATION_DOUBT)
+            elif denied and _DENIALS.isdisjoint(source_words):
                 yield self._doubt(span, "denies what the context doesn't", NEGATION_DOUBT)
             elif _DENIALS.isdisjoint(words_of(claim)):
                 source_stems = list(map(stem, source_words))
@@ -182,6 +186,18 @@ class _Signs:
             doubt = CONTRADICTION_DOUBT * contradicted + NEUTRAL_DOUBT * neutral
             doubts.append(self._doubt(span, f"{problem} the context", doubt))
         return sorted(doubts, key=lambda finding: finding.confidence)[-1:]
+
+
+def _is_a_date(word: str) -> bool:
+    """`new_figures` judges these. "Tuesdays" names no day, so it counts as a name."""
+    return is_calendar_word(word) and not word.endswith("days")
+
+
+def _opposite_in(source: str, claim: str) -> str | None:
+    """A word of the source that the claim has swapped for its opposite."""
+    kept, given = set(map(stem, words_of(claim))), set(map(stem, words_of(source)))
+    swapped = {other for word in words_of(claim) if stem(word) not in given for other in opposites(word)}
+    return next((word for word in words_of(source) if stem(word) in swapped - kept), None)
 
 
 def _denied_stems(text: str) -> list[str]:

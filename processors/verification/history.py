@@ -121,6 +121,7 @@ def _conflict(statement: Statement, related: list[Remembered]) -> tuple[Remember
             return (earlier, said) if statement.conflicts_with(said) and not is_void else None
         if earlier.announces_change:
             changed.update(earlier.keys)
+        changed.update(term for s in earlier.statements if s.is_a_gain for term in s.terms if term != "have")
     return None
 
 

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from errata.processors.verification.certainty import find_hedge
 from errata.processors.verification.dates import DatePhrase
 from errata.processors.verification.dates.tense import tense_of
 from errata.processors.verification.facts import find_names, find_numbers, is_calendar_word
+from errata.processors.verification.meanings import implications
 from errata.processors.verification.words import (
     FUNCTION_WORDS,
     NEGATIONS,
@@ -31,9 +32,11 @@ _CHANGE = re.compile(
     r"|outgr[eo]wn?|gave up|given up|sold|adopted|divorced|broke up|got (?:married|engaged)"
     r"|rescheduled|postponed|upgraded|downgraded|replaced|renamed|updated?|was wrong|mistake"
     r"|no longer|any ?more|any longer|now|nowadays|these days|from today|after all|turns out"
-    r"|correction|actually|migrated|promoted|left(?!-)|instead|(?:my|our|a) new|as of)\b",
+    r"|correction|actually|migrated|promoted|left(?!-)|instead|(?:my|our|a) new|as of"
+    r"|the move|died|passed away|stolen)\b",
     re.IGNORECASE,
 )
+_GAIN = re.compile(r"\b(?:bought|got|gotten|was given|inherited|received)\b", re.IGNORECASE)
 _FILLERS = word_set(
     "always usually often definitely absolutely totally ever even currently actually got every yes "
     "severely highly strongly completely user"
@@ -52,6 +55,7 @@ _SYNONYMS = _meanings(
         "go": "visit travel",
         "drink": "drunk",
         "eat": "eaten",
+        "afraid": "scared frightened terrified",
     }
 )
 _OPPOSITES = _meanings(
@@ -68,6 +72,9 @@ _OPPOSITES = _meanings(
         "accepted": "rejected declined",
         "available": "unavailable",
         "smoker": "nonsmoker",
+        "valid": "invalid",
+        "active": "inactive",
+        "online": "offline",
     }
 )
 _ONE_AT_A_TIME = {
@@ -77,6 +84,9 @@ _ONE_AT_A_TIME = {
     "birth": r"born (?:in|on)",
     "origin": r"(?:am|is|i'm|comes?) from",
     "spouse": r"married to",
+    "school": r"(?:study|studies|studying) at",
+    "car": r"drives? an?",
+    "kin": r"is my(?= (?:brother|sister|cousin|son|daughter|mother|father|aunt|uncle|wife|husband)\W*$)",
     "name": r"(?:is|am|i'm) (?:called|named)",
 }
 _CHANGES_OF = {
@@ -91,7 +101,17 @@ _LEADS_WITH_A_NAME = re.compile(r"x (?:in |at )?[A-Z]")
 _COLOURS = word_set("black white grey gray red orange yellow green blue purple pink brown silver")
 _ONE_OF_MANY = word_set("friend colleague sister brother son daughter cousin neighbour neighbor aunt uncle")
 _PASSING_STATES = _meanings({"state": "tired hungry busy sick ill well cold ready home awake happy sad late"})
+_PROFESSIONS = (
+    "nurse|doctor|dentist|vet|surgeon|pharmacist|teacher|lawyer|accountant|architect|engineer|pilot|chef"
+    "|plumber|electrician|carpenter|mechanic|librarian|firefighter|journalist"
+)
 _REWORDINGS = (
+    (re.compile(r"^No, "), ""),
+    (re.compile(r"'s name is\b"), " is called"),
+    (re.compile(r"\b[Mm]y name is\b"), "I am called"),
+    (re.compile(rf"(?:'m| am| is) (not )?an? (?=(?:{_PROFESSIONS})\W*$)"), r" \1work as "),
+    (re.compile(r"(?:'m| am| is) (not )?a smoker\b"), r" \1smoke"),
+    (re.compile(r"(?<!not )\bright-handed"), "not left-handed"),
     (re.compile(r"\bbeen to\b"), "went to"),
     (re.compile(r"\b(?:have|has) (?:an? |any |(no ))?(\w+ )?allerg(?:y|ies)\b"), r"is \1\2allergic"),
     (re.compile(r"\b(?:am|is|are) (not )?(?:a (?:big )?fan|fond) of\b"), r"\1like"),
@@ -121,6 +141,11 @@ class Statement:
     @property
     def says_never(self) -> bool:
         return "never" in words_of(self.text)
+
+    @property
+    def is_a_gain(self) -> bool:
+        """After "I bought a car", an earlier "I have no car" no longer holds."""
+        return not self.denied and bool(_GAIN.search(self.text))
 
     def is_about(self, other: "Statement") -> bool:
         """Whether the two speak to one question, and so either agree or conflict."""
@@ -162,7 +187,9 @@ def find_statements(text: str, user: str | None, dates: Sequence[DatePhrase]) ->
         clause = text[start:end].strip().replace("’", "'")
         if words_of(clause) and not (_SUPPOSITION.search(clause) or find_hedge(clause)):
             inside = [phrase for phrase in dates if start <= phrase.start < end]
-            statements.append(_statement(clause, words_of(user or ""), inside))
+            statements.append(said := _statement(clause, words_of(user or ""), inside))
+            if not said.denied:
+                statements += [replace(_statement(s, [], []), text=said.text) for s in implications(clause)]
     return statements
 
 
@@ -182,7 +209,9 @@ def _statement(clause: str, user: list[str], dates: list[DatePhrase]) -> Stateme
         undated = wording.sub(plainer, undated)
     words = words_of(undated)
     stems = [stem(word) for word in words if word not in FUNCTION_WORDS | _FILLERS and word not in user]
-    flips = sum(word in NEGATIONS for word in words) + sum(term in _OPPOSITES for term in stems)
+    # "I don't smoke and never have" is one denial, and "I never go without it" is two.
+    negations = NEGATIONS.intersection(words)
+    flips = len({word == "without" for word in negations}) + sum(term in _OPPOSITES for term in stems)
     terms = [_OPPOSITES.get(term) or _SYNONYMS.get(term, term) for term in stems]
     day = next((str(phrase.reading.value) for phrase in dates if phrase.reading.value), "")
     subject = _subject(clause, words, user, stems)
@@ -228,7 +257,11 @@ def _attribute(clause: str, day: str, is_event: bool, user: list[str]) -> tuple[
     is_a_count = bool(numbers) and (numbers[0].start == 2 or not match[0].lower().startswith("ha"))
     if not _ONE_OF_MANY.isdisjoint(head) and not (match.lastgroup or numbers):
         return "", ()
-    if match.lastgroup == "job" or not _ONE_OF_A_KIND.isdisjoint(head):
+    if (
+        match.lastgroup in ("job", "name")
+        or (match.lastgroup == "kin" and owner)
+        or not _ONE_OF_A_KIND.isdisjoint(head)
+    ):
         kind, value = "word", rest
     elif is_a_count:
         kind, value = "number", [number.value for number in numbers]

@@ -51,6 +51,24 @@ def test_an_unsupported_claim_is_pointed_at(text, words):
     assert result.hallucination_score >= 0.5
 
 
+@pytest.mark.parametrize(
+    ("text", "passes"),
+    [
+        ("It is open on Mondays.", False),
+        ("It is closed on Tuesdays.", False),
+        ("It is in Oslo.", False),
+        ("Lockers are unavailable.", False),
+        ("It isn't open on Mondays.", True),
+        ("It is in Bergen.", True),
+    ],
+)
+def test_one_swapped_word_in_a_short_answer_counts(text, passes):
+    assert (
+        verify(text, "The museum is in Bergen. It is closed on Mondays. Lockers are available.").passed
+        is passes
+    )
+
+
 def test_the_questions_own_names_and_numbers_may_be_repeated():
     text = "Orders over $1,200 ship free from the Leeds warehouse to Perth."
     assert not verify(text).passed
@@ -98,3 +116,4 @@ def test_a_model_is_shown_each_claims_evidence_and_can_fail_what_words_cannot():
     ((evidence, claim),) = asked
     assert claim == text
     assert "Parcels arrive within five working days." in evidence
+    assert "software" not in evidence

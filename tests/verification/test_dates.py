@@ -82,7 +82,21 @@ MEANINGS = """
     March 2024 | 2024-03-01
     June last year | 2025-06-01
     mid-June 2026 | 2026-06-10
-    the end of the month | 2026-02-19
+    the end of the month | 2026-02-28
+    the last day of next month | 2026-03-31
+    the last day of the year | 2026-12-31
+    the last day of February 2028 | 2028-02-29
+    Monday week | 2026-03-09
+    send it by the end of the day | 2026-02-26
+    the next business day | 2026-02-27
+    this time last year | 2025-02-26
+    this day next week | 2026-03-05
+    in a hundred and one days | 2026-06-07
+    a year and a half ago | 2024-08-26
+    I will be back Sat | 2026-02-28
+    I will pay on 12th | 2026-03-12
+    I will go on Friday the 13th | 2026-03-13
+    next Monday the 2nd | 2026-03-02
     3 May 2025 | 2025-05-03
     May 3rd, 2025 | 2025-05-03
     Sept. 9, 2021 | 2021-09-09
@@ -158,6 +172,7 @@ def test_vague_words_are_a_phrase_with_no_day(text):
         *("Python 3.11.7", "version 1.2.2020", "the host 10.1.12.5", "Add 1/2 of the milk", "open 24/7"),
         *("on the 5th floor", "a flight of 2000 miles", "call 555-123-4567", "room 2019", "30 February 2026"),
         *("my first day at work", "the second one", "I won 3-1", "it runs on port 8080", "at 10:30"),
+        *("I paid for 1/2 a pie", "I came in 5th", "I live on 5th Avenue"),
         *("the last day of school", "I rate it 4/5", "those two may leave", "13/13/2026", "a day off"),
     ],
 )

@@ -114,6 +114,11 @@ def test_yesterday_counts_from_the_actions_own_time_zone():
         ("I reset the wifi", "Wi-Fi", False),
         ("I ate at a resturant", "restaurant", False),
         ("Bought stamps", "Ines", False),
+        ("I rang mum", "mother", False),
+        ("I rang mum", "father", True),
+        ("I live on Alder Rd.", "Alder Road", False),
+        ("I fed the children", "child", False),
+        ("I paid $20", "20 USD", False),
         ("昨日東京で田中さんに会った", "東京", False),
         ("昨日東京で田中さんに会った", "大阪", True),
     ],
@@ -168,6 +173,7 @@ HEDGED = [
     *("I may move", "The lease may end", "I’m not sure it works", "I guess so", "She probably knows"),
     *("I believe he left", "It seems broken", "If I remember right, it is blue", "I'm thinking of moving"),
     *("I don't think he came", "I'm pretty sure it was blue", "I suspect the pump", "The shop may close"),
+    *("I feel like it was blue", "To my knowledge it is paid", "May go out", "I heard the shop is closing"),
 ]
 FIRM = [
     *("A mighty wind blew", "I moved in May", "I met May at work", "We wed in may last year"),
@@ -178,6 +184,7 @@ FIRM = [
         "The mayor is a thinker",
         "It was unbelievable",
     ),
+    *("I could hear the sea", "I heard the bell", "I feel like pizza", "It is not possible"),
     *("On 3 may we left", "Could you note that I swim"),
 ]
 

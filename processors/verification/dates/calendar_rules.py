@@ -34,7 +34,7 @@ def _is_no_version(tokens: Tokens, start: int, end: int) -> bool:
 
 def _is_no_fraction(tokens: Tokens, start: int, end: int) -> bool:
     before = word_at(tokens, start - 1)
-    is_measure = word_at(tokens, end) in ("of", "stars") or counts_something(tokens, end)
+    is_measure = word_at(tokens, end) in ("of", "a", "an", "stars") or counts_something(tokens, end)
     is_led = end - start > 1 or before in _BEFORE_A_TIME or before in ("due", "back", "is", "")
     return is_led and not is_measure and tokens[end - 1].text != "24/7"
 
@@ -44,6 +44,11 @@ def _stands_alone(tokens: Tokens, start: int, end: int) -> bool:
     following = word_at(tokens, end)
     is_led = _after_preposition(tokens, start, end) or tokens[end - 1].kind == "ordinal"
     return is_led and (not following or following in _AFTER_A_DAY or tokens[end].kind == "other")
+
+
+def _is_on_a_day(tokens: Tokens, start: int, end: int) -> bool:
+    """Without "the", "on 5th" may be an avenue, and "in 5th" a place in a race."""
+    return word_at(tokens, start - 1) == "on" and tokens[start].kind == "ordinal" and end == len(tokens)
 
 
 def _is_a_month(tokens: Tokens, start: int, end: int) -> bool:
@@ -167,10 +172,13 @@ def _in_months_around(now: Now, day: int, reach: int) -> list[date]:
 @rule("WHICH? WEEKDAY the? DAY", only=lambda tokens, _, end: not counts_something(tokens, end))
 def weekday_and_day(now: Now, which: int | None, weekday: int, day: int) -> Reading | None:
     fitting = [found for found in _in_months_around(now, day, 3) if found.weekday() == weekday]
+    way = which or {"past": -1, "future": 1}.get(now.tense, 0)
+    fitting.sort(key=lambda found: (found - now.today).days * way < 0)
     return one_of(*fitting) if fitting else None
 
 
 @rule("the ORDINAL", only=_stands_alone)
+@rule("ORDINAL", only=_is_on_a_day)
 def day_alone(now: Now, day: int) -> Reading:
     return now.nearest(map(single, _in_months_around(now, day, 2)))
 

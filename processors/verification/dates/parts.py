@@ -27,6 +27,11 @@ class Length(NamedTuple):
     days: int
     unit: str
 
+    def plus_half(self) -> "Length":
+        """As in "a year and a half"."""
+        months, days = words.UNITS[self.unit]
+        return Length(self.months + months // 2, self.days + days // 2 + 15 * (months % 2), self.unit)
+
 
 def word_at(tokens: Tokens, at: int) -> str:
     return tokens[at].text if 0 <= at < len(tokens) else ""
@@ -71,6 +76,10 @@ def count(tokens: Tokens, at: int) -> Iterator[tuple[int, int]]:
     elif token.text in ("a", "an"):
         yield 1, at + 1
     yield from _spelled(tokens, at)
+    if word_at(tokens, at + 1) == "hundred":
+        hundreds = 100 * words.SMALL_NUMBERS.get(token.text, 1)
+        rest = at + 2 + (word_at(tokens, at + 2) == "and")
+        yield from ((hundreds + number, end) for number, end in [*_spelled(tokens, rest), (0, at + 2)])
 
 
 def ordinal(tokens: Tokens, at: int) -> Iterator[tuple[int, int]]:
@@ -155,6 +164,8 @@ def length(
             continue
         months, days = (number * size for size in words.UNITS[unit])
         rest = end + 1 + (word_at(tokens, end + 1) == "and")
+        if (word_at(tokens, rest), word_at(tokens, rest + 1)) == ("a", "half"):
+            yield Length(months, days, unit).plus_half(), rest + 2
         if rest < len(tokens) and units_left > 1:
             for more, more_end in length(tokens, rest, units_left - 1):
                 smaller = min(unit, more.unit, key=words.UNITS.__getitem__)
@@ -182,7 +193,7 @@ PARTS: dict[str, Part] = {
     "SEASON": _listed(words.SEASONS),
     "UNIT": _listed({unit: unit for unit in ("week", "weekend", "month", "quarter", "year")}),
     "EDGE": _listed(
-        {"start": 0, "beginning": 0, "early": 0, "mid": 1, "middle": 1, "end": 2, "late": 2},
+        {"start": 0, "beginning": 0, "early": 0, "mid": 1, "middle": 1, "end": 3, "late": 2},
     ),
     "WAY": _listed({"after": 1, "from": 1, "since": 1, "following": 1, "before": -1, "prior": -1}),
     "AGO": _listed(

@@ -6,7 +6,7 @@ from errata.processors.verification.dates import days
 from errata.processors.verification.dates.days import VAGUE, Now, Period, Reading, during, one_of, single
 from errata.processors.verification.dates.parser import GRAMMAR
 from errata.processors.verification.dates.parts import Length, Tokens, word_at
-from errata.processors.verification.dates.vocabulary import ALSO_ORDINARY_WORDS
+from errata.processors.verification.dates.vocabulary import ALSO_ORDINARY_WORDS, UNITS
 
 rule = GRAMMAR.rule
 
@@ -23,7 +23,7 @@ def _ends_the_clause(tokens: Tokens, start: int, end: int) -> bool:
 
 def _is_a_weekday(tokens: Tokens, start: int, end: int) -> bool:
     token = tokens[start]
-    is_led = word_at(tokens, start - 1) in ("on", "until", "by", "since", "for")
+    is_led = word_at(tokens, start - 1) in ("on", "until", "by", "since", "for", "back")
     return token.text not in ALSO_ORDINARY_WORDS or (is_led and token.capitalised)
 
 
@@ -33,6 +33,7 @@ def _on(offset_days: int, *patterns: str) -> None:
 
 _on(0, f"earlier|later? today|tonight {_TIME_OF_DAY}?", "earlier|later? this morning|afternoon|evening|day")
 _on(0, "just|right now", "a? moment|moments|minute ago", f"a? {_SEVERAL} of? minute ago")
+_on(0, "eod", "by the? end|close of the? day|business")
 _on(-1, f"yesterday {_TIME_OF_DAY}?", "last night|evening")
 _on(1, f"tomorrow {_TIME_OF_DAY}?")
 _on(-2, "the? night before last")
@@ -123,6 +124,11 @@ def working_days(now: Now, count: int, way: int = 1) -> Reading:
     return Reading(day, ((min(day, now.today), max(day, now.today)),))
 
 
+@rule("the? next|following business|working day")
+def next_working_day(now: Now) -> Reading:
+    return working_days(now, 1)
+
+
 @rule("COUNT hour AGO", "in COUNT hour", "COUNT hour from now")
 def hours_away(now: Now, count: int, way: int = 1) -> Reading:
     return minutes_away(now, 60 * count, way)
@@ -189,6 +195,11 @@ def weeks_on(now: Now, count: int, weekday: int) -> Reading:
     return one_of(days.weekday_after(now.today, weekday) + timedelta(7 * count))
 
 
+@rule("WEEKDAY week", only=_ends_the_clause)
+def weekday_week(now: Now, weekday: int) -> Reading:
+    return weeks_on(now, 1, weekday)
+
+
 @rule("the? WEEKDAY before last")
 def weekday_before_last(now: Now, weekday: int) -> Reading:
     return one_of(days.weekday_before(now.today, weekday) - timedelta(7))
@@ -243,6 +254,12 @@ def which_period(now: Now, which: int, unit: str) -> Reading:
     return during(period)
 
 
+@rule("this day|time WHICH UNIT", "the? same day|time WHICH UNIT")
+def same_day_of(now: Now, which: int, unit: str) -> Reading | None:
+    """As in "this time last year"."""
+    return _moved(now.today, Length(*UNITS[unit], unit), which) if unit in UNITS else None
+
+
 @rule("the? UNIT before last")
 def period_before_last(now: Now, unit: str) -> Reading:
     return during(_period(now.today, unit, -2))
@@ -260,7 +277,7 @@ def the_weekend(now: Now) -> Reading:
 
 @rule("the? EDGE of|in? DATE")
 def edge_of(now: Now, third: int, whole: Reading) -> Reading | None:
-    """The value is where that third of the period starts. Any day of the period is allowed."""
+    """The value is where that third of the period starts, or its end. Any day of the period is allowed."""
     if whole.value is None or whole.periods == _ANY_DAY:
         return None
     first, last = whole.periods[0]
@@ -270,6 +287,23 @@ def edge_of(now: Now, third: int, whole: Reading) -> Reading | None:
 @rule("the? EDGE of the? UNIT")
 def edge_of_this(now: Now, third: int, unit: str) -> Reading | None:
     return edge_of(now, third, during(_period(now.today, unit, 0)))
+
+
+@rule("the? last|final day of|in DATE")
+def last_day_of(now: Now, whole: Reading) -> Reading | None:
+    is_a_period = whole.value and whole.periods != _ANY_DAY
+    return one_of(*(last for _, last in whole.periods)) if is_a_period else None
+
+
+@rule("the? last|final day of the UNIT")
+def last_day_of_this(now: Now, unit: str) -> Reading:
+    return one_of(_period(now.today, unit, 0)[1])
+
+
+@rule("the? last|final day of|in MONTH YEAR?")
+def last_day_of_month(now: Now, month: int, year: int | None) -> Reading | None:
+    whole = edge_of_month(now, 0, month, year)
+    return last_day_of(now, whole) if whole else None
 
 
 @rule("EDGE MONTH YEAR?", "EDGE of|in MONTH YEAR?")
