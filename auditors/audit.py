@@ -41,12 +41,14 @@ def run_audit(
 
         cascade = Cascade(night, _openers(home, tiers), specialists(home))
         days = [day] if day else night.docket.days(list(cascade.tiers), night.date)
-        days = night.summary.days = [day for day in days if day < night.date or not whole_days_only]
+        days = [day for day in days if day < night.date or not whole_days_only]
         cascade.run(days)
 
         for done, each in enumerate(days):
             progress("settle days", done, len(days))
-            tasks |= settle_day(night, cascade, each)
+            if of_day := settle_day(night, cascade, each):
+                night.summary.days.append(each)
+                tasks |= of_day
         for task in sorted(tasks) if day is None and keep_going() else []:
             revisit(night, task)
         home.append(night.records.changed(home.clock()))

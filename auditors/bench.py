@@ -104,6 +104,8 @@ class Bench:
         # Where no label stands out, a person's answer also teaches the memory the most.
         doubt = 1 - (belief.get(current, 0) + belief[choices[0]]) / 2
         against = [voice for voice in hearing.voices if voice.label != current]
+        if self._settings.trust.enabled:  # a memory of a handful of cases isn't worth a person's time
+            against = [voice for voice in against if voice.verdict.tier or voice.standing.has_record]
         if not against:
             return Ruling(doubt, choices=choices)
         voice = max(reversed(against), key=lambda v: (v.standing.covers(v.verdict), belief[v.label]))
@@ -142,7 +144,7 @@ class Bench:
         return Ruling(confidence if standing.has_record else _UNTRIED_DOUBT, verdict, confidence)
 
     def _grounds(self, voice: Voice) -> str:
-        return f"and is {voice.standing.reason}" if self._settings.trust.enabled else "by the bare vote"
+        return f"and {voice.standing.reason}" if self._settings.trust.enabled else "by the bare vote"
 
     def _trials(self, dossier: Dossier, tier: int) -> Iterator[tuple[Verdict, Trial]]:
         case = self._casebook.labelled(dossier.action)

@@ -161,7 +161,9 @@ class MemoryJudge:
         nearest = zip(range(_NEIGHBOURS), memory.nearest(case.id, vector, self._settled_from), strict=False)
         evidence = [example for _, example in nearest if example.answer == label]
         reason = f"Past cases as a whole point to {label}."
-        if evidence:
+        if 0 < 2 * len(evidence) < _NEIGHBOURS:
+            reason += f" The closest is {evidence[0].action_id} (similarity {evidence[0].similarity:.2f})."
+        elif evidence:
             reason = (
                 f"{len(evidence)} of the {_NEIGHBOURS} nearest settled cases are {label},"
                 f" such as {evidence[0].action_id}."

@@ -57,7 +57,7 @@ class Triage:
             self._questions.append(question)
             if dossier.last(Unresolved):
                 self._left_open.add(question.action_id)
-        else:
+        elif dossier.action.input is not None or dossier.action.output is not None:  # else nobody could say
             self._quiet.append(dossier.action.action_id)
 
     def close(self) -> None:

@@ -34,10 +34,7 @@ class Standing:
         self.z = NormalDist().inv_cdf(settings.level)
         self.has_record = len(self.trials) >= settings.min_trials
         self.right = sum(trial.right for trial in self.trials)
-        # People are asked about the hardest cases, on which every judge looks bad.
-        fair = [trial for trial in self.trials if not trial.by_person]
-        fair = fair if len(fair) >= settings.min_trials else list(self.trials)
-        self.lower_bound = wilson_low(sum(trial.right for trial in fair), len(fair), self.z)
+        self.lower_bound = wilson_low(self.right, len(self.trials), self.z)
         self.has_say, self.reason = self._say(settings)
 
     @cached_property
@@ -54,15 +51,18 @@ class Standing:
                 False,
                 f"only {len(self.trials)} of the {settings.min_trials} checked answers that it needs",
             )
-        bound = f"right at least {self.lower_bound:.0%} of the time ({settings.level:.0%} bound)"
-        if self.lower_bound <= 0.5:
-            return False, f"only shown to be {bound}"
+        # People are asked about the hardest cases, on which every judge looks bad.
+        fair = [trial for trial in self.trials if not trial.by_person]
+        fair = fair if len(fair) >= settings.min_trials else list(self.trials)
+        hits = sum(trial.right for trial in fair)
+        if wilson_low(hits, len(fair), self.z) <= 0.5:
+            return False, f"matched only {hits} of {len(fair)} checked answers"
         recent = [trial for trial in self.trials if trial.by_person][-_OVERTURNS_REMEMBERED:]
         seen = [trial for trial in recent if trial.applied]
         upheld, overturned = sum(trial.right for trial in seen), sum(trial.agent_right for trial in seen)
         if overturned >= max(_MIN_OVERTURNED, upheld + 1):
             return False, f"people overturned {overturned} of the {len(seen)} corrections that they saw"
-        return True, bound
+        return True, f"matched {self.right} of {len(self.trials)} checked answers"
 
 
 def wilson_low(hits: int, count: int, z: float) -> float:

@@ -244,4 +244,4 @@ def test_two_audits_never_run_at_once(world):
 
 @pytest.mark.parametrize("day", [date.min, date.max])
 def test_a_day_at_the_edge_of_the_calendar_is_empty(make_world, day):
-    assert make_world(timezone="Asia/Tokyo").audit(day=day).verdicts == 0
+    assert make_world(timezone="Asia/Tokyo").audit(day=day).days == []

@@ -46,7 +46,7 @@ def test_a_good_judge_corrects_on_the_first_night(world):
     summary = world.audit(world.judge())
     assert world.mistakes() == []
     assert summary.corrections == 10
-    assert "right at least" in world.automatic()[0].reason
+    assert "matched 60 of 60 checked answers" in world.automatic()[0].reason
     assert (record(world).has_say, record(world).checked, record(world).right) == (True, 60, 60)
 
 
