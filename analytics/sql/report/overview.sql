@@ -23,6 +23,7 @@ SELECT * FROM (
     )
 ),
 (SELECT count(*) AS open_reviews FROM reviews WHERE status = 'open'),
-(SELECT count(*) AS dead_letters FROM dead_letters),
+(SELECT count(*) AS dead_letters FROM dead_letters
+    WHERE dead_letter_id NOT IN (SELECT cause FROM raw.dead_letter_closed WHERE cause IS NOT NULL)),
 (SELECT coalesce(sum(actions), 0) AS pruned FROM raw.pruning),
 (SELECT published_at, timezone FROM raw.projection)
