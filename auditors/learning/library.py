@@ -78,11 +78,11 @@ def approve(home: Home, name: str, *, author: str, block: bool = False) -> Lesso
         return home.append([lesson])[0]
 
 
-def retire(home: Home, name: str) -> Lesson:
+def retire(home: Home, name: str, *, author: str) -> Lesson:
     with editing(home) as book:
-        return home.append(
-            [revised(home, find(book, name), origin="live", status="retired", auto_block=False)]
-        )[0]
+        earlier = find(book, name)
+        lesson = revised(home, earlier, origin="live", status="retired", auto_block=False, retired_by=author)
+        return home.append([lesson])[0]
 
 
 def add(

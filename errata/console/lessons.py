@@ -50,7 +50,7 @@ def approve_lesson(visit: Decider, id: str, form: Form) -> Response:
 
 @router.post("/lesson/retire")
 def retire_lesson(visit: Decider, id: str) -> Response:
-    library.retire(visit.home, id)
+    library.retire(visit.home, id, author=visit.name)
     return visit.done("The lesson is retired.", link("/lesson", id=id))
 
 

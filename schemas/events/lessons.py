@@ -53,6 +53,8 @@ class Lesson(Event):
     """Each repeat puts this off. Null never comes."""
     approved_by: str | None = None
     """The person who approved or wrote it."""
+    retired_by: str | None = None
+    """The person who last retired it."""
 
 
 class Sensitivity(Event):

@@ -82,6 +82,7 @@ def test_a_lesson_expires(home):
 def test_a_retired_lesson_stays_retired(lessons, cli):
     (lesson,) = lessons(home_path(), home_path())
     cli("lessons", "retire", lesson["id"])
+    assert "retired_by" in cli("lessons", "show", lesson["id"]).out
     assert lessons(home_path()) == []
     assert [row["status"] for row in cli("lessons", "--all", "--format", "jsonl").rows] == ["retired"]
 

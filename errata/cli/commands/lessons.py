@@ -92,7 +92,7 @@ def _approve(home: Home, args: Namespace) -> None:
 
 def _retire(home: Home, args: Namespace) -> None:
     """Stop using a lesson, whatever happens again."""
-    _print(home, args, library.retire(home, args.id))
+    _print(home, args, library.retire(home, args.id, author=person()))
 
 
 def _add(home: Home, args: Namespace) -> None:
