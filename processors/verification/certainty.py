@@ -13,7 +13,8 @@ _HEDGE = re.compile(
       | potentially | tentatively | hopefully | (?:un)?likely | unsure | uncertain | undecided | doubtful
       | iirc | afaik | idk | dunno | rumou?r(?:ed|s)? | seem(?:s|ed|ingly)? | appear(?:s|ed)?\ (?:to|that)
       | (?<!my\ )(?<!his\ )(?<!her\ )(?<!our\ )(?<!their\ )(?<!the\ )(?<!military\ ) might
-      | could (?!\ (?:not|finally|barely|hardly|you|never|hear|smell|feel|see\ the)\b) (?<!as\ i\ could) (?<!all\ i\ could)
+      | could (?!\ (?:not|finally|barely|hardly|you|never|hear|smell|feel|see\ the)\b)
+        (?<!as\ i\ could) (?<!all\ i\ could)
       | (?:i|we|it|he|she|they|you)\ may
       | (?<!\bin\ )(?<!\bof\ )(?<!\d\ )(?<!last\ )(?<!next\ )(?<!this\ )(?<!since\ )
         (?<!until\ )(?<!early\ ) (?<=\w\ ) (?-i:may) (?=\ [a-z])
@@ -26,13 +27,15 @@ _HEDGE = re.compile(
       | i\ (?:feel\ like|thought|expect)\ (?:that|i|we|it|he|she|they|there) | on\ the\ fence\ about
       | to\ (?:the\ best\ of\ )?my\ knowledge | (?:'m|am)\ considering | (?:think|believe)\ so
       | my\ (?:best\ )?guess | chances\ are | leaning\ towards?
-      | (?:looks|sounds)\ like (?=\ (?:i|we|it|he|she|they|the|my|there)\b) | ^\W* may\ (?:be|have|go|need|try)
+      | (?:looks|sounds)\ like (?=\ (?:i|we|it|he|she|they|the|my|there)\b)
+      | ^\W* may\ (?:be|have|go|need|try)
       | (?:not|n't|am\ not)\ (?:\w+ly\ |quite\ |too\ |so\ |100%\ )?(?:sure|certain|positive)
       | (?:pretty|fairly|almost)\ (?:sure|certain)
       | (?:don't|do\ not|can't|cannot)\ (?:know|remember|recall)\ (?:if|whether|exactly|for\ sure)
       | if\ (?:i\ (?:remember|recall)|memory\ serves|i(?:'m|\ am)\ not\ mistaken)
       | as\ far\ as\ i\ (?:know|can\ tell)
-      | (?:there's|there\ is)\ a\ (?:\w+\ )?chance | it(?:'s|\ is)\ (?:\w+\ ){0,2}?(?<!not\ )possible | or\ something
+      | (?:there's|there\ is)\ a\ (?:\w+\ )?chance
+      | it(?:'s|\ is)\ (?:\w+\ ){0,2}?(?<!not\ )possible | or\ something
     )\b(?!'t)""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -99,5 +99,9 @@ class Mentions:
             or (MONTHS.get(word), WEEKDAYS.get(word)) in self._calendar
         )
 
+    @property
+    def currencies(self) -> set[str]:
+        return {name for name in _CURRENCIES.values() if name in self}
+
     def has_initials(self, word: str) -> bool:
         return 2 <= len(word) <= 5 and word in self._initials

@@ -124,6 +124,10 @@ class _Signs:
                 (days and phrase.names_a_day) or not all(map(self._is_given, words))
             ):
                 yield self._doubt((phrase.start, phrase.end), "is not a date in the context", DATE_DOUBT)
+        given = self._context.currencies
+        for span, claim in self._claims.items():
+            if given and Mentions(claim).currencies - given - self._asked.currencies:
+                yield self._doubt(span, "is in another currency than the context", NAME_DOUBT)
         known = self._context.numbers | self._asked.numbers
         for number in find_numbers(self._text):
             if number.firm and number.value not in known and number.start not in dated:

@@ -7,23 +7,24 @@ from collections.abc import Iterator
 from errata.processors.verification.words import stem
 
 _SAME_THINGS = """
-    mother mum mom mummy mommy, father dad daddy, grandmother grandma granny gran, grandfather grandpa grandad,
-    doctor doc gp, child children kid, person people, man men, woman women, foot feet, tooth teeth, mouse mice,
-    wife wives, knife knives, shelf shelves, loaf loaves, bicycle bike, television tv, telephone phone,
-    refrigerator fridge, apartment flat apt, university uni, database db, repository repo, kubernetes k8s,
-    javascript js, production prod, street st, road rd, avenue ave, boulevard blvd, lane ln, mount mt,
-    kilometre kilometer km, kilogram kilo kg, minute min, hour hr, dollar usd buck, euro eur, pound gbp quid lb
+    mother mum mom mummy mommy, father dad daddy, grandmother grandma granny gran,
+    grandfather grandpa grandad, doctor doc gp, child children kid, person people, man men, woman women,
+    foot feet, tooth teeth, mouse mice, wife wives, knife knives, shelf shelves, loaf loaves, bicycle bike,
+    television tv, telephone phone, refrigerator fridge, apartment flat apt, university uni, database db,
+    repository repo, kubernetes k8s, javascript js, production prod, street st, road rd, avenue ave,
+    boulevard blvd, lane ln, mount mt, kilometre kilometer km, kilogram kilo kg, minute min, hour hr,
+    dollar usd buck, euro eur, pound gbp quid lb
 """
 _OPPOSITE_PAIRS = """
-    open:closed open:shut increase:decrease increase:reduce rise:fall higher:lower high:low more:less more:fewer
-    most:least before:after early:late earlier:later cheap:expensive cheaper:dearer fast:slow faster:slower
-    large:small larger:smaller largest:smallest big:small long:short longer:shorter easy:difficult easy:hard
-    easier:harder better:worse best:worst good:bad strong:weak accept:reject accept:decline approve:reject
-    approve:deny allow:forbid allow:prohibit allow:ban enable:disable include:exclude win:lose pass:fail
-    succeed:fail buy:sell profit:loss minimum:maximum required:optional mandatory:optional public:private
-    north:south east:west above:below always:rarely true:false positive:negative alive:dead love:hate
-    indoor:outdoor manual:automatic temporary:permanent upgrade:downgrade daily:weekly weekly:monthly
-    monthly:annual monthly:yearly
+    open:closed open:shut increase:decrease increase:reduce rise:fall higher:lower high:low more:less
+    more:fewer most:least before:after early:late earlier:later cheap:expensive cheaper:dearer fast:slow
+    faster:slower large:small larger:smaller largest:smallest big:small long:short longer:shorter
+    easy:difficult easy:hard easier:harder better:worse best:worst good:bad strong:weak accept:reject
+    accept:decline approve:reject approve:deny allow:forbid allow:prohibit allow:ban enable:disable
+    include:exclude win:lose pass:fail succeed:fail buy:sell profit:loss minimum:maximum required:optional
+    mandatory:optional public:private north:south east:west above:below always:rarely true:false
+    positive:negative alive:dead love:hate indoor:outdoor manual:automatic temporary:permanent
+    upgrade:downgrade daily:weekly weekly:monthly monthly:annual monthly:yearly
 """
 _NEGATING_PREFIXES = ("un", "dis", "non")
 
@@ -50,7 +51,7 @@ _IMPLICATIONS = {
 
 
 def _partners(groups: list[list[str]]) -> dict[str, set[str]]:
-    partners = defaultdict(set)
+    partners: dict[str, set[str]] = defaultdict(set)
     for group in groups:
         stems = set(map(stem, group))
         for one in stems:

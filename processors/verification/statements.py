@@ -106,7 +106,7 @@ _PROFESSIONS = (
     "|plumber|electrician|carpenter|mechanic|librarian|firefighter|journalist"
 )
 _REWORDINGS = (
-    (re.compile(r"^No, "), ""),
+    (re.compile(r"^No, | and never (?:have|has|did|will)\W*$"), ""),
     (re.compile(r"'s name is\b"), " is called"),
     (re.compile(r"\b[Mm]y name is\b"), "I am called"),
     (re.compile(rf"(?:'m| am| is) (not )?an? (?=(?:{_PROFESSIONS})\W*$)"), r" \1work as "),
@@ -209,7 +209,7 @@ def _statement(clause: str, user: list[str], dates: list[DatePhrase]) -> Stateme
         undated = wording.sub(plainer, undated)
     words = words_of(undated)
     stems = [stem(word) for word in words if word not in FUNCTION_WORDS | _FILLERS and word not in user]
-    # "I don't smoke and never have" is one denial, and "I never go without it" is two.
+    # "I don't drink, nor smoke" is one denial, and "I never go without it" is two.
     negations = NEGATIONS.intersection(words)
     flips = len({word == "without" for word in negations}) + sum(term in _OPPOSITES for term in stems)
     terms = [_OPPOSITES.get(term) or _SYNONYMS.get(term, term) for term in stems]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 _WORD = re.compile(r"\d+(?:[.,:]\d+)*|[^\W\d_]+(?:['’][^\W\d_]+)?")
 _SENTENCE = re.compile(r"\S.*?(?:(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bMrs)(?<!\bMs)(?<!\bSt)[.!?]+(?=\s)|$)", re.M)
+_ENDINGS = {"ies": "y", "ied": "y", "ings": "", "ing": "", "ed": "", "ss": "ss", "s": ""}
 _PLAIN_LETTERS = str.maketrans({"’": "'", "ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i"})
 
 
@@ -86,7 +87,7 @@ def words_of(text: str) -> list[str]:
 def stem(word: str) -> str:
     """Crude, and only ever compared with itself: "bakes", "baked" and "baking" are one word."""
     word = IRREGULAR_PASTS.get(word, word)
-    for ending, replacement in (("ies", "y"), ("ied", "y"), ("ing", ""), ("ed", ""), ("ss", "ss"), ("s", "")):
+    for ending, replacement in _ENDINGS.items():
         if word.endswith(ending) and len(word) - len(ending) >= 3 - len(replacement):
             word = word.removesuffix(ending) + replacement
             break

@@ -34,6 +34,7 @@ def test_an_answer_that_keeps_to_its_context_passes(text):
     [
         ("Orders over $900 ship free from the Leeds warehouse.", "900"),
         ("Orders over $1,200 ship free from the York warehouse.", "York"),
+        ("Orders over €1,200 ship free.", "Orders over €1,200 ship free."),
         ("The sale ends on 14 April 2026.", "14 April 2026"),
         ("Opened software is refundable.", "Opened software is refundable."),
         ("Parcels don't arrive within five working days.", "Parcels don't arrive within five working days."),

@@ -114,6 +114,7 @@ def test_yesterday_counts_from_the_actions_own_time_zone():
         ("I reset the wifi", "Wi-Fi", False),
         ("I ate at a resturant", "restaurant", False),
         ("Bought stamps", "Ines", False),
+        ("I had two meetings", "meeting", False),
         ("I rang mum", "mother", False),
         ("I rang mum", "father", True),
         ("I live on Alder Rd.", "Alder Road", False),
