@@ -19,7 +19,7 @@ from errata.schemas.events.audit import (
     Verdict,
 )
 from errata.schemas.events.base import Event
-from errata.schemas.events.findings import Assessment, Correction, Flag
+from errata.schemas.events.findings import AUTHOR_WORDS, Assessment, Correction, Flag
 from errata.schemas.events.gate import GateDecision, Halt, Rating, Waiver
 from errata.schemas.events.steps import Step
 from errata.schemas.events.verification import Verified
@@ -31,7 +31,6 @@ MAX_VALUE_CHARS = 800
 Passage = tuple[str, str]
 
 _SAID_ALREADY = {*Event.model_fields, "action_id", "agent", "session_id"}
-_AUTHORS = {"auditor": "by a judge", "human": "by a reviewer", "stream": "on a user's word"}
 _OPINIONS = {
     "agree": "agrees with the agent",
     "disagree": "disagrees with the agent",
@@ -58,7 +57,7 @@ def narrate(story: Story, weights: VoteWeights) -> Iterator[Passage]:
     if story.correction:
         changed = story.current_output != story.action.output
         verb = "corrected" if changed else "confirmed"
-        yield "Now", f"{_short(story.current_output)}\n{verb} {_AUTHORS[story.correction.corrected_by]}"
+        yield "Now", f"{_short(story.current_output)}\n{verb} {AUTHOR_WORDS[story.correction.corrected_by]}"
     else:
         yield "Now", "as reported"
 
@@ -222,7 +221,7 @@ def _(correction: Correction) -> Sequence[str]:
     if correction.undoes:
         return "Withdrawal", f"A correction was withdrawn: {correction.reason}"
     change = _short(correction.output) if correction.output not in (None, {}) else "No change,"
-    author = f"{_AUTHORS[correction.corrected_by]}, at {correction.confidence:.2f}"
+    author = f"{AUTHOR_WORDS[correction.corrected_by]}, at {correction.confidence:.2f}"
     return "Correction", f"{change} {author}", correction.reason
 
 

@@ -17,11 +17,11 @@ from errata.report import plots
 from errata.report.document import counted, with_interval
 from errata.report.page import render_page
 from errata.report.sections import lay_out
+from errata.schemas.events.findings import AUTHOR_WORDS
 
 router = page_router()
 
 LATEST_ACTIONS = 6
-_AUTHORS = {"auditor": "a judge", "human": "a reviewer", "stream": "a user"}
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
 
@@ -111,8 +111,8 @@ def _accuracy(report: Report) -> Panel:
 
 
 def _corrections(days: list[Row]) -> Panel:
-    series = {name: [day[f"corrected_by_{by}"] for day in days] for by, name in _AUTHORS.items()}
-    counts = ", ".join(f"{sum(each):,} by {name}" for name, each in series.items() if any(each))
+    series = {name: [day[f"corrected_by_{by}"] for day in days] for by, name in AUTHOR_WORDS.items()}
+    counts = ", ".join(f"{sum(each):,} {name}" for name, each in series.items() if any(each))
     if not counts:
         return Panel("Corrections", "None yet. They come from the night audit, reviews and users’ feedback.")
     return Panel("Corrections", f"{counts}.", plots.columns("Corrections by day", _labels(days), series))

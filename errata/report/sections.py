@@ -22,10 +22,10 @@ from errata.report.document import (
 )
 from errata.report.learning import does_it_work
 from errata.report.scorecard import points, scorecard
+from errata.schemas.events.findings import AUTHOR_WORDS
 from errata.schemas.jsons import dump_json
 
 _WANTED_MARGIN = 0.05
-_AUTHORS = {"auditor": "by a judge", "human": "by a reviewer", "stream": "on a user's word"}
 
 
 def lay_out(report: Report, *, every_measure: bool = False) -> Document:
@@ -125,7 +125,7 @@ def _failures(report: Report) -> Iterator[Block]:
 
 
 def _corrections(report: Report) -> Iterator[Block]:
-    series = {name: [day[f"corrected_by_{by}"] for day in report.days] for by, name in _AUTHORS.items()}
+    series = {name: [day[f"corrected_by_{by}"] for day in report.days] for by, name in AUTHOR_WORDS.items()}
     if series := {name: counts for name, counts in series.items() if any(counts)}:
         yield ", ".join(f"{sum(counts):,} {name}" for name, counts in series.items()) + "."
         yield Plot("Corrections by day", plots.columns("Corrections by day", _day_labels(report), series))
@@ -138,7 +138,7 @@ def correction_card(correction: Row) -> Card:
         changed = [key for key in before | after if before.get(key) != after.get(key) and key != "confidence"]
         before, after = ({key: side.get(key) for key in changed or side} for side in (before, after))
     lines = {"input": correction["input"], "before": before, "after": after, "why": correction["reason"]}
-    heading = f"corrected {_AUTHORS[correction['corrected_by']]}"
+    heading = f"corrected {AUTHOR_WORDS[correction['corrected_by']]}"
     return Card(heading, correction["action_id"], [(name, _brief(value)) for name, value in lines.items()])
 
 

@@ -10,6 +10,8 @@ Author = Literal["stream", "auditor", "human"]
 AUTHOR_RANK: dict[Author, int] = {"stream": 0, "auditor": 1, "human": 2}
 """Of an action's corrections the highest rank holds, and within a rank the latest on the log."""
 
+AUTHOR_WORDS = {"auditor": "by a judge", "human": "by a reviewer", "stream": "by a user or a rule"}
+
 
 class Flag(Event):
     """A rule fired on an action."""

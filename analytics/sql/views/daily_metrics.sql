@@ -13,7 +13,7 @@ SELECT
     coalesce(sums['warned'], 0)::BIGINT AS warned,  -- Those that it warned about.
     coalesce(sums['blocked'], 0)::BIGINT AS blocked,  -- Those that it stopped.
     coalesce(sums['judged'], 0)::BIGINT AS judged,  -- Those on which a judge gave an opinion.
-    coalesce(sums['corrected_by_stream'], 0)::BIGINT AS corrected_by_stream,  -- Those corrected at once, on a user's word.
+    coalesce(sums['corrected_by_stream'], 0)::BIGINT AS corrected_by_stream,  -- Those corrected at once, by a user or a rule.
     coalesce(sums['corrected_by_auditor'], 0)::BIGINT AS corrected_by_auditor,  -- Those corrected by a judge.
     coalesce(sums['corrected_by_human'], 0)::BIGINT AS corrected_by_human,  -- Those corrected by a reviewer.
     coalesce(sums['reviews'], 0)::BIGINT AS reviews,  -- Those put to a person.
