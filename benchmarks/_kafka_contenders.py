@@ -11,7 +11,7 @@ import threading
 import time
 from pathlib import Path
 
-done = {"records": 0, "partitions": []}
+done = {"records": 0}
 
 
 def errata(servers, prefix):
@@ -21,7 +21,6 @@ def errata(servers, prefix):
 
     def count(inputs, _outputs):
         done["records"] += len(inputs)
-        done["partitions"] += [each.partition for each in inputs[-1:] if hasattr(each, "partition")]
 
     # The benchmark pauses workers while it loads the topic, which must not cost them their partitions.
     kafka = {"servers": servers, "prefix": prefix, "session_timeout_s": 300}
@@ -85,7 +84,6 @@ def quix(servers, prefix):
 def _report():
     for _ in sys.stdin:
         print(json.dumps({"cpu_s": time.process_time(), **done}), flush=True)
-        done["partitions"] = []
     os._exit(0)
 
 

@@ -80,16 +80,18 @@ def running(servers, name, count=1, python=sys.executable):
             stack.callback(worker.process.wait)
             stack.callback(worker.process.kill)
 
-        def all_are_working():
-            for worker in workers:
-                worker.ask()
+        def tick():
+            """Each worker's partitions, once all of them have some."""
+            before = [worker.ask()["records"] for worker in workers]
             home.log.append([Tick(id=secrets.token_hex(), time=NOON, partition=n) for n in partitions])
-            time.sleep(1)
-            replies = [worker.ask() for worker in workers]
-            return all(reply["records"] for reply in replies) and replies
+            goal = sum(before) + len(partitions)
+            wait_until(
+                lambda: sum(worker.ask()["records"] for worker in workers) >= goal, "ticks are handled"
+            )
+            shares = [worker.ask()["records"] - had for worker, had in zip(workers, before, strict=True)]
+            return all(shares) and shares
 
-        wait_until(all_are_working, "the workers have started")
-        yield home, workers, [len(set(reply["partitions"])) for reply in all_are_working()]
+        yield home, workers, wait_until(tick, "the workers have started")
 
 
 class Drain(NamedTuple):
