@@ -144,7 +144,8 @@ def _in_brief(item: reviews.OpenReview) -> dict[str, Any]:
     def answer(output: Any) -> str | None:
         if review.label_field is not None:
             return Classification(review.label_field).label_in(output)
-        return None if output is None else text_of(output)[:_CELL_CHARS]
+        date = output.get("resolved_date") if isinstance(output, dict) else None  # often what is in question
+        return None if output is None else (f"{date}: " * bool(date) + text_of(output))[:_CELL_CHARS]
 
     return item.row() | {
         "value": round(review.value, 2),
