@@ -27,11 +27,14 @@ FETCH_TIMEOUT_S = 0.5
 BROKER_WAIT_MS = 50
 
 
+class _WithoutProducer(BootStrategy):
+    enable_kafka_producer = False
+
+
 class BatchApp(faust.App):
     """Puts each fetch from `actions`, even an empty one, on `batches` as records by partition."""
 
-    class BootStrategy(BootStrategy):
-        enable_kafka_producer = False
+    BootStrategy = _WithoutProducer
 
     def __init__(
         self, settings: KafkaSettings, folder: Path, positions: Callable[[], dict[int, int]]
