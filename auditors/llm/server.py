@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -19,6 +19,7 @@ from errata.schemas.settings.judges import StartSettings
 
 HOST = "127.0.0.1"
 POLL_S = 0.2
+GROUP_END_S = 10
 LOG_TAIL_BYTES = 16_384
 
 
@@ -30,6 +31,7 @@ def started_server(model: str, start: StartSettings) -> Iterator[str]:
     command = [_find(program), *words, model, "--host", HOST, "--port", str(port), *start.args]
     keeper = [sys.executable, "-I", str(Path(__file__).with_name("keeper.py"))]
     with (
+        ExitStack() as afterwards,
         tempfile.TemporaryFile() as log,
         subprocess.Popen(
             keeper + command,
@@ -40,6 +42,7 @@ def started_server(model: str, start: StartSettings) -> Iterator[str]:
             process_group=0,
         ) as process,  # Leaving this closes stdin, and waits until the keeper has ended the server.
     ):
+        afterwards.callback(_await_end_of_group, process.pid)
         url = f"http://{HOST}:{port}"
         deadline = time.monotonic() + start.ready_timeout_s
         while not _is_healthy(url):
@@ -52,6 +55,15 @@ def started_server(model: str, start: StartSettings) -> Iterator[str]:
                 )
             time.sleep(POLL_S)
         yield f"{url}/v1"
+
+
+def _await_end_of_group(group: int) -> None:
+    """A killed engine takes a moment to give back its memory, which the next tier needs."""
+    deadline = time.monotonic() + GROUP_END_S
+    with suppress(ProcessLookupError, PermissionError):
+        while time.monotonic() < deadline:
+            os.killpg(group, 0)
+            time.sleep(POLL_S)
 
 
 def _find(program: str) -> str:
