@@ -42,7 +42,7 @@ def show_gate(visit: Viewer) -> Response:
 def halt_agent(visit: Decider, form: Form) -> Response:
     if "agent" not in form:
         raise BadMessage("Name the agent to halt.")
-    reason = Redactor(visit.home.settings.redaction).text(form.get("reason", f"Halted by {visit.name}."))
+    reason = Redactor(visit.home.settings.redaction).text(form.get("reason", "No reason given."))
     orders.halt(
         visit.home,
         form["agent"],

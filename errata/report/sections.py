@@ -196,7 +196,7 @@ def _accuracy_plots(report: Report) -> Iterator[Block]:
 def _judges(report: Report) -> Iterator[Block]:
     if (unjudged := report.overview["actions"] - report.overview["judged"]) > 0:
         yield (
-            f"No judge has checked {counted(unjudged, 'action')}. `errata audit` checks classifications; "
+            f"Not judged: {counted(unjudged, 'action')}. `errata audit` checks classifications; "
             "other actions need a language model, such as ERRATA_JUDGE=http://host:8000/v1."
         )
     records = [(row, proportion(row["checked_right"], row["checked"])) for row in report.judges]

@@ -111,7 +111,7 @@ def test_what_was_not_evaluated_never_passes_as_fine(cli, home):
     home.append([*(action() for _ in range(40)), audit_run(not_evaluated=7)])
     text = text_of(cli("report"))
     assert "No rule has seen 40 actions" in text
-    assert "No judge has checked 40 actions" in text
+    assert "Not judged: 40 actions" in text
     assert "A judge failed on 7 actions" in text
     assert "Safety score: not enough data" in text
 
