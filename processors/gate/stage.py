@@ -12,7 +12,7 @@ from errata.processors.gate.state import MAX_SESSIONS, GateState
 from errata.processors.gate.steps import Steps, advance, note_decision
 from errata.processors.recent import recall
 from errata.processors.stage import flag
-from errata.schemas.events.actions import Action
+from errata.schemas.events.actions import Action, session_key
 from errata.schemas.events.base import Event
 from errata.schemas.events.gate import GateDecision
 from errata.schemas.settings.gate import GateSettings
@@ -68,7 +68,7 @@ class GateStage:
             yield from advance(steps, action, review, review.effects or Effects())
 
     def _decided(self, state: GateStageState, decision: GateDecision) -> Iterable[Event]:
-        key = f"{decision.agent}\x1f{decision.session_id or ''}"
+        key = session_key(decision.agent, decision.session_id)
         session = state.gate.sessions.get(key)
         for past in session.history if session and not decision.allowed else ():
             if past.action_id == decision.action_id:
