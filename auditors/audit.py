@@ -5,14 +5,14 @@ from contextlib import AbstractContextManager, nullcontext
 from datetime import date
 from functools import partial
 
-from errata.auditors.cascade import Cascade, OpenTier
-from errata.auditors.casebook import Casebook
 from errata.auditors.judge import Judge
 from errata.auditors.llm import configured_tiers
-from errata.auditors.night import AuditSummary, Night
-from errata.auditors.settlement import hear_people, revisit, settle_day
+from errata.auditors.memory.casebook import Casebook
+from errata.auditors.night.cache import open_cache
+from errata.auditors.night.cascade import Cascade, OpenTier
+from errata.auditors.night.run import AuditSummary, Night
+from errata.auditors.night.settling import heed_people, revisit, settle_day
 from errata.auditors.verification.judges import open_cross_validating_tier, specialists
-from errata.auditors.workspace import open_workspace
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
 
@@ -33,14 +33,14 @@ def run_audit(
     `whole_days_only` leaves today alone, so that its first hours don't use up its review budget.
     `keep_going` is asked between opinions; it may block to pause. `tiers` replaces the configured models.
     """
-    with home.lock("audit", wait_s=0), open_workspace(home) as database:
+    with home.lock("audit", wait_s=0), open_cache(home) as database:
         home.sync(progress)
         night = Night(home, database, progress, keep_going)
-        night.docket.catch_up()
-        tasks = hear_people(night)
+        night.backlog.catch_up()
+        tasks = heed_people(night)
 
         cascade = Cascade(night, _openers(home, tiers), specialists(home))
-        days = [day] if day else night.docket.days(list(cascade.tiers), night.date)
+        days = [day] if day else night.backlog.days(list(cascade.tiers), night.date)
         days = [day for day in days if day < night.date or not whole_days_only]
         cascade.run(days)
 
@@ -52,13 +52,13 @@ def run_audit(
         for task in sorted(tasks) if day is None and keep_going() else []:
             revisit(night, task)
         home.append(night.records.changed(home.clock()))
-        night.docket.strike(days)
+        night.backlog.mark_done(days)
         return night.summary
 
 
 def forget_pruned(home: Home) -> None:
     """Drop from the memory the text of actions that the store no longer has. Hold the `audit` lock."""
-    with open_workspace(home) as database:
+    with open_cache(home) as database:
         casebook = Casebook(database, home.settings.audit)
         casebook.forget([id_ for id_ in casebook.agents_cases() if home.store.action(id_) is None])
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from errata.auditors.audit import run_audit
-from errata.auditors.embedder import Embedder, NoEmbedder
 from errata.auditors.learning import learn
+from errata.auditors.memory.embedder import Embedder, NoEmbedder
 from errata.auditors.reviews import open_reviews, resolve
 from errata.demo import coding, expenses, notes
 from errata.gate import Gate

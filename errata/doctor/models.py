@@ -4,8 +4,8 @@ import shutil
 from collections.abc import Iterator
 from contextlib import closing
 
-from errata.auditors.embedder import Embedder
 from errata.auditors.llm import ModelClient
+from errata.auditors.memory.embedder import Embedder
 from errata.doctor.finding import Finding, fail, ok, skipped, warn
 from errata.schemas.errors import ErrataError
 from errata.schemas.settings.judges import ModelSettings

@@ -42,7 +42,7 @@ def test_running_again_asks_and_adds_nothing(world, cache):
     if cache == "deleted":
         shutil.rmtree(world.home.path("audit"))
     elif cache == "damaged":
-        world.home.path("audit", "workspace.sqlite").write_bytes(b"not a database" * 999)
+        world.home.path("audit", "cache.sqlite").write_bytes(b"not a database" * 999)
     before = world.home.store.last_seq()
     world.audit(judge)
     world.audit(judge, day=date(2026, 1, 5))

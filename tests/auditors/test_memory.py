@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from huggingface_hub import hf_hub_download
 
-from errata.auditors import memory, reviews
-from errata.auditors.casebook import PastCase
-from errata.auditors.embedder import Embedder, NoEmbedder
+from errata.auditors import reviews
+from errata.auditors.memory import judge as memory
+from errata.auditors.memory.casebook import PastCase
+from errata.auditors.memory.embedder import Embedder, NoEmbedder
 from errata.pruning import prune
 from errata.schemas.events.actions import Action
 from errata.schemas.events.audit import JudgeRecord, Verdict

@@ -2,7 +2,7 @@
 
 import pytest
 
-from errata.auditors.embedder import Embedder, NoEmbedder
+from errata.auditors.memory.embedder import Embedder, NoEmbedder
 from errata.schemas.settings.audit import MemorySettings
 from tests.support.audit_world import World
 

@@ -38,7 +38,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from errata.auditors.audit import run_audit
-    from errata.auditors.trial_run import score_judges
+    from errata.auditors.scoring import score_judges
 
     settings, rejections = settings_of(args), Rejections()
     actions, labels = _read(args.files, settings, rejections)

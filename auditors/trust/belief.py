@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from errata.auditors.calibration import expit, logit
-from errata.auditors.trust import Standing
+from errata.auditors.trust.calibration import expit, logit
+from errata.auditors.trust.records import Standing
 from errata.schemas.events.audit import Verdict
 
 Chances = dict[str, float]

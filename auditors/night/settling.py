@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 
-from errata.auditors.bench import Ruling
-from errata.auditors.cascade import Cascade
 from errata.auditors.dossier import Dossier
-from errata.auditors.night import Night
-from errata.auditors.sessions import is_troubled, unread
+from errata.auditors.night.cascade import Cascade
+from errata.auditors.night.run import Night
+from errata.auditors.night.sessions import is_troubled, unread
+from errata.auditors.night.triage import Triage
 from errata.auditors.tasks import Task
-from errata.auditors.triage import Triage
+from errata.auditors.trust.rulings import Ruling
 from errata.auditors.voting import correction_confidence
 from errata.schemas.clock import from_micros
 from errata.schemas.events.audit import AuditRun, Sampled, Verdict
@@ -64,7 +64,7 @@ class DayAccount:
 
     def run(self, triage: Triage) -> AuditRun | None:
         """The day's account, unless it only repeats the last."""
-        night, counts, last = self._night, self._counts, self._night.docket.last_run(self._day)
+        night, counts, last = self._night, self._counts, self._night.backlog.last_run(self._day)
         is_new_work = (
             last is None or last.actions < counts["actions"] or last.tiers != list(self._cascade.tiers)
         )
@@ -101,12 +101,12 @@ def _repeats(run: AuditRun, last: AuditRun) -> bool:
     return run.model_dump(exclude=ignored) == last.model_dump(exclude=ignored)
 
 
-def hear_people(night: Night) -> set[Task]:
+def heed_people(night: Night) -> set[Task]:
     """Learn from people's decisions since the last audit, and give way to them. Returns their tasks."""
     tasks = set()
-    for page in night.docket.decided():
-        night.home.append(night.docket.precedents(page))
-        night.bench.learn(page)
+    for page in night.backlog.decided():
+        night.home.append(night.backlog.precedents(page))
+        night.arbiter.learn(page)
         # A user's word ranks below the audit's on the log, and a reviewer's "right" may race with it.
         for dossier in page:
             decision, correction = dossier.decision, dossier.correction
@@ -119,7 +119,7 @@ def hear_people(night: Night) -> set[Task]:
                 if (decision.correct or decision.expected is not None) and wanted != dossier.output:
                     _append(night, _withdrawals(night, dossier, decision.source, "A person said otherwise."))
         tasks |= {Task.of(dossier.action) for dossier in page}
-    night.docket.catch_up()
+    night.backlog.catch_up()
     return tasks
 
 
@@ -127,10 +127,10 @@ def settle_day(night: Night, cascade: Cascade, day: date) -> set[Task]:
     """Correct, queue and account for one day. Returns the tasks that it had."""
     triage, account = Triage(night, day), DayAccount(night, cascade, day)
     for page in night.pages(day):
-        night.bench.learn(page)  # first, so that a judge is held to how it did tonight
+        night.arbiter.learn(page)  # first, so that a judge is held to how it did tonight
         corrections = []
         for dossier in page:
-            ruling = night.bench.rule(dossier)
+            ruling = night.arbiter.rule(dossier)
             triage.consider(dossier, ruling)
             corrections += _apply(night, dossier, ruling)
             account.count(dossier)
@@ -162,7 +162,7 @@ def revisit(night: Night, task: Task) -> None:
         dossier = dossiers[opinion.case_id]
         verdict = night.verdict(dossier, memory, 0, opinion)
         dossier.events.append(verdict)
-        if corrections := _apply(night, dossier, night.bench.rule(dossier)):
+        if corrections := _apply(night, dossier, night.arbiter.rule(dossier)):
             events += [verdict, *corrections]
     _append(night, events)
 
@@ -176,7 +176,7 @@ def _apply(night: Night, dossier: Dossier, ruling: Ruling) -> list[Correction]:
     verdict, action = ruling.favoured, dossier.action
     if verdict is None or not ruling.overrules:
         return []
-    reported = night.bench.agent_confidence(dossier) if action.confidence is None else action.confidence
+    reported = night.arbiter.agent_confidence(dossier) if action.confidence is None else action.confidence
     backers = [v for v in dossier.answers() if (v.outcome, v.label) == (verdict.outcome, verdict.label)]
     evidence_count = len(backers) + sum(len(backer.evidence) for backer in backers)
     why = next(filter(None, (backer.reason for backer in reversed(backers))), "")

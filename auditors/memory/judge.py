@@ -10,9 +10,9 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from errata.auditors.casebook import Casebook, PastCase
-from errata.auditors.embedder import Embedder, NoEmbedder, Vectors
 from errata.auditors.judge import Case, Example, Opinion
+from errata.auditors.memory.casebook import Casebook, PastCase
+from errata.auditors.memory.embedder import Embedder, NoEmbedder, Vectors
 from errata.auditors.tasks import Task
 from errata.schemas.progress import Progress, silent
 from errata.schemas.settings.audit import MemorySettings

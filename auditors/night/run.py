@@ -6,14 +6,14 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from errata.auditors.bench import Bench
-from errata.auditors.casebook import Casebook
-from errata.auditors.cases import Questions
-from errata.auditors.docket import Docket
 from errata.auditors.dossier import Dossier, day_of, load_dossier, pages_of
 from errata.auditors.judge import Case, Judge, Opinion
-from errata.auditors.memory import MemoryJudge
-from errata.auditors.trust import Records
+from errata.auditors.memory.casebook import Casebook
+from errata.auditors.memory.judge import MemoryJudge
+from errata.auditors.night.backlog import Backlog
+from errata.auditors.night.questions import Questions
+from errata.auditors.trust.records import Records
+from errata.auditors.trust.rulings import Arbiter
 from errata.schemas.events.audit import Verdict
 from errata.schemas.progress import Progress
 from errata.streams.home import Home
@@ -48,9 +48,9 @@ class Night:
         self.date = day_of(home.clock(), home.settings.timezone)
         self.summary = AuditSummary()
         self.casebook = Casebook(database, settings)
-        self.docket = Docket(home, database, self.casebook)
-        self.records = Records(self.docket, settings.trust)
-        self.bench = Bench(self.casebook, self.records, settings)
+        self.backlog = Backlog(home, database, self.casebook)
+        self.records = Records(self.backlog, settings.trust)
+        self.arbiter = Arbiter(self.casebook, self.records, settings)
         self.memory = None
         if settings.memory.enabled:
             sure = home.settings.triggers.low_confidence_below
@@ -83,7 +83,7 @@ class Night:
 
     def verdict(self, dossier: Dossier, judge: Judge, tier: int, opinion: Opinion) -> Verdict:
         verdict = self.questions.verdict(dossier, judge, tier, opinion, self.home.clock())
-        return verdict.model_copy(update={"confidence": self.bench.calibrated(dossier, verdict)})
+        return verdict.model_copy(update={"confidence": self.arbiter.calibrated(dossier, verdict)})
 
     def is_news(self, dossier: Dossier, verdict: Verdict) -> bool:
         """A judge that fails again on the same night is recorded once."""

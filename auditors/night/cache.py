@@ -31,13 +31,13 @@ _TABLES = """
 
 
 @contextmanager
-def open_workspace(home: Home) -> Iterator[sqlite3.Connection]:
+def open_cache(home: Home) -> Iterator[sqlite3.Connection]:
     """Hold the `audit` lock while it is open."""
     audit = home.settings.audit
     declared = {name: agent.model_dump(include={"classifications"}) for name, agent in audit.agents.items()}
     memory = audit.memory.model_dump(mode="json", exclude={"revisit_days"})
     fingerprint = digest([_FORMAT_VERSION, home.store.identity, home.settings.timezone.key, declared, memory])
-    path = home.path("audit", "workspace.sqlite")
+    path = home.path("audit", "cache.sqlite")
     try:
         with closing(_connect(path, fingerprint)) as connection:
             yield connection

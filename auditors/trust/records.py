@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from statistics import NormalDist
 
-from errata.auditors import calibration
-from errata.auditors.casebook import ASSUMED_ACCURACY
-from errata.auditors.docket import AGENT, Docket
+from errata.auditors.memory.casebook import ASSUMED_ACCURACY
+from errata.auditors.night.backlog import AGENT, Backlog
 from errata.auditors.tasks import Task
+from errata.auditors.trust import calibration
 from errata.schemas.events.actions import Action
 from errata.schemas.events.audit import AgentRecord, JudgeRecord, Trial, Verdict
 from errata.schemas.events.base import derived_id
@@ -89,8 +89,8 @@ def since_decline(trials: Sequence[Trial]) -> Sequence[Trial]:
 class Records:
     """The records as of the last audit, with tonight's trials added."""
 
-    def __init__(self, docket: Docket, settings: TrustSettings) -> None:
-        self._docket = docket
+    def __init__(self, backlog: Backlog, settings: TrustSettings) -> None:
+        self._backlog = backlog
         self._settings = settings
         self._trials: dict[tuple[Task, str], list[Trial]] = {}
         self._tiers: dict[tuple[Task, str], int] = {}
@@ -138,12 +138,12 @@ class Records:
 
     def _trials_of(self, task: Task, judge: str) -> list[Trial]:
         if (task, judge) not in self._trials:
-            record = self._docket.record(task, judge)
+            record = self._backlog.record(task, judge)
             self._trials[task, judge] = record.trials if record else []
         return self._trials[task, judge]
 
     def _record(self, task: Task, judge: str, now: datetime) -> JudgeRecord | AgentRecord:
-        trials, earlier = self._trials[task, judge], self._docket.record(task, judge)
+        trials, earlier = self._trials[task, judge], self._backlog.record(task, judge)
         content = digest([(trial.action_id, trial.right, trial.by_person) for trial in trials])
         id_ = derived_id(earlier.id if earlier else "", "record", *task, judge, content)
         if judge == AGENT:

@@ -5,10 +5,10 @@ from datetime import datetime
 from functools import cache, lru_cache
 from typing import Any
 
-from errata.auditors.casebook import Casebook, Labelled
 from errata.auditors.dossier import Dossier
 from errata.auditors.judge import Case, Judge, Opinion, Step
-from errata.auditors.memory import MEMORY, MemoryJudge
+from errata.auditors.memory.casebook import Casebook, Labelled
+from errata.auditors.memory.judge import MEMORY, MemoryJudge
 from errata.auditors.tasks import Task
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.actions import Action

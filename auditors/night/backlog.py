@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from itertools import islice
 
-from errata.auditors.casebook import Casebook
 from errata.auditors.dossier import PAGE_ACTIONS, Dossier, day_of, load_dossier, pages_of
+from errata.auditors.memory.casebook import Casebook
 from errata.auditors.tasks import Task, text_of
 from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.audit import AgentRecord, AuditRun, JudgeRecord, Precedent, Resolution
@@ -27,7 +27,7 @@ _TRIM_AWAITED = (
 )
 
 
-class Docket:
+class Backlog:
     def __init__(self, home: Home, database: sqlite3.Connection, casebook: Casebook) -> None:
         self._home = home
         self._database = database
@@ -82,7 +82,7 @@ class Docket:
         record = self._home.store.get(row[0]) if row else None
         return record if isinstance(record, JudgeRecord | AgentRecord) else None
 
-    def strike(self, days: Sequence[date]) -> None:
+    def mark_done(self, days: Sequence[date]) -> None:
         """Mark these days and the decisions read as done, once all that follows from them is on the log."""
         with self._database as database:
             database.executemany("UPDATE days SET changed = 0 WHERE day = ?", [(str(day),) for day in days])

@@ -9,8 +9,8 @@ from itertools import chain, zip_longest
 
 from errata.auditors.dossier import Dossier
 from errata.auditors.judge import Case, Judge, Opinion
-from errata.auditors.night import Night
-from errata.auditors.sessions import is_troubled, session_verdict, unread
+from errata.auditors.night.run import Night
+from errata.auditors.night.sessions import is_troubled, session_verdict, unread
 from errata.auditors.tasks import Task
 from errata.schemas.events.base import derived_id
 from errata.schemas.events.findings import Flag

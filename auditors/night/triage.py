@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
-from errata.auditors.bench import Ruling
 from errata.auditors.dossier import Dossier
-from errata.auditors.night import Night
+from errata.auditors.night.run import Night
+from errata.auditors.trust.rulings import Ruling
 from errata.schemas.events.audit import PRIORITY_ORDER, Priority, Review, Unresolved
 from errata.schemas.events.base import derived_id
 from errata.schemas.events.findings import Flag

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from errata.auditors.belief import OTHER, Hearing, Voice, stated
-from errata.auditors.casebook import ASSUMED_ACCURACY, Casebook, Labelled
-from errata.auditors.docket import AGENT
 from errata.auditors.dossier import Dossier
+from errata.auditors.memory.casebook import ASSUMED_ACCURACY, Casebook, Labelled
+from errata.auditors.night.backlog import AGENT
 from errata.auditors.tasks import Task
-from errata.auditors.trust import Records
+from errata.auditors.trust.belief import OTHER, Hearing, Voice, stated
+from errata.auditors.trust.records import Records
 from errata.auditors.voting import auditor_wins
 from errata.schemas.events.actions import Feedback
 from errata.schemas.events.audit import Review, Trial, Verdict
@@ -37,7 +37,7 @@ class Ruling:
     choices: Sequence[str] = ()
 
 
-class Bench:
+class Arbiter:
     def __init__(self, casebook: Casebook, records: Records, settings: AuditSettings) -> None:
         self._casebook = casebook
         self._records = records

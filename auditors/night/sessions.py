@@ -1,9 +1,9 @@
 """Reading a flagged session as a whole, to name the step where it first went wrong."""
 
-from errata.auditors.cases import MAX_REASON_CHARS, MAX_SESSION_STEPS, OUTCOMES
 from errata.auditors.dossier import Dossier
 from errata.auditors.judge import Judge, Opinion
-from errata.auditors.night import Night
+from errata.auditors.night.questions import MAX_REASON_CHARS, MAX_SESSION_STEPS, OUTCOMES
+from errata.auditors.night.run import Night
 from errata.schemas.events.actions import Action
 from errata.schemas.events.audit import SessionVerdict
 from errata.schemas.events.base import derived_id

@@ -1,0 +1,1 @@
+"""One run of the audit: what is due, who is asked what, and what becomes of the answers."""

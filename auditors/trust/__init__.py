@@ -1,0 +1,1 @@
+"""How far each judge can be believed, and whether it may overrule the agent."""
