@@ -16,7 +16,9 @@ SHOWING = {
     "failed": "error IS NOT NULL",
     "corrected": "action_id IN (SELECT action_id FROM corrections WHERE status = 'applied')",
 }
-_SEARCHED = ("input", "output", "error", "action_type", "tool", "action_id", "session_id", "user_id")
+_SEARCHED = dict.fromkeys(("input", "output"), "json") | dict.fromkeys(
+    ("error", "action_type", "tool", "action_id", "session_id", "user_id"), "text"
+)
 _SESSIONS = """
     WITH listed AS (
         SELECT session_id, min(agent) AS agent, count(*) AS actions, count(error) AS failed,
@@ -55,13 +57,11 @@ def find_actions(snapshot: Snapshot, search: Search, paging: Paging) -> list[str
         if value:
             conditions.append(condition)
             values[name] = value
-    for number, word in enumerate(search.q.lower().split()[:MOST_WORDS]):
+    for number, word in enumerate(search.q.split()[:MOST_WORDS]):
         # Inputs and outputs are JSON, where a quote and a backslash are escaped.
         values |= {f"text{number}": word, f"json{number}": word.replace("\\", "\\\\").replace('"', '\\"')}
-        places = (
-            f"contains(lower({column}), ${'json' if column in ('input', 'output') else 'text'}{number})"
-            for column in _SEARCHED
-        )
+        # Matched literally and in any case, which is several times quicker than lowering each text.
+        places = (f"regexp_matches({column}, ${form}{number}, 'il')" for column, form in _SEARCHED.items())
         conditions.append(f"({' OR '.join(places)})")
     sql = f"""SELECT action_id FROM actions WHERE {" AND ".join(conditions)}
         ORDER BY "timestamp" DESC, action_id LIMIT $limit OFFSET $offset"""
