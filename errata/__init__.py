@@ -9,18 +9,33 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from errata.gate import Checker, Decision
     from errata.schemas.errors import ErrataError
-    from errata.sdk.client import Errata
-    from errata.sdk.span import Blocked
+    from errata.sdk.client import Corrections, Errata
+    from errata.sdk.outbox import Stats
+    from errata.sdk.running import Blocked, RunningAction
     from errata.verification import Verification, Verifier
 
-__all__ = ["Blocked", "Checker", "Decision", "Errata", "ErrataError", "Verification", "Verifier"]
+__all__ = [
+    "Blocked",
+    "Checker",
+    "Corrections",
+    "Decision",
+    "Errata",
+    "ErrataError",
+    "RunningAction",
+    "Stats",
+    "Verification",
+    "Verifier",
+]
 
 _MODULES = {
-    "Blocked": "errata.sdk.span",
+    "Blocked": "errata.sdk.running",
     "Checker": "errata.gate",
+    "Corrections": "errata.sdk.client",
     "Decision": "errata.gate",
     "Errata": "errata.sdk.client",
     "ErrataError": "errata.schemas.errors",
+    "RunningAction": "errata.sdk.running",
+    "Stats": "errata.sdk.outbox",
     "Verification": "errata.verification",
     "Verifier": "errata.verification",
 }

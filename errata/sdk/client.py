@@ -1,17 +1,18 @@
-"""The SDK's one class."""
+"""The SDK's client."""
 
 import os
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast, overload
 
-from errata.schemas.errors import Unavailable
-from errata.sdk.span import Span, running_action, tracked
+from errata.schemas.errors import ErrataError, Unavailable
+from errata.sdk.running import RunningAction, running_id
+from errata.sdk.tracking import tracked
 
 if TYPE_CHECKING:
     from errata.corrections import CorrectionPage
@@ -47,8 +48,10 @@ class Errata:
         from errata.sdk.channel import Channel
         from errata.sdk.destination import folder_for, settings_for
 
-        self.agent = agent
-        self._fields = {"agent": agent, **fields}
+        if not (isinstance(agent, str) and agent.strip()):
+            raise ErrataError(f"The first argument is the agent's name, such as 'router', and not {agent!r}.")
+        self.agent = agent.strip()  # as it is stored, or no correction would be found under it
+        self._fields = {"agent": self.agent, **fields}
         self._channel = Channel(folder_for(home), settings_for(config, url, kafka), token)
 
     def record(self, action_type: str, input: Any = None, output: Any = None, **fields: Any) -> str:
@@ -58,9 +61,11 @@ class Errata:
         self._channel.send(row)
         return cast(str, row["action_id"])
 
-    def action(self, action_type: str, input: Any = None, *, gate: bool = False, **fields: Any) -> Span:
+    def action(
+        self, action_type: str, input: Any = None, *, gate: bool = False, **fields: Any
+    ) -> RunningAction:
         """For `with` or `async with`. With `gate` it asks first, and may raise `Blocked`."""
-        return Span(self._channel, self._row(action_type, input, fields), gate)
+        return RunningAction(self._channel, self._row(action_type, input, fields), gate)
 
     @overload
     def track(self, action_type: F, /) -> F: ...
@@ -74,11 +79,11 @@ class Errata:
         def decorate(function: Any) -> Any:
             tool = getattr(function, "__name__", type(function).__name__)
 
-            def open_span(arguments: Any) -> Span:
+            def begin(arguments: Any) -> RunningAction:
                 given = {"tool": tool, "arguments": arguments} if action_type == "tool_call" else arguments
                 return self.action(action_type, given, gate=gate, **fields)
 
-            return tracked(function, open_span)
+            return tracked(function, begin)
 
         return decorate
 
@@ -172,7 +177,7 @@ class Errata:
             "timestamp": datetime.now(UTC).astimezone(),  # with its offset, from which "yesterday" is counted
             "action_type": action_type,
             "input": input,
-            "parent_id": running_action.get(),
+            "parent_id": running_id.get(),
             **self._fields,
             **(_session.get() or {}),
             **fields,
@@ -212,11 +217,15 @@ class Corrections:
                 await sleep(_POLL_S)
 
     def _next_page(self) -> "CorrectionPage | None":
-        with suppress(*([Unavailable] if self._follow else [])):
+        try:
             page = self._read(self.cursor)
-            if page.corrections:
-                return page
-            self.cursor = page.cursor
+        except Unavailable:
+            if self._follow:
+                return None
+            raise
+        if page.corrections:
+            return page
+        self.cursor = page.cursor
         return None
 
 

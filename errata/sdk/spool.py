@@ -56,10 +56,10 @@ class Spool:
         self._used_bytes += size
 
     def segments(self) -> list[str]:
-        """Oldest first."""
+        """Oldest first. None are found in a folder that is missing, or is another user's."""
         try:
             return sorted(name for name in os.listdir(self.folder) if name.endswith(SUFFIX))  # noqa: PTH208
-        except (FileNotFoundError, NotADirectoryError):
+        except OSError:
             return []
 
     def read(self, segment: str) -> list[bytes] | None:

@@ -33,7 +33,10 @@ class ToServer:
         from errata.gate import Decision
         from errata.schemas.events.gate import GateFinding
 
-        answer = self._value(self._connection.request("/v1/gate", orjson.dumps({**row, "recent": recent})))
+        reply = self._connection.request("/v1/gate", orjson.dumps({**row, "recent": recent}))
+        if reply.status == 413 and recent:  # better reviewed with less history than not at all
+            return self.check(row, recent[len(recent) // 2 + 1 :])
+        answer = self._value(reply)
         answer["findings"] = tuple(map(GateFinding.model_validate, answer["findings"]))
         return Decision(**{f.name: answer[f.name] for f in fields(Decision) if f.name in answer})
 

@@ -15,7 +15,26 @@ def as_json(row: Mapping[str, Any]) -> bytes:
     try:
         return orjson.dumps(row, _plain, _OPTIONS)
     except TypeError:
-        return orjson.dumps({name: _salvaged(value) for name, value in row.items()}, _plain, _OPTIONS)
+        return orjson.dumps({name: frozen(value) for name, value in row.items()})
+
+
+def frozen(value: Any) -> Any:
+    """A copy for `as_json`. One odd value, such as a list that holds itself, must not cost the action."""
+    with suppress(TypeError):
+        return orjson.Fragment(orjson.dumps(value, _plain, _OPTIONS))
+    with suppress(Exception):
+        from errata.schemas.limits import plain_json
+
+        return orjson.Fragment(plain_json(value, _DEEPEST)[1])
+    return f"<{type(value).__name__}, which JSON can't hold>"
+
+
+def described(error: BaseException) -> str:
+    """Never empty, though `str(TimeoutError())` is, since an empty error means success."""
+    try:
+        return f"{type(error).__name__}: {error}".removesuffix(": ")
+    except Exception:
+        return type(error).__name__
 
 
 def _plain(value: Any) -> Any:
@@ -25,15 +44,6 @@ def _plain(value: Any) -> Any:
         return list(value)
     if isinstance(value, bytes):
         return value.decode(errors="replace")
+    if isinstance(value, BaseException):
+        return described(value)
     return value.model_dump() if hasattr(value, "model_dump") else str(value)
-
-
-def _salvaged(value: Any) -> Any:
-    """One odd value, such as a list that holds itself, must not cost the whole action."""
-    from errata.schemas.limits import plain_json
-
-    with suppress(TypeError):
-        return orjson.Fragment(orjson.dumps(value, _plain, _OPTIONS))
-    with suppress(Exception):
-        return plain_json(value, _DEEPEST)[0]
-    return f"<{type(value).__name__}, which JSON can't hold>"

@@ -147,6 +147,29 @@ def test_a_block_keeps_its_first_input_its_error_and_its_children(local):
     assert (child.parent_id, after.parent_id, after.session_id) == (call.action_id, None, None)
 
 
+def test_an_error_or_output_is_kept_however_it_is_given(local):
+    local.client.record("t", error=TimeoutError())
+    with local.client.action("t") as action:
+        action.update(output={"text": "half"}, error=KeyError("lost"))
+    assert [(a.output, a.error) for a in local.events(Action)] == [
+        (None, "TimeoutError"),
+        ({"text": "half"}, "KeyError: 'lost'"),
+    ]
+
+
+def test_a_field_of_the_wrong_type_is_rejected_and_never_raised(local):
+    with local.client.action("t", resource_usage=12):
+        pass
+    assert "resource_usage" in local.events(DeadLetter)[0].reason
+
+
+def test_large_recent_actions_do_not_keep_the_gate_from_reviewing(start_server):
+    with Errata("coder", url=start_server(server={"body_bytes": 20_000}).url) as client:
+        for _ in range(6):
+            client.record("llm_call", {"messages": ["word " * 1_500]})
+        assert client.check("file_write", HARD_CODED).decision == "block"
+
+
 def test_the_decorator_keeps_each_kind_of_function(local):
     track = local.client.track
 
@@ -255,11 +278,12 @@ def test_no_value_raises_into_the_agent_or_costs_the_action(local):
         ({"kafka": "kafka://x"}, "host:port"),
         ({"url": "http://localhost", "kafka": "localhost"}, "either"),
         ({"config": "missing.yml"}, "missing.yml"),
+        ({"agent": " "}, "agent's name"),
     ],
 )
 def test_bad_settings_raise_at_once(options, cause):
     with pytest.raises(ErrataError, match=cause):
-        Errata("coder", **options)
+        Errata(**{"agent": "coder"} | options)
 
 
 def test_an_argument_wins_over_the_environment(home, monkeypatch):

@@ -173,9 +173,11 @@ def test_what_is_past_a_limit_is_counted_and_logged_once(limit, caplog):
     assert limit.replace(": {", ".").partition(":")[0] in message
 
 
-def test_without_a_disk_it_sends_from_memory(server):
+@pytest.mark.parametrize("obstacle", ["a-file", "a-loop"])  # the loop fails as another user's folder does
+def test_without_a_disk_it_sends_from_memory(server, obstacle):
     Path("a-file").touch()
-    with Errata("a", url=server.url, home="a-file/home") as client:
+    Path("a-loop").symlink_to("a-loop")
+    with Errata("a", url=server.url, home=f"{obstacle}/home") as client:
         client.record("t", 1)
         assert client.flush(60)
         server.stop()
