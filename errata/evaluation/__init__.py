@@ -1,1 +1,1 @@
-"""Scoring extraction and quality against labels."""
+"""What `errata eval` shares: reading labels, scoring against them, and the figures."""

@@ -1,11 +1,12 @@
 """How well an agent's dates, entities and pronouns match their labels."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 
-from errata.analytics.statistics import proportion
-from errata.evaluation.figures import Figure, bootstrap
+from errata.analytics.statistics import Estimate, wilson_bounds
+from errata.evaluation.figures import Figure
 from errata.evaluation.labelled import FEWEST_LABELS
 from errata.processors.verification.memory import Entity, entities_in, period_of
 from errata.processors.verification.words import words_of
@@ -16,6 +17,10 @@ WEIGHTS = {"dates_exact": 0.30, "entity_f1": 0.40, "pronouns_resolved": 0.15, "d
 TARGETS = {"dates_exact": 0.90, "entity_f1": 0.85}
 MAX_TYPES = 20
 
+_MEASURES = (
+    *("dates_exact", "dates_within_a_day", "dates_resolved", "pronouns_resolved"),
+    *("entity_precision", "entity_recall", "entity_f1"),
+)
 _PRONOUNS = ("he", "him", "his", "she", "her", "they", "them", "their")
 
 
@@ -47,27 +52,32 @@ def extraction_label(row: dict[str, Any]) -> dict[str, Any] | None:
 def extraction_figures(labelled: Sequence[tuple[Action, dict[str, Any]]]) -> Iterator[Figure]:
     tallies = [_tally(action, expected) for action, expected in labelled]
     chances = sum((tally.chances for tally in tallies), Counter[str]())
-    for name in ("dates_exact", "dates_within_a_day", "dates_resolved", "pronouns_resolved"):
-        hits = sum(tally.hits[name] for tally in tallies)
-        yield Figure(name, proportion(hits, chances[name]), TARGETS.get(name), fewest=FEWEST_LABELS)
     by_type = [name for name, _ in chances.most_common() if name.startswith("entity_f1:")][:MAX_TYPES]
-    for name in ("entity_precision", "entity_recall", "entity_f1", *sorted(by_type)):
-        # Resampled by memory, since the entities of one text stand or fall together.
-        pairs = [(tally.hits[name], tally.chances[name]) for tally in tallies if tally.chances[name]]
-        yield Figure(name, bootstrap(pairs, _share), TARGETS.get(name), fewest=FEWEST_LABELS)
-    parts = [[(tally.hits[name], tally.chances[name]) for name in WEIGHTS] for tally in tallies]
-    yield Figure("overall", bootstrap([part for part in parts if any(n for _, n in part)], _overall))
+    shares = {name: _share(name, tallies) for name in (*_MEASURES, *sorted(by_type))}
+    for name, share in shares.items():
+        yield Figure(name, share, TARGETS.get(name), fewest=FEWEST_LABELS)
+    memories = sum(any(tally.chances[name] for name in WEIGHTS) for tally in tallies)
+    yield Figure("overall", _overall(shares, memories))
 
 
-def _share(pairs: Sequence[tuple[int, int]]) -> float:
-    return sum(hits for hits, _ in pairs) / sum(chances for _, chances in pairs)
+def _share(measure: str, tallies: Sequence[Tally]) -> Estimate | None:
+    """The entities of one text stand or fall together, so the interval counts memories (by Kish's size)."""
+    chances = [tally.chances[measure] for tally in tallies if tally.chances[measure]]
+    if not chances:
+        return None
+    share = sum(tally.hits[measure] for tally in tallies) / sum(chances)
+    effective_size = sum(chances) ** 2 / sum(count**2 for count in chances)
+    return Estimate(share, *wilson_bounds(share, effective_size), len(chances))
 
 
-def _overall(memories: Sequence[list[tuple[int, int]]]) -> float:
-    """A part that the labels don't cover is left out, and the other weights grow to fill its place."""
-    parts = zip(WEIGHTS.values(), zip(*memories, strict=True), strict=True)
-    covered = [(weight, _share(pairs)) for weight, pairs in parts if any(n for _, n in pairs)]
-    return sum(weight * share for weight, share in covered) / sum(weight for weight, _ in covered)
+def _overall(shares: Mapping[str, Estimate | None], memories: int) -> Estimate | None:
+    """The weighted mean of the parts that the labels cover, and of their bounds, as if they err together."""
+    covered = [(share, weight) for name, weight in WEIGHTS.items() if (share := shares[name])]
+    if not covered:
+        return None
+    columns = zip(*((share.value, share.low, share.high) for share, _ in covered), strict=True)
+    value, low, high = (fmean(column, [weight for _, weight in covered]) for column in columns)
+    return Estimate(value, low, high, memories)
 
 
 def _tally(action: Action, expected: dict[str, Any]) -> Tally:

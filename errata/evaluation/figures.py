@@ -39,7 +39,8 @@ class Figure:
 
     def as_row(self) -> dict[str, Any]:
         found = self.estimate
-        has_interval = found is not None and found.n > 1
+        # Resampling values that are all alike gives no width, which is not the same as being sure.
+        has_interval = found is not None and found.low < found.high
         return {
             "measure": self.name,
             "value": round(found.value, 4) if found else None,

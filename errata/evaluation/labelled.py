@@ -1,8 +1,9 @@
-"""Memories with their labels, from files. A label is on its action's row, or on a row with its id."""
+"""Actions with their labels, from files. A label is on its action's row, or on a row with its id."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from errata.files.events import events_of
 from errata.files.rows import Row, read_rows
@@ -14,7 +15,23 @@ from errata.schemas.settings import Settings
 Label = TypeVar("Label")
 
 FEWEST_LABELS = 30
-MAX_ROWS = 50_000
+MAX_ROWS = 200_000
+
+_LABEL_KEYS = ("expected", "correct", "ratings")
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled(Generic[Label]):
+    actions: list[Action]
+    """All of them, with their labels taken off and without feedback: either would give the answers away."""
+    labels: dict[str, Label]
+    """By action id."""
+
+    def memories(self) -> list[tuple[Action, Label]]:
+        found = {
+            a.action_id: a for a in self.actions if a.action_type == "memory_write" and a.phase == "completed"
+        }
+        return [(found[action_id], label) for action_id, label in self.labels.items() if action_id in found]
 
 
 def read_labelled(
@@ -22,8 +39,8 @@ def read_labelled(
     settings: Settings,
     label_in: Callable[[dict[str, Any]], Label | None],
     reject: Callable[[DeadLetter], None],
-) -> tuple[list[tuple[Action, Label]], int]:
-    """Also counts the labels that name no memory. `label_in` raises `BadMessage` for a bad label."""
+) -> Labelled[Label]:
+    """`label_in` finds a row's label, and raises `BadMessage` for a bad one."""
     labels: dict[str, Label] = {}
 
     def action_rows() -> Iterator[Row]:
@@ -42,13 +59,13 @@ def read_labelled(
             if label is not None:
                 labels[action_id] = label
             if label is None or "action_type" in row.value or "action_id" not in row.value:
-                yield row._replace(value=row.value | {"action_id": action_id})
+                unlabelled = {key: value for key, value in row.value.items() if key not in _LABEL_KEYS}
+                yield row._replace(value=unlabelled | {"action_id": action_id})
 
-    memories = {}
+    actions = []
     for event in events_of(action_rows(), settings):
         if isinstance(event, DeadLetter):
             reject(event)
-        elif isinstance(event, Action) and event.action_type == "memory_write" and event.phase == "completed":
-            memories[event.action_id] = event
-    pairs = [(memories[action_id], label) for action_id, label in labels.items() if action_id in memories]
-    return pairs, len(labels) - len(pairs)
+        elif isinstance(event, Action):
+            actions.append(event)
+    return Labelled(actions, labels)

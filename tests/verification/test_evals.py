@@ -41,6 +41,13 @@ def test_extraction_is_scored_by_the_stated_formula(cli, jsonl):
     assert (done.status, "1 labels name no memory_write" in done.err) == (0, True)
 
 
+def test_a_few_perfect_memories_leave_room_for_doubt(cli, jsonl):
+    rows = [memory_row("I ran") | {"expected": {"entities": [entity("I", "ines")]}} for _ in range(5)]
+    found = figures(cli("eval", "extraction", jsonl(rows), "--format", "jsonl"))
+    for name in ("entity_f1", "overall"):
+        assert [found[name][key] for key in ("value", "low", "high", "n")] == [1, 0.5655, 1, 5]
+
+
 @pytest.mark.parametrize(
     ("subject", "good", "bad"),
     [
@@ -48,6 +55,7 @@ def test_extraction_is_scored_by_the_stated_formula(cli, jsonl):
         ("extraction", {"expected": {"entities": []}}, {"expected": {"resolved_date": "soon"}}),
         ("extraction", {"expected": {"entities": []}}, {"expected": {"entities": [{"value": "x"}]}}),
         ("quality", {"expected": {"quality_score": 3}}, {"ratings": [4, 6]}),
+        ("judge", {"correct": True}, {"correct": "yes"}),
     ],
 )
 def test_a_bad_label_is_named_by_its_line_and_no_label_is_an_error(cli, jsonl, subject, good, bad):
@@ -81,7 +89,7 @@ def test_a_saved_calibration_is_used_by_later_scores(cli, jsonl, tmp_path, setti
         path.write_text(settings)
     before = figures(cli("eval", "quality", labels, "--save", "--format", "jsonl"))
     after = figures(cli("eval", "quality", labels, "--format", "jsonl"))
-    assert before["mean_error"]["status"] == "missed"
+    assert (before["mean_error"]["status"], after["mean_error"]["high"]) == ("missed", None)
     assert before["refitted_mean_error"]["value"] == after["mean_error"]["value"] == 0
     assert (after["pearson"]["status"], after["spearman"]["value"], after["rater_agreement"]["value"]) == (
         "met",

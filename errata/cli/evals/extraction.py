@@ -23,12 +23,13 @@ def run(args: Namespace) -> int:
     from errata.evaluation.labelled import read_labelled
 
     rejections = Rejections()
-    labelled, unmatched = read_labelled(args.files, settings_of(args), extraction_label, rejections)
+    given = read_labelled(args.files, settings_of(args), extraction_label, rejections)
+    labelled = given.memories()
     if not any(label.keys() & {"resolved_date", "entities"} for _, label in labelled):
         raise ErrataError(
             "No memory_write has a label. Give each `expected`, with resolved_date or entities."
         )
-    if unmatched:
+    if unmatched := len(given.labels) - len(labelled):
         say(f"{unmatched:,} labels name no memory_write in these files.")
     print_rows((figure.as_row() for figure in extraction_figures(labelled)), args.format)
     return 1 if rejections.count else 0

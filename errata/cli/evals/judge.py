@@ -17,18 +17,11 @@ from errata.cli.commands.audit import warn
 from errata.cli.context import settings_of
 from errata.cli.files import Rejections, add_files
 from errata.cli.output import ProgressLine, add_format, print_rows, say
-from errata.files.events import events_of
-from errata.files.rows import Row, read_rows
-from errata.schemas.errors import ErrataError
+from errata.schemas.errors import BadMessage, ErrataError
 from errata.schemas.events.actions import Action
-from errata.schemas.events.delivery import DeadLetter
 from errata.schemas.jsons import merge_patch
-from errata.schemas.settings import Settings
 from errata.schemas.settings.kafka import KafkaSettings
 from errata.streams.home import Home
-
-MAX_ROWS = 200_000
-_LABEL_KEYS = ("expected", "correct")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -39,9 +32,11 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from errata.auditors.audit import run_audit
     from errata.auditors.scoring import score_judges
+    from errata.evaluation.labelled import read_labelled
 
     settings, rejections = settings_of(args), Rejections()
-    actions, labels = _read(args.files, settings, rejections)
+    given = read_labelled(args.files, settings, _label_in, rejections)
+    actions, labels = given.actions, given.labels
     answers = {a.action_id: _answer(a, labels[a.action_id]) for a in actions if a.action_id in labels}
     if not answers:
         raise ErrataError(
@@ -60,33 +55,11 @@ def run(args: Namespace) -> int:
     return 1 if rejections.count else 0
 
 
-def _read(
-    paths: list[Path], settings: Settings, rejections: Rejections
-) -> tuple[list[Action], dict[str, dict[str, Any]]]:
-    labels: dict[str, dict[str, Any]] = {}
-    rows: list[Row] = []
-    for row in read_rows(paths, settings.limits):
-        value = row.value if isinstance(row.value, dict) else {}
-        label = {key: value[key] for key in _LABEL_KEYS if value.get(key) is not None}
-        action_id = str(value.get("action_id") or f"{row.source}:{row.line}")
-        if not isinstance(label.get("correct", True), bool):
-            rows.append(row._replace(problem="`correct` must be true or false"))
-        elif not label or "feedback_on" in value:
-            rows.append(row)
-        else:
-            labels[action_id] = label
-            if "action_type" in value or "action_id" not in value:
-                unlabelled = {key: item for key, item in value.items() if key not in _LABEL_KEYS}
-                rows.append(row._replace(value=unlabelled | {"action_id": action_id}))
-        if max(len(rows), len(labels)) > MAX_ROWS:
-            raise ErrataError(f"There are more than {MAX_ROWS:,} rows. Score a sample of them.")
-    actions = []
-    for event in events_of(rows, settings):
-        if isinstance(event, DeadLetter):
-            rejections(event)
-        elif isinstance(event, Action):  # feedback would give the answers away
-            actions.append(event)
-    return actions, labels
+def _label_in(row: dict[str, Any]) -> dict[str, Any] | None:
+    label = {key: row[key] for key in ("expected", "correct") if row.get(key) is not None}
+    if not isinstance(label.get("correct", True), bool):
+        raise BadMessage("`correct` must be true or false")
+    return label or None
 
 
 def _answer(action: Action, label: dict[str, Any]) -> tuple[bool, Any]:

@@ -29,10 +29,11 @@ def run(args: Namespace) -> int:
     from errata.verification import Verifier
 
     settings, rejections = settings_of(args), Rejections()
-    labelled, unmatched = read_labelled(args.files, settings, ratings_in, rejections)
+    given = read_labelled(args.files, settings, ratings_in, rejections)
+    labelled = given.memories()
     if not labelled:
         raise ErrataError("No memory_write has a rating. Give each `ratings`, such as [4, 5].")
-    if unmatched:
+    if unmatched := len(given.labels) - len(labelled):
         say(f"{unmatched:,} ratings name no memory_write in these files.")
     uncalibrated = settings.verification.model_copy(update={"quality_calibration": None})
     verifier = Verifier(settings.model_copy(update={"verification": uncalibrated}))
