@@ -23,19 +23,14 @@ __all__ = ["Finding", "Verification", "Verifier"]
 class Verifier:
     """Stores nothing, but keeps what it has seen as each user's history. Threads may share one.
 
-    Without `settings` it reads the settings file. `entailment` adds a model's doubt about answers:
-    see `errata.auditors.verification.entailment.load_entailment`.
+    Without `settings` it reads the settings file. With `entailment=True`, the model of the `nli` extra
+    also reads each answer, if it is installed and enabled. A function there stands in for that model.
     """
 
-    def __init__(
-        self,
-        settings: Settings | None = None,
-        *,
-        entailment: Entailment | None = None,
-    ) -> None:
+    def __init__(self, settings: Settings | None = None, *, entailment: bool | Entailment = False) -> None:
         self._settings = settings or load_settings()
         self._intake = Intake(self._settings)
-        self._entailment = entailment
+        self._entailment = _installed_model(self._settings) if entailment is True else entailment or None
         self._history = History()
         self._lock = threading.Lock()
 
@@ -74,10 +69,7 @@ class Verifier:
         if action.action_type == "answer":
             return verify_answer(action, settings, self._entailment)
         with self._lock:
-            verification, digest = verify_memory(Memory(action, settings), self._history)
-            if digest:
-                self._history.add(digest, settings.history_memories)
-        return verification
+            return verify_memory(Memory(action, settings), self._history, settings.history_memories)
 
     def _parsed(self, action: Mapping[str, Any] | Action) -> Action:
         if isinstance(action, Action):
@@ -87,3 +79,9 @@ class Verifier:
         if not isinstance(event, Action):
             raise BadMessage("it is feedback, and only an action can be verified")
         return event
+
+
+def _installed_model(settings: Settings) -> Entailment | None:
+    from errata.auditors.verification.entailment import load_entailment
+
+    return load_entailment(settings.verification.entailment)

@@ -1,12 +1,14 @@
 """A user's memories against each other, across agents. The stream sees only one partition's."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from errata.auditors.judge import Case, Opinion
 from errata.processors.verification.history import History
 from errata.processors.verification.memories import verify_memory
 from errata.processors.verification.memory import Memory
+from errata.processors.verification.stage import why_unverifiable
 from errata.schemas.events.actions import Action
 from errata.streams.home import Home
 
@@ -32,8 +34,7 @@ class HistoryJudge:
         for case, action in sorted(((c, a) for c, a in found if a), key=lambda pair: pair[1].time):
             if action.action_id not in self._opinions:
                 self._read_past(action.time)
-            opinion = self._opinions.pop(action.action_id)
-            yield Opinion(case.id, opinion.stance, opinion.confidence, reason=opinion.reason)
+            yield replace(self._opinions.pop(action.action_id), case_id=case.id)
 
     def _read_past(self, time: datetime) -> None:
         start = time - timedelta(self._settings.history_days)
@@ -50,9 +51,9 @@ class HistoryJudge:
                     self._opinions[action.action_id] = opinion
 
     def _take(self, action: Action) -> Opinion:
-        verification, digest = verify_memory(Memory(action, self._settings), self._history)
-        if digest:
-            self._history.add(digest, MAX_MEMORIES)
+        if reason := why_unverifiable(action):
+            return Opinion("", "not_evaluated", reason=f"Not compared: {reason}.")
+        verification = verify_memory(Memory(action, self._settings), self._history, MAX_MEMORIES)
         if RULE in verification.not_evaluated:
             return Opinion("", "not_evaluated", reason=f"Not compared: {verification.not_evaluated[RULE]}.")
         for finding in verification.findings:

@@ -1,1 +1,1 @@
-"""Pure checks of what agents say and remember. `checks.verify` runs them all."""
+"""Pure checks of what agents say (start at `grounding`) and remember (start at `memories`)."""

@@ -40,8 +40,8 @@ _NEED_ENGLISH = (
 _NEED_TEXT = (*_NEED_ENGLISH, "entity_invention", "context_mixing")
 
 
-def verify_memory(memory: Memory, history: History) -> tuple[Verification, Remembered | None]:
-    """Also gives what the history should keep of it. The caller decides whether it does."""
+def verify_memory(memory: Memory, history: History, max_history: int) -> Verification:
+    """The memory then joins the `history`, which keeps its latest `max_history`."""
     skipped = _not_evaluated(memory)
     findings = [*check_schema(memory), *check_resolutions(memory)]
     digest = None
@@ -53,8 +53,9 @@ def verify_memory(memory: Memory, history: History) -> tuple[Verification, Remem
         if memory.is_english:
             findings += [*check_dates(memory), *check_certainty(memory), *_check_reversals(memory)]
             findings += check_history(memory, digest, related)
+        history.add(digest, max_history)
     findings = [finding for finding in findings if finding.rule not in memory.settings.disabled]
-    verification = Verification(
+    return Verification(
         action_id=memory.action.action_id,
         findings=tuple(findings[:MAX_FINDINGS]),
         hallucination_score=1.0 - prod(1 - f.confidence for f in findings if f.rule in HALLUCINATIONS),
@@ -67,7 +68,6 @@ def verify_memory(memory: Memory, history: History) -> tuple[Verification, Remem
         evaluated=digest is not None,
         correction=_correction(memory, findings) or None,
     )
-    return verification, digest
 
 
 def _not_evaluated(memory: Memory) -> dict[str, str]:

@@ -39,9 +39,8 @@ class VerificationStage:
         if event.action_type == "answer":
             verification = verify_answer(event, self._settings)
         else:
-            verification, digest = verify_memory(Memory(event, self._settings), state)
-            if digest:
-                state.add(digest, self._settings.history_memories)
+            memory = Memory(event, self._settings)
+            verification = verify_memory(memory, state, self._settings.history_memories)
         yield from self._events(event, verification)
 
     def _events(self, action: Action, verification: Verification) -> Iterator[Event]:

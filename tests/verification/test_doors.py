@@ -82,6 +82,7 @@ def test_the_audit_finds_a_conflict_across_agents_and_days(cli, jsonl, home):
     earlier = [
         memory_row("I am allergic to nuts", agent="doctor", time=TUESDAY),
         memory_row("I like jazz", agent="doctor", time="2026-02-10T12:00:00Z"),
+        memory_row("I like jazz", time=TUESDAY) | {"output": None, "error": "It was never stored."},
     ]
     cli("run", jsonl(earlier, "earlier.jsonl"))
     cli("run", jsonl(rows))

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.nli
 CONTEXT = ["The museum is open on Sundays. Admission is free for children. The cafe is on the top floor."]
 ROWS = [
     answer_row("Admission is free for children.", CONTEXT),
-    answer_row("The museum is closed on Sundays.", CONTEXT),
+    answer_row("The cafe is on the ground floor.", CONTEXT),
     answer_row("Admission is free.", None),
 ]
 

@@ -35,14 +35,13 @@ def run(args: Namespace) -> int:
 
 
 def _verify(args: Namespace, outcomes: Counter[str], reject: Rejections) -> Iterator[dict[str, Any]]:
-    from errata.auditors.verification.entailment import load_entailment
     from errata.files.events import read_events
     from errata.schemas.events.actions import Action
     from errata.schemas.events.delivery import DeadLetter
     from errata.verification import Verifier
 
     settings, progress = settings_of(args), ProgressLine()
-    verifier = Verifier(settings, entailment=load_entailment(settings.verification.entailment))
+    verifier = Verifier(settings, entailment=True)
     for event in read_events(args.files, settings):
         if isinstance(event, DeadLetter):
             reject(event)
