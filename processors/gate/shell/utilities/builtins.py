@@ -1,0 +1,74 @@
+"""The shell's own commands: its folder, its variables, and what it prints."""
+
+import re
+
+from errata.processors.gate.effects import UNKNOWN, Command
+from errata.processors.gate.machine import Machine
+from errata.processors.gate.shell.utilities.registry import utility
+from errata.processors.gate.shell.words import unescape
+
+_FORMAT = re.compile(r"%[-\d.]*[sbdq]")
+
+
+@utility("cd pushd set-location")
+def _cd(machine: Machine, command: Command) -> str:
+    before = machine.cwd
+    back = machine.variables.get("OLDPWD", before) if "-" in command.args else "~"
+    machine.change_folder(command.operands[0] if command.operands else back)
+    machine.variables["OLDPWD"] = before
+    return ""
+
+
+@utility("popd")
+def _popd(machine: Machine, _: Command) -> str | None:
+    return _cd(machine, Command("cd", ("-",)))
+
+
+@utility("pwd")
+def _pwd(machine: Machine, _: Command) -> str:
+    return machine.cwd
+
+
+@utility("mktemp")
+def _mktemp(_: Machine, __: Command) -> str:
+    return "/tmp/mktemp"
+
+
+@utility("true : false")
+def _silent(_: Machine, __: Command) -> str:
+    return ""
+
+
+@utility("which realpath readlink pgrep pidof")
+def _same_path(_: Machine, command: Command) -> str | None:
+    return command.operands[-1] if command.operands else None
+
+
+@utility("read")
+def _read_line(machine: Machine, command: Command) -> str:
+    machine.variables |= dict.fromkeys(command.operands, command.stdin.partition("\n")[0] or UNKNOWN)
+    return ""
+
+
+@utility("alias")
+def _alias(machine: Machine, command: Command) -> str:
+    for name, _, meaning in (operand.partition("=") for operand in command.operands):
+        machine.variables[f"alias {name}"] = meaning
+    return ""
+
+
+@utility("echo")
+def _echo(_: Machine, command: Command) -> str:
+    has_option = command.args[:1] in (("-e",), ("-n",), ("-ne",), ("-en",))
+    text = " ".join(command.args[has_option:]) + "\n"
+    return unescape(text) if has_option and "e" in command.args[0] else text
+
+
+@utility("printf")
+def _printf(machine: Machine, command: Command) -> str:
+    form, *values = [arg for arg in command.args if arg != "--"] or [""]
+    form, remaining = unescape(form), iter(values)
+    slots = len(_FORMAT.findall(form))
+    turns = max(1, -(-len(values) // slots)) if slots else 1
+    machine.spend(turns * len(form))
+    return _FORMAT.sub(lambda _: next(remaining, ""), form * turns)
