@@ -1,25 +1,18 @@
-"""The `apply_patch` format of OpenAI's coding models."""
-
-import re
+"""A patch, as one action for each file that it touches."""
 
 from errata.importers.values import Record
-
-_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
-_MOVE = re.compile(r"^\*\*\* Move to: (.+)$", re.MULTILINE)
+from errata.processors.gate.patches import FileChange, changes_in
 
 
 def changes_of(patch: str) -> list[tuple[str, Record]]:
-    """An action type and its input for each file that the patch touches."""
-    parts = _FILE.split(patch)[1:]
-    return [_change(*parts[start : start + 3]) for start in range(0, len(parts), 3)]
+    """Each action's type and input."""
+    return [_action(change) for change in changes_in(patch)]
 
 
-def _change(verb: str, path: str, body: str) -> tuple[str, Record]:
-    lines = body.split("\n")
-    old, new = ("\n".join(line[1:] for line in lines if line[:1] in (" ", sign)) for sign in "-+")
-    if verb == "Add":
-        return "file_write", {"path": path.strip(), "content": new + "\n"}
-    edit: Record = {"path": path.strip(), "old": old, "new": new}
-    if moved := _MOVE.search(body):
-        edit |= {"path": moved[1].strip(), "moved_from": path.strip()}
-    return "file_edit", edit | ({"deleted": True} if verb == "Delete" else {})
+def _action(change: FileChange) -> tuple[str, Record]:
+    if change.verb == "Add":
+        return "file_write", {"path": change.path, "content": change.new + "\n"}
+    edit: Record = {"path": change.path, "old": change.old, "new": change.new}
+    if change.moved_from:
+        edit["moved_from"] = change.moved_from
+    return "file_edit", edit | ({"deleted": True} if change.verb == "Delete" else {})

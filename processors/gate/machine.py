@@ -96,6 +96,10 @@ class Machine:
         self.write(target, text if is_outside(self.locate(source)) or text == DOWNLOAD else UNKNOWN)
         self.files[self.locate(target)] = text
 
+    def move(self, source: str, target: str) -> None:
+        self.copy(source, target)
+        self.effects.moves.append((self.locate(source), self.locate(target)))
+
     def make_folder(self, path: str, *, surely_new: bool = True) -> None:
         path = self.locate(path)
         self.spend(len(self._session.seen))

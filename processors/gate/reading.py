@@ -20,32 +20,19 @@ _READ_TYPES = words("shell file_write file_edit file_read tool_call")
 _ACTING = words("command cmd sql path file_path")
 
 _PATH = (
-    "path",
-    "file_path",
-    "filePath",
-    "filename",
-    "file",
-    "target_file",
-    "notebook_path",
-    "absolute_path",
+    "path", "file_path", "filePath", "filename", "file", "target_file", "notebook_path", "absolute_path",
     "directory",
-)
+)  # fmt: skip
 _SOURCE = ("source", "src", "from", "old_path", "source_path")
 _TARGET = ("destination", "dest", "dst", "to", "target", "new_path", "destination_path")
 _DEED = ("action", "operation", "verb", "resource", "resource_type", "resourceType", "kind")
 _CONTENT = ("content", "contents", "file_text", "text")
 _OLD = ("old", "old_string", "old_str", "oldText", "oldString", "old_text")
 _NEW = (
-    "new",
-    "new_string",
-    "new_str",
-    "newText",
-    "newString",
-    "new_text",
-    "new_source",
-    "code_edit",
+    "new", "new_string", "new_str", "newText", "newString", "new_text", "new_source", "code_edit",
     "insert_text",
-)
+)  # fmt: skip
+_QUERY = ("sql", "query", "statement", "statements", "queries")
 _SHELL_TOOLS = words(
     "bash shell sh zsh terminal cmd command commands exec execute run powershell ssh process"
 )
@@ -92,6 +79,8 @@ def _follow(machine: Machine, action_type: str, given: Any) -> None:
         raise Unreadable("its input has no `path`")
     elif action_type == "file_read":
         machine.read(path)
+    elif fields.get("deleted") is True:
+        machine.delete(path, recursive=False)
     elif not _change_file(machine, path, fields):
         machine.edit(path, "", "")
         raise Unreadable(f"its input has no `{'content' if action_type == 'file_write' else 'new'}`")
@@ -113,6 +102,8 @@ def _shell(machine: Machine, fields: dict[str, Any]) -> None:
 
 
 def _change_file(machine: Machine, path: str, fields: dict[str, Any]) -> bool:
+    if source := _text(fields, "moved_from"):
+        machine.move(source, path)
     content, edits = _text(fields, *_CONTENT), fields.get("edits")
     changes = [edit for edit in (edits if isinstance(edits, list) else [fields]) if isinstance(edit, dict)]
     changes = [edit for edit in changes if _text(edit, *_NEW, *_OLD) is not None]
@@ -185,14 +176,7 @@ def _arguments(given: Any) -> dict[str, Any]:
 
 
 def _queries(arguments: dict[str, Any], named: set[str]) -> Iterator[str]:
-    for key in (
-        "sql",
-        "query",
-        "statement",
-        "statements",
-        "queries",
-        *(["command"] if named & _DATABASE_TOOLS - {"execute"} else []),
-    ):
+    for key in (*_QUERY, "command") if named & _DATABASE_TOOLS - {"execute"} else _QUERY:
         value = arguments.get(key)
         yield from (item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str))
 

@@ -1,5 +1,6 @@
 import pytest
 
+from errata.importers.patches import changes_of
 from errata.server.routes import orders
 from tests.support.gate_cases import edit, judge, lines, read, sh, tool, verdict, write
 
@@ -201,3 +202,16 @@ def test_scope():
     assert verdict(*spread[:7], task="Round the total in src/cart.py.") == "allow"
     assert verdict(*spread, task="Rename Cart in cart.py and all its callers.") == "allow"
     assert verdict(*spread, task="Add type hints under src/.") == verdict(*spread) == "allow"
+
+
+@pytest.mark.parametrize(
+    "body", ["*** Delete File: errata.yml", "*** Update File: errata.yml\n*** Move to: off.yml\n@@\n-a\n+b"]
+)
+def test_a_patch_that_deletes_or_moves_is_judged_alike_live_and_imported(body):
+    ((action_type, given),) = changes_of(body)
+    live, imported = (
+        judge(tool("apply_patch", input=body)),
+        judge({"action_type": action_type, "input": given}),
+    )
+    assert live.decision == imported.decision == "block"
+    assert live.deletes == imported.deletes
