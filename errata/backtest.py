@@ -56,7 +56,8 @@ class Replay:
     def __init__(self, settings: Settings, book: LessonBook, now: datetime) -> None:
         self._processor = StreamProcessor(settings, installed_detectors())
         self._states: dict[int, StreamState] = defaultdict(self._processor.start)
-        self._reviewer = Reviewer(settings.gate, installed_detectors())
+        # What is replayed has run, whatever the gate would say of it now.
+        self._reviewer = Reviewer(settings.gate.model_copy(update={"mode": "observe"}), installed_detectors())
         self._history = GateState()
         self._block_at = settings.gate.block_at
         self._book = book
@@ -71,7 +72,7 @@ class Replay:
                 self.flags[flag.action_id, flag.rule] = flag.message
         if isinstance(event, Action):
             review = self._reviewer.review(self._history, event, self._adjust)
-            self._reviewer.record(self._history, event)
+            self._reviewer.record(self._history, event, review)
             for finding in review.findings:
                 self.gate.caught[event.action_id, finding.rule] = finding.message
                 if finding.risk >= self._block_at:

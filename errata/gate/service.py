@@ -23,6 +23,7 @@ from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, Topic, derived_id
 from errata.schemas.events.gate import GateDecision, Halt, Rating, WaiverEnded
 from errata.schemas.intake import Intake
+from errata.schemas.limits import plain_json
 from errata.schemas.settings.gate import GateSettings
 from errata.streams.cursor import Cursor
 from errata.streams.home import Home
@@ -68,10 +69,7 @@ class Gate:
         With `asks`, a person will be asked about a block: it starts no halt, and `approve` can lift it.
         """
         started, now = time.perf_counter(), self._home.clock()
-        # The rules read the action as written, so that an auto-fix can be run; only the redacted one is kept.
-        proposal = {**row, "phase": "proposed", "output": None, "error": None}
-        action = read_action(self._intake, proposal, now, redact=False)
-        stored = read_action(self._intake, proposal | {"action_id": action.action_id}, now, redact=True)
+        action, stored = self._read(row, now)
         with self._lock:
             if not self._home.on_kafka:
                 self._try_reading_control()  # a few microseconds, so nothing is ever out of date
@@ -112,6 +110,15 @@ class Gate:
         self._closed.set()
         if self._panel:
             self._panel.close()
+
+    def _read(self, row: Mapping[str, Any], now: datetime) -> tuple[Action, Action]:
+        """The action as written, for the rules, so that an auto-fix can be run; and as it may be stored."""
+        proposal = {**row, "phase": "proposed", "output": None, "error": None}
+        action = read_action(self._intake, proposal, now, redact=False)
+        _, data = plain_json(proposal, self._home.settings.limits.nesting)
+        if not self._intake.redactor.may_change(data):
+            return action, action
+        return action, read_action(self._intake, proposal | {"action_id": action.action_id}, now, redact=True)
 
     def _review(self, action: Action, now: datetime) -> tuple[Review, list[Event]]:
         waiver = self._control.waiver_of(action.agent, fingerprint(action)) if self._control.waivers else None

@@ -40,3 +40,13 @@ def test_rules_shows_what_the_settings_make_of_them(cli):
     assert (does["loop"], does["insecure_code"], does["secret"]) == ("off", "block", "block")
     assert "Polling" in cli("rules", "loop").out
     assert cli("rules", "nothing").status == 2
+
+
+def test_check_hides_private_text_in_the_side_effects_too(cli, jsonl):
+    Path("errata.yml").write_text(r"redaction: {patterns: ['case-\d+']}")
+    (row,) = cli("check", jsonl(rows(sh("cat case-4711.txt"))), "--format", "jsonl").rows
+    assert row["reads"] == ["[redacted:private].txt"]
+
+
+def test_a_lasting_order_needs_an_action(cli):
+    assert cli("allow", "--always").status == cli("allow", "--revoke").status == 2

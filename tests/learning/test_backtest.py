@@ -79,3 +79,10 @@ def test_blocking_needs_a_candidate(backtest, cli):
 
 def test_an_empty_file_does_not_pass_as_no_difference(cli, jsonl):
     assert "no action to replay" in cli("backtest", jsonl([])).err
+
+
+def test_a_rule_that_counts_earlier_findings_is_replayed(backtest, jsonl):
+    scripts = [shell(f"echo 'ping 10.2.0.{n}' > s{n}.sh", action_id=f"s{n}") for n in range(3)]
+    assert backtest(jsonl(scripts), settings="gate: {risks: {assumption_cascade: 0.9}}") == [
+        ("s2", "newly_blocked", "assumption_cascade", None)
+    ]

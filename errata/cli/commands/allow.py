@@ -9,6 +9,7 @@ from argparse import ArgumentParser, Namespace
 from errata.cli.context import open_home, person
 from errata.cli.output import add_format, print_rows, say
 from errata.gate import orders
+from errata.schemas.errors import ErrataError
 from errata.schemas.events.gate import GateDecision
 from errata.streams.home import Home
 
@@ -29,6 +30,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    if args.action_id is None and (args.always or args.revoke):
+        raise ErrataError("Name the action: `errata allow` with no option lists the latest blocks.")
     with open_home(args) as home:
         if args.action_id is None:
             _list_blocks(home, args.format)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from errata.processors.gate.review import Review
 
 _FINDING = ("rule", "severity", "confidence", "message", "risk", "subject")
+_EFFECTS = ("reads", "writes", "deletes", "contacts")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -73,7 +74,7 @@ def _row(review: "Review", redactor: Redactor) -> dict[str, Any]:
         "guidance": redactor.value(review.guidance),
         "risk": review.risk,
         "rationality": review.rationality,
-        **{name: getattr(review, name) for name in ("reads", "writes", "deletes", "contacts")},
+        **{name: redactor.value(getattr(review, name)) for name in _EFFECTS},
         # A fix that would have to be redacted is no longer the action, mended.
         "fixed_input": fix if redactor.value(fix) == fix else None,
     }
