@@ -21,7 +21,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from errata.narration import narrate, tell
+    from errata.cli.narration import narrate
+    from errata.cli.passages import tell
 
     with open_home(args) as home:
         home.sync()

@@ -1,12 +1,11 @@
-"""An action's story in words: a heading and a few lines for each thing that happened."""
+"""Each kind of event in words, for `errata explain`: a heading and a few lines."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import singledispatch
 from typing import Any
 
-from errata.auditors.voting import auditor_wins
 from errata.cli.output import to_json
-from errata.schemas.events.actions import Action, Feedback
+from errata.schemas.events.actions import Feedback
 from errata.schemas.events.audit import (
     Precedent,
     Resolution,
@@ -23,8 +22,6 @@ from errata.schemas.events.findings import AUTHOR_WORDS, Assessment, Correction,
 from errata.schemas.events.gate import GateDecision, Halt, Rating, Waiver
 from errata.schemas.events.steps import Step
 from errata.schemas.events.verification import Verified
-from errata.schemas.settings.audit import VoteWeights
-from errata.story import Story
 
 MAX_VALUE_CHARS = 800
 
@@ -46,73 +43,15 @@ _INTERVENTIONS = {
 }
 
 
-def narrate(story: Story, weights: VoteWeights) -> Iterator[Passage]:
-    yield from _opening(story)
-    objections = [e.id for e in story.events if isinstance(e, Verdict) and e.outcome == "disagree"]
-    winners = {e.cause for e in story.events if isinstance(e, Correction) and e.cause in objections}
-    for event in story.events:
-        yield tell(event)
-        if isinstance(event, Verdict) and event.id in (winners or objections[-1:]):
-            yield "Vote", _vote(story.action, event, weights, applied=bool(winners))
-    if story.correction:
-        changed = story.current_output != story.action.output
-        verb = "corrected" if changed else "confirmed"
-        yield "Now", f"{_short(story.current_output)}\n{verb} {AUTHOR_WORDS[story.correction.corrected_by]}"
-    else:
-        yield "Now", "as reported"
-
-
 def tell(event: Event) -> Passage:
     heading, *lines = _told(event)
     return heading, "\n".join(filter(None, lines))
 
 
-def _opening(story: Story) -> Iterator[Passage]:
-    action = story.action
-    decisions = [event for event in story.events if isinstance(event, GateDecision)]
-    state = "blocked" if decisions and not decisions[-1].allowed else "proposed, not completed"
-    session = f" in session {action.session_id}" if action.session_id else ""
-    yield "Action", action.action_id + f" ({state})" * (action.phase == "proposed")
-    yield "", f"{action.action_type} by {action.agent}{session}, {action.local_time:%Y-%m-%d %H:%M:%S %Z}"
-    facts = ("tool", "version", "model", "environment", "user_id", "duration_ms")
-    if known := [f"{name} {value}" for name in facts if (value := getattr(action, name)) is not None]:
-        yield "", ", ".join(known)
-    parts = {
-        "Context": action.context,
-        "Input": action.input,
-        "Reasoning": "\n".join(action.reasoning_trace) or None,
-        "Output": action.output,
-        "Error": action.error,
-    }
-    yield from ((heading, _short(value)) for heading, value in parts.items() if value is not None)
-
-
-def _vote(action: Action, verdict: Verdict, weights: VoteWeights, *, applied: bool) -> str:
-    """The log keeps the confidences and the result. The weights are those of today's settings."""
-
-    def score(confidence: float, weight: float) -> str:
-        return f"{confidence:.3g} × {weight:g} = {confidence * weight:.3f}"
-
-    if not applied and verdict.output is None:
-        return f"None: {verdict.judge} proposed no other answer, so this is a finding."
-    agents, judges = action.confidence, verdict.confidence
-    scores, outvoted = "The agent gave no confidence, so its measured accuracy stands in.", False
-    if judges is None:
-        scores = f"{verdict.judge} gave no confidence."
-    elif agents is not None:
-        scores = f"the agent {score(agents, weights.agent)}, {verdict.judge} {score(judges, weights.auditor)}"
-        outvoted = not auditor_wins(agents, judges, weights)
-    if applied:
-        return f"{scores}\nThe judge prevails" + (", with the other evidence." if outvoted else ".")
-    if outvoted:
-        return f"{scores}\nThe agent's answer stands."
-    return f"{scores}\nOnly a proposal: a judge also needs a good enough record, and gives way to people."
-
-
 @singledispatch
 def _told(event: Event) -> Sequence[str]:
     """A heading, then lines, of which the empty ones are dropped."""
-    return type(event).__name__, _short(event.model_dump(exclude=_SAID_ALREADY, exclude_defaults=True))
+    return type(event).__name__, brief(event.model_dump(exclude=_SAID_ALREADY, exclude_defaults=True))
 
 
 @_told.register
@@ -126,7 +65,7 @@ def _(gate: GateDecision) -> Sequence[str]:
     return (
         "Gate",
         f"{ruling}. Risk {gate.risk:g}, decided in {gate.duration_ms:.1f} ms.",
-        "; ".join(f"{name} {_short(', '.join(what))}" for name, what in effects.items() if what),
+        "; ".join(f"{name} {brief(', '.join(what))}" for name, what in effects.items() if what),
         _named("fired:", ", ".join(f"{found.rule} ({found.severity})" for found in gate.findings) or None),
         _named("told the agent:" if gate.enforced else "would have said:", gate.guidance),
     )
@@ -220,7 +159,7 @@ def _(sampled: Sampled) -> Sequence[str]:
 def _(correction: Correction) -> Sequence[str]:
     if correction.undoes:
         return "Withdrawal", f"A correction was withdrawn: {correction.reason}"
-    change = _short(correction.output) if correction.output not in (None, {}) else "No change,"
+    change = brief(correction.output) if correction.output not in (None, {}) else "No change,"
     author = f"{AUTHOR_WORDS[correction.corrected_by]}, at {correction.confidence:.2f}"
     return "Correction", f"{change} {author}", correction.reason
 
@@ -270,9 +209,9 @@ def _judgement(word: Feedback | ReviewVote) -> str:
 
 
 def _named(name: str, value: Any) -> str:
-    return "" if value is None else f"{name} {_short(value)}"
+    return "" if value is None else f"{name} {brief(value)}"
 
 
-def _short(value: Any) -> str:
+def brief(value: Any) -> str:
     text = value if isinstance(value, str) else to_json(value)
     return text if len(text) <= MAX_VALUE_CHARS else f"{text[:MAX_VALUE_CHARS]}… (whole with --format jsonl)"
