@@ -22,6 +22,7 @@ _VERBATIM = {
     "cwd",
     "user",
 }
+_MAY_HOLD_JSON = (*FREE, "tags", "reasoning_trace", "resource_usage", "consent_state", "usage")
 _TRUTHS = {
     **dict.fromkeys(("true", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero"), True),
     **dict.fromkeys(("false", "no", "n", "0", "0.0", "falsch", "faux", "falso"), False),
@@ -55,6 +56,8 @@ def _typed(place: Place, text: str, word: str, mark: DecimalMark) -> Any:
     truth = name == "correct" or (field == "consent_state" and len(place) == 2)
     if (truth or is_numeric(place) or name == "error") and word.lower() in _NOTHING:
         return None
+    if place == ("error",) and _TRUTHS.get(word.lower()) is False:  # as `"error": false` in JSON
+        return None
     if truth:
         return _TRUTHS.get(word.lower(), word)
     if name == "confidence" and word[0] != "#" and not any(map(str.isdigit, word)):
@@ -63,14 +66,7 @@ def _typed(place: Place, text: str, word: str, mark: DecimalMark) -> Any:
         return read_share(word, mark)
     if is_numeric(place):
         return read_number(word.lower().removeprefix("$").removesuffix(_UNITS.get(name, "")) or word, mark)
-    if word[0] in "{[" and field in (
-        *FREE,
-        "tags",
-        "reasoning_trace",
-        "resource_usage",
-        "consent_state",
-        "usage",
-    ):
+    if word[0] in "{[" and field in _MAY_HOLD_JSON:
         try:
             return orjson.loads(word)
         except orjson.JSONDecodeError:

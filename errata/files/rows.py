@@ -37,7 +37,7 @@ def read_rows(
     on_passed_over: Callable[[Path], None] = lambda path: None,
 ) -> Iterator[Row]:
     """In a folder, a file is passed over unless it is a known log or its rows have one of `keys`."""
-    max_chars, paths = (limits or LimitSettings()).document_bytes, list(paths)
+    max_chars, paths = (limits or LimitSettings()).document_bytes, list(dict.fromkeys(paths))
     for path in paths:  # before anything is read
         if str(path) != "-" and not path.exists():
             raise ErrataError(f"There is no file or folder {path}.")
@@ -103,8 +103,8 @@ def _own(rows: Iterable[Row]) -> Iterator[Row]:
         if not isinstance(value, dict) or ("action_type" in value and "agent" in value):
             yield row
         elif not _has_any(value, OWN_KEYS) and (batch := first(value, "actions", "data", "rows", "records")):
-            items = records(batch) or [value]
-            yield from (row._replace(value=_respelled(item), text="") for item in items)
+            for item in batch if records(batch) else [value]:
+                yield row._replace(value=_respelled(item) if isinstance(item, dict) else item, text="")
         else:
             yield row._replace(value=_respelled(value))
 

@@ -23,12 +23,19 @@ class Header(NamedTuple):
     line: int
     separator: str
     places: list[Place]
+    padded: bool
+    """Typed with a space after each separator. Otherwise a cell's first spaces are its own, as in code."""
+
+
+def _header(number: int, line: str, separator: str) -> Header:
+    names = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return Header(number, separator, [place_of(name) for name in names], f"{separator} " in line)
 
 
 def find_header(lines: list[str]) -> Header | None:
     """The line that names the most known columns. Whatever is above it is a title."""
     candidates = [
-        Header(number, separator, [place_of(name) for name in next(_reader([line], separator), [])])
+        _header(number, line, separator)
         for number, line in enumerate(lines, 1)
         for separator in ",;\t|"
         if separator in line and len(line) < _MAX_HEADER_CHARS and line.lstrip()[:1] not in "{["
@@ -61,10 +68,6 @@ def _labelled(cells: list[str], places: list[Place]) -> str:
     return dump_json([{name: cell} for name, cell in zip(names, cells, strict=False)])
 
 
-def _reader(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
 def _cells(source: str, lines: Iterable[str | None], header: Header, max_chars: int) -> Iterator[Row]:
     """Rows whose value is their list of cells."""
     csv.field_size_limit(max(csv.field_size_limit(), min(max_chars, 2**31 - 1)))
@@ -75,16 +78,14 @@ def _cells(source: str, lines: Iterable[str | None], header: Header, max_chars: 
             taken.append(line)
             yield line or "\n"
 
-    reader, number = _reader(remembered(), header.separator, strict=True), header.line + 1
+    reader = csv.reader(remembered(), delimiter=header.separator, skipinitialspace=header.padded, strict=True)
+    number = header.line + 1
     while True:
         try:
             cells, problem = next(reader, None), too_large(max_chars) if None in taken else None
         except csv.Error as error:
-            cells, problem = (
-                [],
-                f"a quotation mark is unpaired in lines {number} to {number + len(taken) - 1}",
-            )
-            problem = too_large(max_chars) if "limit" in str(error) else problem
+            unpaired = f"a quotation mark is unpaired in lines {number} to {number + len(taken) - 1}"
+            cells, problem = [], too_large(max_chars) if "limit" in str(error) else unpaired
         if cells is None:
             return
         if problem or _holds_data(cells, header):

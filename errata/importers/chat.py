@@ -70,7 +70,7 @@ def read_content(log: Transcript, message: Record, *, line_id: str = "") -> None
         if kind == "tool_use":
             log.called(string(block.get("id")), name, arguments, trust_id=bool(line_id))
         elif kind in _HOSTED:
-            log.acted([("hosted_tool", {"name": name, "arguments": arguments})]).finish(None)
+            _hosted(log, name, arguments)
         elif kind == "tool_result" and (call := log.answered(string(block.get("tool_use_id")))):
             text = text_of(block.get("content"))
             call.finish(text, error=failure(text) if block.get("is_error") else None)
@@ -87,9 +87,12 @@ def read_response_item(log: Transcript, item: Record, *, trust_id: bool = False)
         log.called(call_id, kind.removesuffix("_call"), item.get("action"), trust_id=trust_id)
     elif kind.endswith("_call"):
         arguments = first(item, "action", "arguments", "queries", "code")
-        log.acted([("hosted_tool", {"name": kind.removesuffix("_call"), "arguments": arguments})]).finish(
-            None
-        )
+        _hosted(log, kind.removesuffix("_call"), arguments)
+
+
+def _hosted(log: Transcript, name: str, arguments: object) -> None:
+    """A tool that the model's provider ran."""
+    log.acted([("hosted_tool", {"name": name, "arguments": arguments})]).finish(None)
 
 
 def apparent_failure(text: str) -> str | None:

@@ -4,16 +4,18 @@ import base64
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
 from errata.importers.values import Record, first, record, records, string
+from errata.schemas.errors import BadMessage
+from errata.schemas.spellings import read_time
 
 _HEX = re.compile(r"(?:0x)?([0-9a-fA-F]+)")
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _ENVELOPES = ("resourceSpans", "resource_spans", "batches")
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "instrumentation_library_spans")
 _MAX_DEPTH = 32
+_MAX_WRAPPERS = 4  # as in {"traces": [{"spans": [...]}]}
 
 
 @dataclass
@@ -31,25 +33,25 @@ class Span:
     error: str | None
 
 
+def spans_of(export: Any, levels: int = _MAX_WRAPPERS) -> Iterator[Span]:
+    """Those of an OTLP request, a Tempo export or one flat span, in whatever lists or objects it is saved."""
+    fields = record(export)
+    if batches := records(first(fields, *_ENVELOPES)):
+        for batch in batches:
+            for group in records(first(batch, *_SCOPES)):
+                scope = record(first(group, "scope", "instrumentationLibrary"))
+                for span in records(group.get("spans")):
+                    yield _span(span, record(batch, "resource"), scope)
+    elif "attributes" in fields and first(record(fields, "context") | fields, "spanId", "span_id"):
+        scope = record(first(fields, "scope", "instrumentation_scope"))
+        yield _span(fields, record(fields, "resource"), scope)
+    elif levels and "role" not in fields:  # a chat message may quote a span
+        for inner in export if isinstance(export, list) else fields.values():
+            yield from spans_of(inner, levels - 1)
+
+
 def is_export(value: Record) -> bool:
-    """An OTLP request, a Tempo export, a span, or an object with a list of spans."""
-    value = (records(value.get("spans")) or [record(value, "trace") or value])[0]
-    if any(isinstance(value.get(name), list) for name in _ENVELOPES):
-        return True
-    ids = record(value, "context") | value
-    return "attributes" in value and ("span_id" in ids or "spanId" in ids)
-
-
-def spans_of(export: Record) -> Iterator[Span]:
-    export = record(export, "trace") or export
-    if not any(name in export for name in _ENVELOPES):
-        for span in records(export.get("spans")) or [export]:
-            yield _span(span, record(span, "resource"), record(first(span, "scope", "instrumentation_scope")))
-    for batch in records(first(export, *_ENVELOPES)):
-        for group in records(first(batch, *_SCOPES)):
-            scope = record(first(group, "scope", "instrumentationLibrary"))
-            for span in records(group.get("spans")):
-                yield _span(span, record(batch, "resource"), scope)
+    return any(isinstance(value.get(name), list) for name in _ENVELOPES) or any(spans_of(value))
 
 
 def _span(span: Record, resource: Record, scope: Record) -> Span:
@@ -77,7 +79,8 @@ def _error(span: Record, exception: Record) -> str | None:
     code = string(first(status, "code", "status_code", "status")).upper()
     if code != "2" and not code.endswith("ERROR"):
         return None
-    return string(first(exception | status, "message", "description", "exception.message")) or "failed"
+    said = first(exception | status, "message", "description", "status_message", "exception.message")
+    return string(said) or "failed"
 
 
 def _id(value: Any) -> str:
@@ -92,13 +95,10 @@ def _id(value: Any) -> str:
 
 
 def _time(value: Any) -> datetime | None:
+    """OTLP counts nanoseconds, and leaves 0 for none. Flat spans may count anything."""
     try:
-        if isinstance(value, str) and not value.isdigit():
-            time = datetime.fromisoformat(value)
-            return time if time.tzinfo else time.replace(tzinfo=UTC)
-        nanoseconds = int(value or 0)
-        return _EPOCH + timedelta(microseconds=nanoseconds // 1000) if nanoseconds else None
-    except (TypeError, ValueError, OverflowError):
+        return None if value in (None, 0, "0") else read_time(value, UTC)
+    except BadMessage:
         return None
 
 

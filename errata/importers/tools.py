@@ -10,6 +10,7 @@ from errata.importers.values import Record, decoded, first, record, records, str
 Effect = tuple[str, Record]
 """An action type and its input."""
 
+_SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish")
 _PATH = ("file_path", "path", "notebook_path", "filePath", "target_file", "absolute_path", "filename")
 _OLD = ("old_string", "old_str", "oldString", "oldText", "old_text", "old")
 _NEW = ("new_string", "new_str", "newString", "newText", "new_text", "new_source", "new")
@@ -32,8 +33,10 @@ def _shell(fields: Record) -> list[Effect]:
             command = "\n".join(words)
         elif words[:1] == ["apply_patch"]:
             return changes_of(words[-1])
+        elif len(words) == 3 and words[0].rpartition("/")[2] in _SHELLS and words[1] in ("-c", "-lc"):
+            command = words[2]
         else:
-            command = words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else shlex.join(words)
+            command = shlex.join(words)
     return [("shell", {"command": command})] if isinstance(command, str) else []
 
 

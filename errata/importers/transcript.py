@@ -36,7 +36,8 @@ class Transcript:
         self._held: deque[Call] = deque()
         self._waiting: dict[str, Call] = {}
         self._short_ids: set[str] = set()
-        self._charged: tuple[str, Call] | None = None
+        self._charged: tuple[str, Call, Record] | None = None
+        """The latest reply, the action that bears its tokens, and what that bore before."""
 
     def told(self, text: str) -> None:
         """The task is the user's first words and the latest, since "yes, go on" alone says little."""
@@ -83,12 +84,12 @@ class Transcript:
 
     def spent(self, usage: Record, reply_id: str = "") -> None:
         """Charge the latest action. Another count for the same reply replaces the earlier one."""
-        if usage and reply_id and self._charged and self._charged[0] == reply_id:
-            self._charged[1].fields["usage"] = usage
-        elif usage and self._held:
-            call = self._held[-1]
-            call.fields["usage"] = add_usage(call.fields.get("usage", {}), usage)
-            self._charged = reply_id, call
+        if not (usage and self._held):
+            return
+        if not (reply_id and self._charged and self._charged[0] == reply_id):
+            self._charged = reply_id, self._held[-1], self._held[-1].fields.get("usage", {})
+        _, call, before = self._charged
+        call.fields["usage"] = add_usage(before, usage)
 
     def rows(self, *, keep: int = 0) -> Iterator[Record]:
         """A call still without its result leaves as proposed, and a later import completes it."""

@@ -75,6 +75,15 @@ def test_a_subagent_is_a_session_of_its_own_and_a_late_result_still_finds_its_ca
     assert (call.phase, call.output, aside.session_id) == ("completed", {"text": "[image]"}, "s/x")
 
 
+def test_a_reply_that_opens_with_blank_text_costs_the_one_before_no_tokens():
+    def reply(number, content):
+        counts = {"id": f"m{number}", "usage": {"output_tokens": 10**number}}
+        return claude_line(f"{number}{content}", "assistant", [{"type": "text", "text": content}], counts)
+
+    actions = actions_in([reply(1, "One."), reply(2, "\n"), reply(2, "Two.")])
+    assert sum(action.usage.output_tokens for action in actions if action.usage) == 110
+
+
 def test_a_log_still_being_written_is_no_error_but_a_broken_line_is():
     text = lines(LOGS["claude_code"])
     assert not reasons(events_in(text[:-20]))
@@ -153,6 +162,8 @@ def test_swe_agents_editor(action, expected):
         ("mcp__fs__write_file", {"path": "a", "content": "x"}, ("file_write", {"path": "a", "content": "x"})),
         ("Read", {"file_path": "a", "offset": 9}, ("file_read", {"path": "a", "place": {"offset": 9}})),
         ("shell", {"commands": ["a", "b"]}, ("shell", {"command": "a\nb"})),
+        ("shell", {"command": ["/bin/zsh", "-lc", "ls"]}, ("shell", {"command": "ls"})),
+        ("shell", {"command": ["wc", "-c", "a"]}, ("shell", {"command": "wc -c a"})),
         ("Bash", None, ("tool_call", {"tool": "Bash", "arguments": None})),
         ("read", {"id": 1}, ("tool_call", {"tool": "read", "arguments": {"id": 1}})),
         (
@@ -170,6 +181,32 @@ def test_tokens_that_two_nested_spans_report_count_once():
     chat = {"gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": 5}
     outer, inner = actions_in([span(2, chat, parent_span_id=f"{1:016x}"), span(1, chat)])
     assert (outer.usage, inner.usage.input_tokens, inner.parent_id) == (None, 5, outer.action_id)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda spans: [{"spans": [{"span_id": "01", "name": "root"}, *spans]}],
+        lambda spans: [{"session": "s", "traces": [{"spans": spans}]}],
+        lambda spans: [{"first run": spans}],
+        lambda spans: [spans, []],
+    ],
+)
+def test_spans_are_found_in_whatever_they_were_saved(saved):
+    spans = [span(1, {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "find"})]
+    assert actions_in(saved(spans)) == actions_in(spans)
+
+
+def test_a_span_in_a_tools_arguments_is_only_an_argument():
+    (action,) = actions_in([{"role": "assistant", "content": [use("c", "annotate", span(1, {}))]}])
+    assert action.tool == "annotate"
+
+
+@pytest.mark.parametrize("per_second", [1, 10**3, 10**6, 10**9])
+def test_a_spans_times_may_be_in_any_unit(per_second):
+    times = {"start_time": 1_767_607_200 * per_second, "end_time": 1_767_607_202 * per_second}
+    (action,) = actions_in([span(1, {"gen_ai.operation.name": "chat"}, **times)])
+    assert (action.time.isoformat(), action.duration_ms) == ("2026-01-05T10:00:00+00:00", 2000)
 
 
 def test_the_console_exporters_spans_with_content_in_events():

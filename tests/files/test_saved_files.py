@@ -112,6 +112,7 @@ REFUSED = {
     "an unpaired quote": (table() + '3,"', 2, "5: a quotation mark is unpaired"),
     "a column twice": (table(HEADER + ",Agent"), 0, "two columns are named agent"),
     "no header": ("a,b\n1,2\n", 0, "neither JSON nor a table"),
+    "a batch with a stray item": (json.dumps({"actions": [*ROWS, "oops"]}), 2, "expected a JSON object"),
     "a workbook": (b"PK\x03\x04", 0, "CSV UTF-8"),
     "other JSON": ('{"theme": "dark"}', 0, "nor a log of a known format"),
     "deep lines": (JSONL + '{"a":' * 50_000 + "\n", 2, "limits.nesting"),
@@ -189,6 +190,27 @@ def test_feedback_in_a_table():
 def test_a_type_that_the_gate_knows_is_found_in_any_case():
     (action,) = events_in("agent,action_type,input.command\ncoder,Shell,true\n")
     assert (action.action_type, action.input) == ("shell", {"command": "true"})
+
+
+def test_false_in_the_error_column_is_no_error():
+    events = events_in("agent,action_type,error\na,b,FALSE\na,b,0\na,b,timeout\n")
+    assert [action.error for action in events] == [None, None, "timeout"]
+
+
+@pytest.mark.parametrize(
+    ("text", "new"),
+    [
+        ("agent,action_type,input.new\na,file_edit,    x = 1\n", "    x = 1"),
+        ('agent, action_type, input.new\na, file_edit, "x, y"\n', "x, y"),
+    ],
+)
+def test_a_cell_keeps_its_indent_unless_the_header_is_padded_too(text, new):
+    assert events_in(text)[0].input == {"new": new}
+
+
+def test_a_file_named_twice_is_read_once(cli, jsonl):
+    path = jsonl([{"agent": "a", "action_type": "b"}])
+    assert "Ingested 1 new" in cli("ingest", path, path).err
 
 
 def test_a_private_column_is_hidden_in_a_dead_letter():

@@ -41,7 +41,7 @@ def _read_action(log: Transcript, event: Record) -> None:
         log.thought(string(given.get("thought")))
         tool = string(about.get("function_name")) or string(event["action"]).replace("run", "execute_bash")
         call = log.called(string(event.get("id")), tool, _arguments(about) or given)
-        call.fields["tool"] = about and tool  # an agent without function calling names no tool
+        call.fields["tool"] = tool if about else ""  # an agent without function calling names no tool
         if event["action"] == "finish":
             call.finish(text_of(event.get("message")))
         log.spent(provider_usage(response.get("usage")), string(response.get("id")))
