@@ -77,7 +77,10 @@ def _cell(value: Any) -> str:
 
 def _print_jsonl(rows: Iterable[Row], columns: Sequence[str]) -> None:
     for row in rows:
-        print(to_json(dict(row)))
+        line = to_json(dict(row))
+        if "NaN" in line or "Infinity" in line:  # SQL's 0/0 and 1/0, which JSON can't hold
+            line = to_json(json.loads(line, parse_constant=lambda name: None))
+        print(line)
 
 
 def _print_csv(rows: Iterable[Row], columns: Sequence[str]) -> None:
@@ -92,7 +95,9 @@ def _print_csv(rows: Iterable[Row], columns: Sequence[str]) -> None:
 
 def _print_table(rows: Iterable[Row], columns: Sequence[str]) -> None:
     def one_line(value: Any) -> str:
-        return " ".join(_cell(float(f"{value:.6g}") if isinstance(value, float) else value).split())
+        if isinstance(value, float):  # six digits, but all of those before the point
+            value = float(f"{value:.6g}") if abs(value) < 1e6 else round(value, 0)
+        return " ".join(_cell(value).split())
 
     body = [[one_line(row.get(column)) for column in columns] for row in rows]
     if not body:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from errata.dead_letters import count_open
 from errata.doctor.finding import Finding, fail, ok, warn
 from errata.schemas.clock import from_micros
 from errata.schemas.errors import BadMessage
@@ -81,10 +82,11 @@ def check_retention(home: Home) -> Iterator[Finding]:
 
 
 def check_dead_letters(home: Home) -> Iterator[Finding]:
-    if _first_records(home, Topic.DEAD_LETTERS):
+    """Those that a person has dealt with are known only to the store, which on Kafka may be behind."""
+    if _first_records(home, Topic.DEAD_LETTERS) and (home.on_kafka or count_open(home)):
         yield warn("Some input could not be read.", 'See why: `errata query "FROM dead_letters"`.')
     else:
-        yield ok("None.")
+        yield ok("None are waiting.")
 
 
 def _first_records(home: Home, topic: Topic, offsets: list[int] | None = None) -> list[Record]:

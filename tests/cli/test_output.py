@@ -23,6 +23,16 @@ def test_json_lines_lose_nothing(capsys):
     assert json.loads(capsys.readouterr().out) == HOSTILE
 
 
+def test_json_lines_are_json_even_after_a_division_by_zero(capsys):
+    print_rows([{"share": float("nan"), "rates": [float("-inf")], "text": "NaN"}], "jsonl")
+    assert capsys.readouterr().out == '{"share": null, "rates": [null], "text": "NaN"}\n'
+
+
+def test_a_table_rounds_only_what_is_after_the_point(capsys):
+    print_rows([{"tokens": 12345678.25, "share": 1 / 3}], "table")
+    assert capsys.readouterr().out.splitlines()[2].split() == ["12345678.0", "0.333333"]
+
+
 def test_text_in_csv_is_never_a_formula_and_a_number_stays_one(capsys):
     print_rows([{"text": "=1+1", "number": -1}], "csv")
     assert capsys.readouterr().out == "text,number\n'=1+1,-1\n"

@@ -6,6 +6,7 @@ import pytest
 import yaml
 from kafka.admin import ConfigResource
 
+from errata import dead_letters
 from errata.schemas.clock import system_clock
 from errata.schemas.events.base import Topic
 from errata.schemas.settings import Settings
@@ -44,6 +45,13 @@ def test_a_home_in_use_is_sound(doctor, cli, home):
     said = doctor()
     assert {said[check][:2] for check in ("log", "events", "worker", "retention", "dead letters")} == {"ok"}
     assert said["snapshot"].startswith("ok: 1 actions")
+
+
+def test_a_dead_letter_that_was_dealt_with_is_no_fault(doctor, cli, home, jsonl):
+    cli("ingest", jsonl([{"agent": "a"}]))
+    assert doctor()["dead letters"].startswith("warn")
+    dead_letters.dismiss(home, dead_letters.open_letters(home, 1)[0].id, author="mara")
+    assert doctor()["dead letters"].startswith("ok")
 
 
 def test_a_wrong_setting_is_printed_with_its_cure(cli, tmp_path):
