@@ -41,7 +41,7 @@ def run_audit(
 
         cascade = Cascade(night, _openers(home, tiers), specialists(home))
         days = [day] if day else night.backlog.days(list(cascade.tiers), night.date)
-        days = [day for day in days if day < night.date or not whole_days_only]
+        days = [each for each in days if each < night.date or not whole_days_only]
         cascade.run(days)
 
         for done, each in enumerate(days):

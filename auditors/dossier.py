@@ -72,6 +72,11 @@ class Dossier:
         correction = self.correction
         return merge_patch(self.action.output, correction.output) if correction else self.action.output
 
+    def over_stream(self, patch: Any) -> Any:
+        """`patch` together with the stream's correction. Only one correction holds, so it must carry both."""
+        streams = [c.output for c in self.standing_corrections() if c.corrected_by == "stream"]
+        return compose_patches(streams[-1], patch) if streams else patch
+
     def undone_by_people(self) -> list[Correction]:
         undone = {c.undoes for c in self.all(Correction) if c.corrected_by == "human"}
         return [correction for correction in self.all(Correction) if correction.id in undone]
@@ -94,9 +99,21 @@ class Dossier:
         return None
 
     @property
+    def is_disputed(self) -> bool:
+        """A user has called the agent's answer wrong."""
+        return any(feedback.disputes for feedback in self.all(Feedback))
+
+    @property
     def is_settled(self) -> bool:
         """A person has spoken, so no judge may change it."""
         return bool(self.decision or any(c.corrected_by == "human" for c in self.all(Correction)))
+
+
+def compose_patches(first: Any, second: Any) -> Any:
+    """One merge patch for two. Unlike `merge_patch`, it keeps the nulls, which remove a field."""
+    if not (isinstance(first, dict) and isinstance(second, dict)):
+        return second
+    return first | {name: compose_patches(first.get(name), value) for name, value in second.items()}
 
 
 def load_dossier(store: Store, action_id: str) -> Dossier | None:

@@ -15,18 +15,18 @@ from errata.schemas.settings import Settings
 from errata.schemas.settings.judges import TierSettings
 
 
-def tier_settings(settings: Settings, tier: int) -> TierSettings | None:
+def _tier_settings(settings: Settings, tier: int) -> TierSettings | None:
     return {1: settings.judges.tier1, 2: settings.judges.tier2}[tier]
 
 
 def configured_tiers(settings: Settings) -> list[int]:
-    return [tier for tier in (1, 2) if tier_settings(settings, tier)]
+    return [tier for tier in (1, 2) if _tier_settings(settings, tier)]
 
 
 @contextmanager
 def open_tier(settings: Settings, tier: int) -> Iterator[Judge]:
     """The tier's judge. If its server won't start, every opinion is "not_evaluated" and says why."""
-    chosen = tier_settings(settings, tier)
+    chosen = _tier_settings(settings, tier)
     if chosen is None:
         raise ErrataError(f"Tier {tier} has no model. Set judges.tier{tier}, or ERRATA_JUDGE for tier 1.")
     with open_judge(chosen) as judge:

@@ -1,8 +1,9 @@
 """The bounded working set of past cases: one row for each distinct text of a task."""
 
+import json
 import sqlite3
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from errata.auditors.tasks import FIXED_TYPES, Classification, Task, infer, text_of
 from errata.schemas.clock import to_micros
@@ -13,12 +14,14 @@ from errata.schemas.settings.audit import AgentSettings, AuditSettings
 ASSUMED_ACCURACY = 0.8
 """Of an agent that reports no confidence, until spot checks have measured it."""
 
+_VOTE_POWER = 6  # steep, so that one sure answer outweighs many guesses
+_VOTE_FADING = 0.9  # with each new answer to the same text, so that an agent may change its mind
+_MAX_VOTED_LABELS = 8
+
 _OF_TASK = "agent = ? AND action_type = ?"
-# A person's word beats the agent's; among the agent's answers to one text the surest stays.
-_REMEMBER = """INSERT INTO cases VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE SET
+_REMEMBER = """INSERT INTO cases VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE SET
     label = excluded.label, confidence = excluded.confidence, by_person = excluded.by_person,
-    action_id = excluded.action_id, time_us = excluded.time_us
-    WHERE (excluded.by_person, excluded.confidence) >= (by_person, confidence)"""
+    action_id = excluded.action_id, time_us = excluded.time_us, votes = excluded.votes"""
 # Each label keeps its newest cases, so that a common label can't crowd out a rare one.
 _TRIM = f"""DELETE FROM cases WHERE rowid IN (
     SELECT rowid FROM (
@@ -29,13 +32,20 @@ _TRIM = f"""DELETE FROM cases WHERE rowid IN (
 
 
 class PastCase(NamedTuple):
+    """A text, with the surest answer of the label that it was mostly given."""
+
     text: str
     label: str
     confidence: float
     by_person: bool
     action_id: str
     time_us: int
-    vector: bytes | None
+    votes: Mapping[str, float] = {}
+    """By label, the weight of all the answers to this text. Once a person has answered, only people's."""
+    vector: bytes | None = None
+
+
+_SELECT = f"SELECT {', '.join(PastCase._fields)} FROM cases WHERE {_OF_TASK}"
 
 
 class Labelled(NamedTuple):
@@ -73,28 +83,29 @@ class Casebook:
     def add_actions(self, task: Task, actions: Sequence[Action]) -> None:
         if self.form(task) is None:
             self._infer(task, actions)
-        rows = []
         for action in actions:
             if case := self.labelled(action):
-                confidence = ASSUMED_ACCURACY if action.confidence is None else action.confidence
-                rows.append(
-                    (case.text, case.label, confidence, False, action.action_id, to_micros(action.time))
+                time_us = to_micros(action.time)
+                self._remember(
+                    task,
+                    PastCase(case.text, case.label, confidence_of(action), False, action.action_id, time_us),
                 )
-        if rows:
-            self._remember(task, rows)
+        if self.form(task):
+            self._trim(task)
 
     def add_precedent(self, precedent: Precedent) -> None:
         task = Task(precedent.agent, precedent.action_type)
         if precedent.label is None:
             self._database.execute("DELETE FROM cases WHERE action_id = ?", [precedent.action_id])
         else:
-            row = (precedent.text, precedent.label, 1.0, True, precedent.action_id, to_micros(precedent.time))
-            self._database.execute(_REMEMBER, (*task, *row))
+            time_us = to_micros(precedent.time)
+            self._remember(
+                task, PastCase(precedent.text, precedent.label, 1.0, True, precedent.action_id, time_us)
+            )
 
     def cases(self, task: Task) -> list[PastCase]:
         self._trim(task)
-        sql = f"SELECT {', '.join(PastCase._fields)} FROM cases WHERE {_OF_TASK} ORDER BY time_us, action_id"
-        return list(map(PastCase._make, self._database.execute(sql, task)))
+        return list(map(_read, self._database.execute(f"{_SELECT} ORDER BY time_us, action_id", task)))
 
     def labels(self, task: Task) -> list[str]:
         form = self.form(task)
@@ -132,9 +143,36 @@ class Casebook:
                 self._database.execute(f"DELETE FROM cases WHERE {_OF_TASK}", task)  # these weren't labels
                 self._forms[task] = form
 
-    def _remember(self, task: Task, rows: Sequence[tuple[object, ...]]) -> None:
-        self._database.executemany(_REMEMBER, [(*task, *row) for row in rows])
-        self._trim(task)
+    def _remember(self, task: Task, answer: PastCase) -> None:
+        row = self._database.execute(f"{_SELECT} AND text = ?", (*task, answer.text)).fetchone()
+        *columns, votes, _ = _merged(_read(row) if row else answer, answer)
+        self._database.execute(_REMEMBER, (*task, *columns, json.dumps(votes)))
 
     def _trim(self, task: Task) -> None:
         self._database.execute(_TRIM, (*task, self._settings.memory.max_cases))
+
+
+def confidence_of(action: Action) -> float:
+    return ASSUMED_ACCURACY if action.confidence is None else action.confidence
+
+
+def _read(row: Sequence[Any]) -> PastCase:
+    case = PastCase._make(row)
+    return case._replace(votes=json.loads(row[-2]))
+
+
+def _merged(known: PastCase, answer: PastCase) -> PastCase:
+    """What is known of a text after one more answer to it. A person's word beats the agent's."""
+    if known.by_person > answer.by_person:
+        return known
+    earlier = known.votes if known.by_person == answer.by_person else {}
+    votes = {label: weight * _VOTE_FADING for label, weight in earlier.items()}
+    if known.action_id == answer.action_id:  # decided anew
+        votes.pop(known.label, None)
+    votes[answer.label] = votes.get(answer.label, 0) + answer.confidence**_VOTE_POWER
+    if answer.label == known.label:
+        replaces = (answer.by_person, answer.confidence) >= (known.by_person, known.confidence)
+    else:
+        replaces = votes[answer.label] >= votes.get(known.label, 0)
+    heaviest = sorted(votes.items(), key=lambda vote: -vote[1])[:_MAX_VOTED_LABELS]
+    return (answer if replaces else known)._replace(votes=dict(heaviest))

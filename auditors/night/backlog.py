@@ -9,15 +9,13 @@ from itertools import islice
 from errata.auditors.dossier import PAGE_ACTIONS, Dossier, day_of, load_dossier, pages_of
 from errata.auditors.memory.casebook import Casebook
 from errata.auditors.tasks import Task, text_of
+from errata.auditors.trust.records import AGENT
 from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.audit import AgentRecord, AuditRun, JudgeRecord, Precedent, Resolution
 from errata.schemas.events.base import Event, derived_id
 from errata.schemas.events.findings import Correction, Flag
 from errata.schemas.jsons import merge_patch
 from errata.streams.home import Home
-
-AGENT = ""
-"""Stands for the judge's name in the agent's own record."""
 
 _KINDS = (Action, Flag, Feedback, Resolution, Correction, Precedent, AuditRun, JudgeRecord, AgentRecord)
 _PAGE_EVENTS = 5000

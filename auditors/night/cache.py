@@ -13,7 +13,7 @@ from errata.schemas.errors import ErrataError
 from errata.schemas.jsons import digest
 from errata.streams.home import Home
 
-_FORMAT_VERSION = 2
+_FORMAT_VERSION = 3
 _TABLES = """
     CREATE TABLE state (fingerprint TEXT NOT NULL, seq INTEGER NOT NULL);
     CREATE TABLE days (day TEXT PRIMARY KEY, run_id TEXT, changed INTEGER NOT NULL, is_open INTEGER);
@@ -24,8 +24,8 @@ _TABLES = """
     CREATE TABLE tasks (agent TEXT, action_type TEXT, label_field TEXT, PRIMARY KEY (agent, action_type));
     CREATE TABLE cases (
         agent TEXT, action_type TEXT, text TEXT, label TEXT NOT NULL, confidence REAL NOT NULL,
-        by_person INTEGER NOT NULL, action_id TEXT NOT NULL, time_us INTEGER NOT NULL, vector BLOB,
-        PRIMARY KEY (agent, action_type, text));
+        by_person INTEGER NOT NULL, action_id TEXT NOT NULL, time_us INTEGER NOT NULL,
+        votes TEXT NOT NULL, vector BLOB, PRIMARY KEY (agent, action_type, text));
     CREATE INDEX cases_by_action ON cases (action_id);
 """
 

@@ -12,6 +12,7 @@ from errata.auditors.judge import Case, Judge, Opinion
 from errata.auditors.night.run import Night
 from errata.auditors.night.sessions import is_troubled, session_verdict, unread
 from errata.auditors.tasks import Task
+from errata.auditors.trust.trials import is_sure
 from errata.schemas.events.base import derived_id
 from errata.schemas.events.findings import Flag
 from errata.schemas.settings.audit import Budget
@@ -19,6 +20,7 @@ from errata.schemas.settings.audit import Budget
 OpenTier = Callable[[], AbstractContextManager[Judge]]
 
 _BATCH_CASES = 512
+_BATCH_SESSIONS = 64
 _FLAGGED_PER_RANDOM = 4  # the random share is what tests the judge, so flags must never crowd it out
 _EXAM_CASES = 40
 
@@ -66,19 +68,22 @@ class Cascade:
         self.tiers = dict(sorted(tiers.items()))
 
     def run(self, days: Sequence[date]) -> None:
-        for done, day in enumerate(days):
-            self._night.progress("recall days", done, len(days))
-            for page in self._night.pages(day):
-                self._ask_tier_0(page)
+        night = self._night
+        with night.writer:
+            for done, day in enumerate(days):
+                night.progress("recall days", done, len(days))
+                for page in night.pages(day):
+                    self._ask_tier_0(page)
         for tier in self.tiers:
             self._ask_tier(tier, days)
+        night.summary.verdicts = night.writer.answers
 
     def due(self, dossier: Dossier) -> list[tuple[int, str | None]]:
         """The tiers that should answer on this action; for tier 0, each judge."""
-        small: list[tuple[int, str | None]] = [(0, judge.name) for judge in self._small_judges(dossier)]
+        small: list[tuple[int, str | None]] = [(0, judge.name) for judge in self._tier_0_judges(dossier)]
         return small + [(tier, None) for tier in self.tiers if self._is_due(dossier, tier)]
 
-    def _small_judges(self, dossier: Dossier) -> Sequence[Judge]:
+    def _tier_0_judges(self, dossier: Dossier) -> Sequence[Judge]:
         if self._night.casebook.labelled(dossier.action):
             return [self._night.memory] if self._night.memory else []
         is_whole = dossier.action.phase == "completed"
@@ -96,42 +101,37 @@ class Cascade:
         night = self._night
         pending: dict[str, tuple[Judge, dict[str, Dossier]]] = {}
         for dossier in page:
-            for judge in self._small_judges(dossier):
+            for judge in self._tier_0_judges(dossier):
                 if not dossier.has_answer(0, judge.name):
                     pending.setdefault(judge.name, (judge, {}))[1][dossier.action.action_id] = dossier
         for judge, dossiers in pending.values():
             if not night.keep_going():
                 return
-            is_cheap = judge is night.memory  # any other may take seconds a case, so store each at once
-            cases = list(map(night.questions.bare if is_cheap else night.questions.full, dossiers.values()))
-            verdicts = []
-            with closing(night.opinions(judge, cases)) as opinions:
+            question = night.questions.bare if judge is night.memory else night.questions.full
+            with closing(night.opinions(judge, list(map(question, dossiers.values())))) as opinions:
                 for opinion in opinions:
-                    verdict = night.verdict(dossiers[opinion.case_id], judge, 0, opinion)
-                    verdicts += [verdict] * night.is_news(dossiers[opinion.case_id], verdict)
-                    if not is_cheap:
-                        night.store(verdicts)
-                        verdicts = []
-                        if not night.keep_going():
-                            break
-            night.store(verdicts)
+                    night.store(dossiers[opinion.case_id], judge, 0, opinion)
+                    if not night.keep_going():
+                        return
 
     def _ask_tier(self, tier: int, days: Sequence[date]) -> None:
         night = self._night
         budget = night.settings.tier1_budget if tier == 1 else night.settings.tier2_budget
         action_ids = self._plan(tier, days, rationed=budget != Budget())
         reads_sessions = tier == max(self.tiers)
-        if not (action_ids or (reads_sessions and self.unread_sessions(days))):
+        if not (action_ids or (reads_sessions and self._unread_sessions(days))):
             return
         if not _Spending(night, budget).room():
             return
         with self.tiers[tier]() as judge:
             spending = _Spending(night, budget)
-            self._ask_actions(judge, tier, action_ids, spending)
+            with night.writer:
+                self._ask_actions(judge, tier, action_ids, spending)
             if reads_sessions:
-                self._ask_sessions(judge, tier, self.unread_sessions(days), spending)
+                with night.writer:
+                    self._ask_sessions(judge, tier, self._unread_sessions(days), spending)
 
-    def unread_sessions(self, days: Sequence[date]) -> list[str]:
+    def _unread_sessions(self, days: Sequence[date]) -> list[str]:
         troubled = {
             dossier.action.session_id: None
             for day in days
@@ -164,20 +164,19 @@ class Cascade:
 
     def _can_test(self, dossier: Dossier) -> bool:
         action, trust = dossier.action, self._night.settings.trust
-        is_sure = action.confidence is None or action.confidence >= trust.sure_agent
-        return trust.enabled and is_sure and self._night.casebook.labelled(action) is not None
+        return trust.enabled and is_sure(action, trust) and self._night.casebook.labelled(action) is not None
 
     def _ask_actions(self, judge: Judge, tier: int, action_ids: Sequence[str], spending: _Spending) -> None:
         night, done = self._night, 0
         while done < len(action_ids) and (room := spending.room()):
             batch = action_ids[done : done + room]
             dossiers = {dossier.action.action_id: dossier for dossier in night.dossiers(batch)}
+            # Built session by session, so that each is loaded once, but asked in the sample's order.
             by_session = sorted(dossiers.values(), key=lambda dossier: dossier.action.session_id or "")
             cases = {dossier.action.action_id: night.questions.full(dossier) for dossier in by_session}
             with closing(night.opinions(judge, [cases[id_] for id_ in dossiers])) as opinions:
                 for answered, opinion in enumerate(opinions, done + 1):
-                    verdict = night.verdict(dossiers[opinion.case_id], judge, tier, opinion)
-                    night.store([verdict] * night.is_news(dossiers[opinion.case_id], verdict))
+                    night.store(dossiers[opinion.case_id], judge, tier, opinion)
                     night.progress(f"tier {tier}", answered, len(action_ids))
                     spending.spend(opinion)
                     if not spending.room():
@@ -187,11 +186,11 @@ class Cascade:
     def _ask_sessions(self, judge: Judge, tier: int, session_ids: Sequence[str], spending: _Spending) -> None:
         night, done = self._night, 0
         while done < len(session_ids) and (room := spending.room()):
-            batch = session_ids[done : done + min(room, _BATCH_CASES // 8)]
+            batch = session_ids[done : done + min(room, _BATCH_SESSIONS)]
             cases: dict[str, Case] = {id_: night.questions.whole_session(id_) for id_ in batch}
             with closing(night.opinions(judge, list(cases.values()))) as opinions:
                 for answered, opinion in enumerate(opinions, done + 1):
-                    night.home.append([session_verdict(night, judge, tier, opinion)])
+                    night.writer.add(session_verdict(night, judge, tier, opinion))
                     night.progress("read sessions", answered, len(session_ids))
                     spending.spend(opinion)
                     if not spending.room():
@@ -200,4 +199,5 @@ class Cascade:
 
 
 def _lot(action_id: str) -> str:
+    """Sorted by this, actions are in a random order that is the same on every night."""
     return derived_id(action_id, "sample")

@@ -12,8 +12,10 @@ from errata.auditors.memory.casebook import Casebook
 from errata.auditors.memory.judge import MemoryJudge
 from errata.auditors.night.backlog import Backlog
 from errata.auditors.night.questions import Questions
+from errata.auditors.night.writer import VerdictWriter
 from errata.auditors.trust.records import Records
 from errata.auditors.trust.rulings import Arbiter
+from errata.auditors.trust.trials import Examiner
 from errata.schemas.events.audit import Verdict
 from errata.schemas.progress import Progress
 from errata.streams.home import Home
@@ -49,8 +51,10 @@ class Night:
         self.summary = AuditSummary()
         self.casebook = Casebook(database, settings)
         self.backlog = Backlog(home, database, self.casebook)
-        self.records = Records(self.backlog, settings.trust)
+        self.records = Records(self.backlog.record, settings.trust)
         self.arbiter = Arbiter(self.casebook, self.records, settings)
+        self.examiner = Examiner(self.casebook, self.records, self.arbiter, settings.trust)
+        self.writer = VerdictWriter(home)
         self.memory = None
         if settings.memory.enabled:
             sure = home.settings.triggers.low_confidence_below
@@ -85,16 +89,13 @@ class Night:
         verdict = self.questions.verdict(dossier, judge, tier, opinion, self.home.clock())
         return verdict.model_copy(update={"confidence": self.arbiter.calibrated(dossier, verdict)})
 
-    def is_news(self, dossier: Dossier, verdict: Verdict) -> bool:
-        """A judge that fails again on the same night is recorded once."""
-        earlier = dossier.verdict(verdict.tier, None if verdict.tier else verdict.judge)
-        if earlier is None or verdict.outcome != "not_evaluated":
-            return True
-        return day_of(earlier.time, self.home.settings.timezone) != self.date
-
-    def store(self, verdicts: Sequence[Verdict]) -> None:
-        added = self.home.append(verdicts)
-        self.summary.verdicts += sum(verdict.outcome != "not_evaluated" for verdict in added)
+    def store(self, dossier: Dossier, judge: Judge, tier: int, opinion: Opinion) -> None:
+        """Call it within `with night.writer`. A judge that fails again on the same night is recorded once."""
+        verdict = self.verdict(dossier, judge, tier, opinion)
+        earlier = dossier.verdict(tier, None if tier else judge.name)
+        tried_tonight = earlier and day_of(earlier.time, self.home.settings.timezone) == self.date
+        if not (tried_tonight and verdict.outcome == "not_evaluated"):
+            self.writer.add(verdict)
 
     def _counted(self, judge: Judge, opinion: Opinion) -> Opinion:
         if opinion.stance == "not_evaluated":

@@ -8,14 +8,11 @@ from typing import Any, NamedTuple
 from errata.auditors.dossier import Dossier
 from errata.auditors.night.run import Night
 from errata.auditors.trust.rulings import Ruling
+from errata.processors.verification.result import HALLUCINATIONS
 from errata.schemas.events.audit import PRIORITY_ORDER, Priority, Review, Unresolved
 from errata.schemas.events.base import derived_id
 from errata.schemas.events.findings import Flag
 
-_HALLUCINATIONS = frozenset(
-    {"date_fabrication", "entity_invention", "confidence_inflation", "context_mixing"}
-    | {"false_verification", "unsupported_claim"}
-)
 _OTHER_CAUSES = frozenset(
     {"invalid_schema", "inconsistent_date", "unresolved_entity", "contradicts_history", "low_quality"}
     | {"user_disagreement"}
@@ -60,9 +57,9 @@ class Triage:
         elif dossier.action.input is not None or dossier.action.output is not None:  # else nobody could say
             self._quiet.append(dossier.action.action_id)
 
-    def close(self) -> None:
-        """Queue what fits in the budget, and mark the rest as unresolved."""
-        budget, home = self._settings.daily_budget, self._night.home
+    def close(self) -> list[Review | Unresolved]:
+        """The reviews that fit in the budget, and a mark on each of the rest that has none yet."""
+        budget = self._settings.daily_budget
         spots = min(math.floor(budget * self._settings.spot_check_share + 0.5), budget)
         hard_room = max(0, budget - spots - (self.queued - self._spot_checks))
         ranked = sorted(self._questions, key=lambda q: (PRIORITY_ORDER[q.priority], -q.value, q.action_id))
@@ -74,10 +71,9 @@ class Triage:
             self._review(q, len(drawn) / len(pool)) for q in spot_checks
         ]
         rest = [question for question in rest if question.action_id not in drawn]
-        home.append(self._unresolved(q) for q in rest if q.action_id not in self._left_open)
-        self._night.summary.queued += len(home.append(reviews))
         self.queued += len(reviews)
         self.unresolved = len(rest)
+        return [*reviews, *(self._unresolved(q) for q in rest if q.action_id not in self._left_open)]
 
     def _question(self, dossier: Dossier, ruling: Ruling) -> Question | None:
         cause = self._cause(dossier, ruling)
@@ -93,7 +89,7 @@ class Triage:
     def _cause(self, dossier: Dossier, ruling: Ruling) -> tuple[str, str, Priority, float] | None:
         flags, answers, verdict = dossier.all(Flag), dossier.answers(), ruling.favoured
         causes: tuple[tuple[frozenset[str], Priority], ...] = (
-            (_HALLUCINATIONS, "high"),
+            (HALLUCINATIONS, "high"),
             (_OTHER_CAUSES, "normal"),
         )
         for rules, priority in causes:

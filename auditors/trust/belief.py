@@ -19,6 +19,8 @@ _LEAST_CHANCE = 1e-4
 
 
 class Voice(NamedTuple):
+    """A judge's label, with what its record shows."""
+
     verdict: Verdict
     label: str
     standing: Standing

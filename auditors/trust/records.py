@@ -1,13 +1,12 @@
 """Earned trust: each judge's record on each task, and the say that it gives."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 from statistics import NormalDist
 
-from errata.auditors.memory.casebook import ASSUMED_ACCURACY
-from errata.auditors.night.backlog import AGENT, Backlog
+from errata.auditors.memory.casebook import confidence_of
 from errata.auditors.tasks import Task
 from errata.auditors.trust import calibration
 from errata.schemas.events.actions import Action
@@ -15,6 +14,9 @@ from errata.schemas.events.audit import AgentRecord, JudgeRecord, Trial, Verdict
 from errata.schemas.events.base import derived_id
 from errata.schemas.jsons import digest
 from errata.schemas.settings.audit import TrustSettings
+
+AGENT = ""
+"""Stands for the judge's name in the agent's own record."""
 
 MAX_TRIALS = 400
 """Of each sort: those checked by people, and those checked against the agent."""
@@ -89,8 +91,10 @@ def since_decline(trials: Sequence[Trial]) -> Sequence[Trial]:
 class Records:
     """The records as of the last audit, with tonight's trials added."""
 
-    def __init__(self, backlog: Backlog, settings: TrustSettings) -> None:
-        self._backlog = backlog
+    def __init__(
+        self, stored: Callable[[Task, str], JudgeRecord | AgentRecord | None], settings: TrustSettings
+    ) -> None:
+        self._stored = stored
         self._settings = settings
         self._trials: dict[tuple[Task, str], list[Trial]] = {}
         self._tiers: dict[tuple[Task, str], int] = {}
@@ -107,9 +111,7 @@ class Records:
         task = Task.of(action)
         if task not in self._agents:
             self._agents[task] = calibration.Calibration(self._trials_of(task, AGENT), calibration.AGENT)
-        return self._agents[task].accuracy(
-            ASSUMED_ACCURACY if action.confidence is None else action.confidence
-        )
+        return self._agents[task].accuracy(confidence_of(action))
 
     def add(self, task: Task, judge: str, tier: int, trials: Iterable[Trial]) -> None:
         """Adding the same trial again changes nothing. A person's replaces the agent's."""
@@ -138,12 +140,12 @@ class Records:
 
     def _trials_of(self, task: Task, judge: str) -> list[Trial]:
         if (task, judge) not in self._trials:
-            record = self._backlog.record(task, judge)
+            record = self._stored(task, judge)
             self._trials[task, judge] = record.trials if record else []
         return self._trials[task, judge]
 
     def _record(self, task: Task, judge: str, now: datetime) -> JudgeRecord | AgentRecord:
-        trials, earlier = self._trials[task, judge], self._backlog.record(task, judge)
+        trials, earlier = self._trials[task, judge], self._stored(task, judge)
         content = digest([(trial.action_id, trial.right, trial.by_person) for trial in trials])
         id_ = derived_id(earlier.id if earlier else "", "record", *task, judge, content)
         if judge == AGENT:

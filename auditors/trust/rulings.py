@@ -1,22 +1,17 @@
-"""Weighing an action's verdicts: what they teach about the judges, and what should become of it."""
+"""Weighing an action's verdicts: whether one of them overrules the agent, and how much doubt is left."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
 
 from errata.auditors.dossier import Dossier
-from errata.auditors.memory.casebook import ASSUMED_ACCURACY, Casebook, Labelled
-from errata.auditors.night.backlog import AGENT
+from errata.auditors.memory.casebook import Casebook, Labelled
 from errata.auditors.tasks import Task
 from errata.auditors.trust.belief import OTHER, Hearing, Voice, stated
 from errata.auditors.trust.records import Records
 from errata.auditors.voting import auditor_wins
-from errata.schemas.events.actions import Feedback
-from errata.schemas.events.audit import Review, Trial, Verdict
+from errata.schemas.events.audit import Verdict
 from errata.schemas.events.findings import Correction
-from errata.schemas.jsons import merge_patch
 from errata.schemas.settings.audit import AuditSettings
 
 _DISPUTED_CONFIDENCE = 0.25  # of an answer that a user called wrong, without giving the right one
@@ -38,27 +33,13 @@ class Ruling:
 
 
 class Arbiter:
+    """Rules on actions by the records as they stand. It changes nothing."""
+
     def __init__(self, casebook: Casebook, records: Records, settings: AuditSettings) -> None:
         self._casebook = casebook
         self._records = records
         self._settings = settings
         self._label_count = cache(lambda task: len(casebook.labels(task)))
-
-    def learn(self, dossiers: Sequence[Dossier]) -> None:
-        """Add to the records every answer that can be checked. A tier builds on those below it."""
-        spot_checks: dict[Task, list[Trial]] = defaultdict(list)
-        for dossier in dossiers:
-            spot_checks[Task.of(dossier.action)].extend(_spot_check(dossier))
-        for task, checks in spot_checks.items():
-            if checks:
-                self._records.add(task, AGENT, 0, checks)
-        for tier in (0, 1, 2):
-            trials = defaultdict(list)
-            for dossier in dossiers:
-                for verdict, trial in self._trials(dossier, tier):
-                    trials[Task.of(dossier.action), verdict.judge].append(trial)
-            for (task, judge), of_judge in trials.items():
-                self._records.add(task, judge, tier, of_judge)
 
     def rule(self, dossier: Dossier) -> Ruling:
         case = self._casebook.labelled(dossier.action)
@@ -74,7 +55,7 @@ class Arbiter:
         if not standing.has_record:
             return verdict.stated_confidence
         if verdict.label and (case := self._casebook.labelled(dossier.action)):
-            hearing = self._hearing(Dossier(dossier.action, [*dossier.events, verdict]), case)
+            hearing = self.hearing(Dossier(dossier.action, [*dossier.events, verdict]), case)
             return hearing.accuracy(Voice(verdict, verdict.label, standing))
         if verdict.outcome == "disagree":
             return standing.calibration.accuracy(stated(verdict))
@@ -82,15 +63,14 @@ class Arbiter:
 
     def agent_confidence(self, dossier: Dossier) -> float:
         confidence = self._records.agent_confidence(dossier.action)
-        disputed = any(feedback.disputes for feedback in dossier.all(Feedback))
-        return min(confidence, _DISPUTED_CONFIDENCE) if disputed else confidence
+        return min(confidence, _DISPUTED_CONFIDENCE) if dossier.is_disputed else confidence
 
     def _wins_vote(self, dossier: Dossier, confidence: float) -> bool:
         reported = dossier.action.confidence
         agents = self._records.agent_confidence(dossier.action) if reported is None else reported
         return auditor_wins(agents, confidence, self._settings.weights)
 
-    def _hearing(self, dossier: Dossier, case: Labelled) -> Hearing:
+    def hearing(self, dossier: Dossier, case: Labelled) -> Hearing:
         task = Task.of(dossier.action)
         voices = [
             Voice(v, v.label, self._records.standing(task, v.judge)) for v in dossier.answers() if v.label
@@ -98,7 +78,7 @@ class Arbiter:
         return Hearing(case.label, self.agent_confidence(dossier), voices, self._label_count(task))
 
     def _rule_on_label(self, dossier: Dossier, case: Labelled) -> Ruling:
-        hearing = self._hearing(dossier, case)
+        hearing = self.hearing(dossier, case)
         belief, current = hearing.belief(), case.form.label_in(dossier.output) or case.label
         choices = [label for label in sorted(belief, key=lambda x: (-belief[x], x)) if label != OTHER]
         # Where no label stands out, a person's answer also teaches the memory the most.
@@ -146,73 +126,6 @@ class Arbiter:
     def _grounds(self, voice: Voice) -> str:
         return f"and {voice.standing.reason}" if self._settings.trust.enabled else "by the bare vote"
 
-    def _trials(self, dossier: Dossier, tier: int) -> Iterator[tuple[Verdict, Trial]]:
-        case = self._casebook.labelled(dossier.action)
-        for verdict in (verdict for verdict in dossier.answers() if verdict.tier == tier):
-            # Of other actions only the objections count: agreeing with a good agent proves nothing.
-            if not (case and verdict.label) and (case or verdict.outcome != "disagree"):
-                continue
-            if checked := self._check(dossier, verdict, case):
-                yield verdict, self._trial(dossier, verdict, case, *checked)
-
-    def _check(self, dossier: Dossier, verdict: Verdict, case: Labelled | None) -> tuple[bool, bool] | None:
-        """Whether the verdict was right, and whether a person says so.
-
-        Users' feedback is left out: they write when the agent is wrong, which flatters whoever objects.
-        """
-        action, resolution = dossier.action, dossier.resolution
-        if resolution and case is None:
-            return not resolution.correct, True
-        if resolution and case and (resolution.correct or resolution.expected is not None):
-            patch: Any = resolution.expected
-            truth = (
-                case.label if resolution.correct else case.form.label_in(merge_patch(action.output, patch))
-            )
-            return verdict.label == truth, True
-        if any(undone.cause == verdict.id for undone in dossier.undone_by_people()):
-            return False, True
-        is_sure = action.confidence is None or action.confidence >= self._settings.trust.sure_agent
-        if case and is_sure and not resolution and not any(f.disputes for f in dossier.all(Feedback)):
-            return verdict.label == case.label, False
-        return None
-
-    def _trial(
-        self, dossier: Dossier, verdict: Verdict, case: Labelled | None, right: bool, by_person: bool
-    ) -> Trial:
-        backing = lean = 0.0
-        if case and (verdict.tier or by_person):
-            hearing = self._hearing(dossier, case)
-            voice = next(voice for voice in hearing.voices if voice.verdict is verdict)
-            # People are asked because of what the agent said, so their trials must allow for it.
-            backing, lean = hearing.backing(voice), hearing.lean(voice) if by_person else 0.0
-        review = dossier.last(Review)
-        was_applied = any(c.cause == verdict.id and not c.undoes for c in dossier.all(Correction))
-        return Trial(
-            action_id=dossier.action.action_id,
-            time=verdict.time,
-            right=right,
-            by_person=by_person,
-            contested=verdict.outcome == "disagree",
-            applied=was_applied and (review is None or review.spot_check or not dossier.resolution),
-            agent_right=dossier.resolution.correct if dossier.resolution else True,
-            confidence=stated(verdict),
-            backing=backing,
-            lean=lean,
-        )
-
 
 def _is_applied(dossier: Dossier, verdict: Verdict) -> bool:
     return any(correction.cause == verdict.id for correction in dossier.standing_corrections())
-
-
-def _spot_check(dossier: Dossier) -> Iterator[Trial]:
-    action, resolution = dossier.action, dossier.resolution
-    if resolution and resolution.spot_check:
-        yield Trial(
-            action_id=action.action_id,
-            time=resolution.time,
-            right=resolution.correct,
-            by_person=True,
-            agent_right=resolution.correct,
-            confidence=ASSUMED_ACCURACY if action.confidence is None else action.confidence,
-        )

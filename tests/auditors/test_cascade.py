@@ -245,3 +245,26 @@ def test_two_audits_never_run_at_once(world):
 @pytest.mark.parametrize("day", [date.min, date.max])
 def test_a_day_at_the_edge_of_the_calendar_is_empty(make_world, day):
     assert make_world(timezone="Asia/Tokyo").audit(day=day).days == []
+
+
+def test_a_slow_log_gets_verdicts_in_batches_and_an_interrupt_loses_none(world, monkeypatch):
+    world.add_day()
+    honest, append, batches, seconds = world.judge(), world.home.append, [], [0]
+
+    def slow_append(events):
+        seconds[0] += 5
+        batches.append(append(events))
+        return batches[-1]
+
+    def reply(case):
+        seconds[0] += 1
+        if len(judge.asked) > 50:
+            raise KeyboardInterrupt
+        return honest.reply(case)
+
+    monkeypatch.setattr("errata.auditors.night.writer.monotonic", lambda: seconds[0])
+    monkeypatch.setattr(world.home, "append", slow_append)
+    judge = Scripted(reply)
+    with pytest.raises(KeyboardInterrupt):
+        world.audit(judge)
+    assert list(map(len, batches)) == [1, 20, 20, 9]

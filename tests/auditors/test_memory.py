@@ -1,6 +1,7 @@
 """The memory judge, with the real embedding model."""
 
 import shutil
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from errata.auditors import reviews
 from errata.auditors.memory import judge as memory
 from errata.auditors.memory.casebook import PastCase
 from errata.auditors.memory.embedder import Embedder, NoEmbedder
+from errata.auditors.memory.regression import Regression
 from errata.pruning import prune
 from errata.schemas.events.actions import Action
 from errata.schemas.events.audit import JudgeRecord, Verdict
@@ -49,9 +51,8 @@ def test_it_mends_the_first_night_and_embeds_each_text_once(world, embedded):
 
 
 def test_it_earns_no_say_where_the_text_does_not_tell_the_label(world):
-    world.add(
-        *(world.ticket(f"t{n}", f"order {n * 7919}", "abc"[n % 3], 0.95 if n % 4 else 0.3) for n in range(90))
-    )
+    codes = ["order " + "".join(letters) for letters in permutations("kqxzw", 4)][:90]
+    world.add(*(world.ticket(f"t{n}", x, "abc"[n % 3], 0.95 if n % 4 else 0.3) for n, x in enumerate(codes)))
     world.audit()
     assert world.automatic() == []
     assert not world.events(JudgeRecord)[0].has_say
@@ -61,9 +62,9 @@ def test_leaving_a_case_out_equals_fitting_without_it():
     dice = np.random.default_rng(0)
     vectors = (dice.normal(size=(900, 16)) + 3).astype(np.float32)  # alike enough to strain float32
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    cases = [PastCase(f"text {n}", "abc"[n % 3], 0.9, False, f"a{n}", n, None) for n in range(897)]
-    whole = memory.Recollection(cases, vectors[:897], "abc", vectors[897:])
-    without = memory.Recollection(cases[1:], vectors[1:897], "abc", vectors[897:])
+    cases = [PastCase(f"text {n}", "abc"[n % 3], 0.9, False, f"a{n}", n) for n in range(897)]
+    whole = Regression(cases, vectors[:897], "abc", vectors[897:])
+    without = Regression(cases[1:], vectors[1:897], "abc", vectors[897:])
     left_out, fresh = (fitted.chances("a0", "text 0", vectors[0]) for fitted in (whole, without))
     assert left_out == pytest.approx(fresh, abs=1e-3)
 
@@ -201,3 +202,34 @@ def test_near_identical_texts_with_no_majority_correct_nothing(world):
     world.answer("o0")
     world.audit()
     assert world.automatic() == []
+
+
+@pytest.mark.parametrize("text", ["see attachment", "", "order 44{}1"])
+@pytest.mark.parametrize("confidences", [[0.5] * 8, [0.95] * 4 + [0.45] * 4])
+def test_words_that_have_had_every_label_correct_nothing(world, text, confidences):
+    world.add_day()
+    answers = zip(["billing", "delivery", "login", "returns"] * 2, confidences, strict=True)
+    world.add(*(world.ticket(f"o{n}", text.format(n), *answer) for n, answer in enumerate(answers)))
+    world.audit()
+    assert world.mistakes() == []
+    assert world.dossier("o5").verdict(0).outcome == "unsure"
+
+
+def test_one_odd_answer_does_not_outvote_the_others_to_the_same_text(world):
+    world.add_day()
+    text = "my toaster caught fire"
+    world.add(*(world.ticket(f"o{n}", text, "returns", 0.8) for n in range(9)))
+    world.add(world.ticket("odd", text, "login", 0.85))
+    world.audit()
+    assert world.dossier("o0").verdict(0).label == "returns"
+
+
+def test_an_action_is_not_judged_again_once_it_is_two_weeks_old(world):
+    world.add_day(wrong=0)
+    world.add(odd_ticket(world, "red", 0), odd_ticket(world, "blue", 0))
+    world.audit()
+    world.clock.advance(days=20)
+    world.add_day(20, wrong=0)
+    world.answer("red")
+    world.audit()
+    assert world.mistakes() == ["blue"]
