@@ -47,7 +47,7 @@ class Classification:
     """Only those declared; the memory knows those that it has seen."""
 
     def label_in(self, output: Any) -> str | None:
-        value = _at(output, self.label_field)
+        value = value_at(output, self.label_field)
         if isinstance(value, int):
             return dump_json(value)
         return value if isinstance(value, str) and 0 < len(value) <= MAX_LABEL_CHARS else None
@@ -55,17 +55,14 @@ class Classification:
     def patch(self, label: str, output: Any) -> Any:
         """The merge patch that puts `label` into `output`, as the type that was there."""
         value: Any = label
-        if isinstance(_at(output, self.label_field), int) and re.fullmatch(
+        if isinstance(value_at(output, self.label_field), int) and re.fullmatch(
             r"true|false|0|-?[1-9][0-9]{0,17}", label
         ):
             value = label == "true" if label.isalpha() else int(label)
-        flat = isinstance(output, dict) and self.label_field in output
-        for name in [self.label_field] if flat else reversed(_names(self.label_field)):
-            value = {name: value}
-        return value
+        return patch_at(output, self.label_field, value)
 
     def text_in(self, given: Any) -> str:
-        return text_of([_at(given, field) for field in self.text_fields] if self.text_fields else given)
+        return text_of([value_at(given, field) for field in self.text_fields] if self.text_fields else given)
 
 
 def text_of(value: Any) -> str:
@@ -103,7 +100,7 @@ def _label_field(outputs: Sequence[Any], *, promised: bool) -> str | None:
             continue
         labels = Counter(filter(None, map(Classification(path).label_in, outputs)))
         named = bool(_LABEL_WORDS.search(path))
-        is_number = any(type(_at(output, path)) in (int, float) for output in outputs)
+        is_number = any(type(value_at(output, path)) in (int, float) for output in outputs)
         if labels.total() < 0.8 * len(outputs) or len(labels) > MAX_LABELS or (is_number and not named):
             continue
         repeated_share = 1 - len(labels) / labels.total()
@@ -118,11 +115,19 @@ def _names(path: str) -> list[str]:
     return path.split(".") if path else []
 
 
-def _at(value: Any, path: str) -> Any:
+def value_at(value: Any, path: str) -> Any:
+    """Dots reach into nested objects, unless a field has them in its name."""
     if isinstance(value, dict) and path in value:
         return value[path]
     for name in _names(path):
         value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def patch_at(output: Any, path: str, value: Any) -> Any:
+    """The merge patch that puts `value` where `value_at` looks."""
+    for name in [path] if isinstance(output, dict) and path in output else reversed(_names(path)):
+        value = {name: value}
     return value
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from errata.auditors.dossier import Dossier, day_of, load_dossier
-from errata.auditors.reviews.queue import LOCK, Proceedings
+from errata.auditors.reviews.queue import LOCK, ReviewState
 from errata.auditors.tasks import FIXED_TYPES, Classification, declared_field
 from errata.auditors.voting import correction_confidence
 from errata.schemas.errors import BadMessage, UnknownAction
@@ -15,6 +15,7 @@ from errata.schemas.events.audit import Resolution, Review, ReviewVote
 from errata.schemas.events.base import Event, derived_id
 from errata.schemas.events.findings import Correction
 from errata.schemas.jsons import digest, dump_json, merge_patch
+from errata.schemas.redaction import Redactor
 from errata.streams.home import Home
 
 MAX_ANSWER_CHARS = 100_000
@@ -51,18 +52,18 @@ def resolve(
     """
     with home.lock(LOCK):
         home.sync()
-        state = Proceedings(home, action_id)
+        state = ReviewState(home, action_id)
         dossier = load_dossier(home.store, action_id) or _from_review(action_id, state.review)
-        correct, expected = _answer(home, dossier.action, expected, correct, veto)
+        correct, expected = _answer(home, dossier, expected, correct, veto)
         vote = ReviewVote(
-            id=state.next_id(action_id, "vote"),
+            id=state.next_id("vote"),
             time=home.clock(),
             action_id=action_id,
             reviewer=reviewer,
             correct=correct,
-            expected=expected,
+            expected=Redactor(home.settings.redaction).value(expected),
             veto=veto,
-            comment=comment[:MAX_COMMENT_CHARS] if comment else None,
+            comment=_storable(home, comment),
         )
         quorum = state.review.quorum if state.review else home.settings.audit.reviews.quorum
         if (standing := dossier.resolution) and not state.votes and _side(standing) == _side(vote):
@@ -103,7 +104,7 @@ def undo(home: Home, target_id: str, reviewer: str, comment: str | None = None) 
             agent=correction.agent,
             corrected_by="human",
             confidence=correction_confidence(0, 0, by_person=True),
-            reason=(comment or f"Undone by {reviewer}.")[:MAX_COMMENT_CHARS],
+            reason=_storable(home, comment) or f"Undone by {reviewer}.",
             author=reviewer,
             undoes=correction.id,
         )
@@ -119,7 +120,13 @@ def _from_review(action_id: str, review: Review | None) -> Dossier:
     return Dossier(Action(id=review.cause or review.id, action_id=action_id, **fields))
 
 
-def _answer(home: Home, action: Action, expected: Any, correct: bool | None, veto: bool) -> tuple[bool, Any]:
+def _storable(home: Home, comment: str | None) -> str | None:
+    return Redactor(home.settings.redaction).text(comment)[:MAX_COMMENT_CHARS] if comment else None
+
+
+def _answer(
+    home: Home, dossier: Dossier, expected: Any, correct: bool | None, veto: bool
+) -> tuple[bool, Any]:
     """Whether the agent was right, and the fields that differ if it wasn't."""
     if veto and not home.settings.audit.reviews.veto:
         raise BadMessage("Vetoes are off. Turn them on with audit.reviews.veto.")
@@ -127,10 +134,12 @@ def _answer(home: Home, action: Action, expected: Any, correct: bool | None, vet
         if correct is None and not veto:
             raise BadMessage("Give the right values in `expected`, or say whether the agent was `correct`.")
         return bool(correct or veto), None
-    _check_expected(home, action, expected)
-    output = action.output
+    _check_expected(home, dossier.action, expected)
+    output = dossier.action.output
     if isinstance(expected, dict) and isinstance(output, dict):
-        expected = {k: v for k, v in expected.items() if merge_patch(output, {k: v}) != output}
+        # A field that puts the agent's value back over the stream's correction is a change too.
+        outputs = (output, merge_patch(output, dossier.over_stream({})))
+        expected = {k: v for k, v in expected.items() if any(merge_patch(o, {k: v}) != o for o in outputs)}
     unchanged = merge_patch(output, expected) == output
     if (veto or correct is not None) and (veto or correct) != unchanged:
         claim = "equals" if unchanged else "differs from"
@@ -170,10 +179,10 @@ def _winners(votes: Sequence[ReviewVote], quorum: int) -> list[ReviewVote]:
     return largest if len(votes) >= quorum and 2 * len(largest) > len(votes) else []
 
 
-def _resolution(home: Home, action: Action, state: Proceedings, winners: Sequence[ReviewVote]) -> Resolution:
+def _resolution(home: Home, action: Action, state: ReviewState, winners: Sequence[ReviewVote]) -> Resolution:
     review = state.review
     return Resolution(
-        id=derived_id(state.next_id(action.action_id, "resolution"), _side(winners[0])),
+        id=derived_id(state.next_id("resolution"), _side(winners[0])),
         time=home.clock(),
         origin=action.origin,
         cause=review.id if review else action.id,
@@ -199,8 +208,8 @@ def _correction(dossier: Dossier, resolution: Resolution) -> Correction | None:
         patch, verb = {} if isinstance(action.output, dict) else action.output, "Restored"
     elif patch is None:
         return None
-    elif standing and standing.corrected_by == "stream":
-        patch = merge_patch(standing.output, patch) if isinstance(standing.output, dict) else patch
+    else:
+        patch = dossier.over_stream(patch)
     evidence = [v for v in dossier.answers() if v.output == resolution.expected]
     evidence_count = len(resolution.reviewers) + sum(1 + len(verdict.evidence) for verdict in evidence)
     rise = 0 if action.confidence is None else 1 - action.confidence

@@ -40,18 +40,19 @@ class OpenReview:
         }
 
 
-class Proceedings:
+class ReviewState:
     """What reviewers have done about one action."""
 
     def __init__(self, home: Home, action_id: str) -> None:
         kinds = (Review, ReviewClaim, ReviewVote, Resolution)
-        self.events: list[Event] = home.store.events(*kinds, action_id=action_id)
+        self._events: list[Event] = home.store.events(*kinds, action_id=action_id)
+        self._action_id = action_id
         self.review: Review | None = None
         self.resolution: Resolution | None = None
         self.votes: dict[str, ReviewVote] = {}
         """Those since the last resolution, by reviewer."""
         claim = None
-        for event in self.events:
+        for event in self._events:
             match event:
                 case Review():
                     self.review = event
@@ -63,8 +64,8 @@ class Proceedings:
                     self.resolution, self.votes, claim = event, {}, None
         self.claim = claim if claim and claim.until > home.clock() else None
 
-    def next_id(self, action_id: str, what: str) -> str:
-        return derived_id(self.events[-1].id if self.events else action_id, what)
+    def next_id(self, what: str) -> str:
+        return derived_id(self._events[-1].id if self._events else self._action_id, what)
 
     def check_free_for(self, reviewer: str) -> None:
         if self.claim and self.claim.reviewer != reviewer:
@@ -77,7 +78,7 @@ def open_reviews(home: Home) -> list[OpenReview]:
     home.sync()
     found = []
     for review in home.store.events(Review):
-        state = Proceedings(home, review.action_id)
+        state = ReviewState(home, review.action_id)
         if state.resolution is None:
             found.append(OpenReview(review, state.claim, list(state.votes.values())))
     return sorted(found, key=lambda item: _rank(item.review))
@@ -86,10 +87,9 @@ def open_reviews(home: Home) -> list[OpenReview]:
 def unresolved(home: Home) -> list[Unresolved]:
     """The cases that didn't fit in their day's budget and that nobody has decided, most valuable first."""
     home.sync()
-    cases = home.store.events(Unresolved)
-    return sorted(
-        (c for c in cases if not home.store.events(Review, Resolution, action_id=c.action_id)), key=_rank
-    )
+    taken_up: list[Review | Resolution] = home.store.events(Review, Resolution)
+    action_ids = {event.action_id for event in taken_up}
+    return sorted((c for c in home.store.events(Unresolved) if c.action_id not in action_ids), key=_rank)
 
 
 def claim(home: Home, reviewer: str, action_id: str | None = None) -> OpenReview | None:
@@ -116,14 +116,14 @@ def release(home: Home, reviewer: str, action_id: str) -> None:
     """Give a claimed review back unanswered."""
     with home.lock(LOCK):
         home.sync()
-        if Proceedings(home, action_id).claim:
+        if ReviewState(home, action_id).claim:
             _hold(home, reviewer, action_id, home.clock())
 
 
 def _hold(home: Home, reviewer: str, action_id: str, until: datetime) -> ReviewClaim:
-    state = Proceedings(home, action_id)
+    state = ReviewState(home, action_id)
     state.check_free_for(reviewer)
-    id_ = state.next_id(action_id, "claim")
+    id_ = state.next_id("claim")
     held = ReviewClaim(id=id_, time=home.clock(), action_id=action_id, reviewer=reviewer, until=until)
     home.append([held])
     return held

@@ -97,3 +97,18 @@ def test_eval_takes_labels_from_a_file_of_their_own(cli, jsonl, model_server, mo
     outcome = cli("eval", "judge", actions, labels, "--format", "jsonl")
     assert [row["accuracy"] for row in outcome.rows] == [0.5] * 3
     assert "1 labels name no action" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("output", "assignment", "right"),
+    [
+        ({"date": "2026-01-02", "who": "Bo"}, "date=null", {"who": "Bo"}),
+        ({"cost": {"sum": 1, "tax": 2}}, "cost.sum=NaN", {"cost": {"sum": "NaN", "tax": 2}}),
+        ("x = 1", "x = 2", "x = 2"),
+        (3, "4", 4),
+    ],
+)
+def test_set_gives_a_value_of_the_kind_that_was_there(cli, world, output, assignment, right):
+    world.add({"action_id": "a", "output": output})
+    assert cli("review", "resolve", "a", "--set", assignment).status == 0
+    assert world.dossier("a").output == right

@@ -170,3 +170,27 @@ def test_an_answer_that_makes_no_sense_is_refused(make_world, answer, message):
         reviews.resolve(world.home, "a", "ada", **answer)
     with pytest.raises(UnknownAction):
         reviews.resolve(world.home, "b", "ada", correct=True)
+
+
+@pytest.mark.parametrize(
+    ("expected", "output"),
+    [
+        ({"queue": "login", "team": "b"}, {"queue": "login", "team": "b"}),
+        ({"team": "b"}, {"queue": "billing", "team": "b"}),
+        ({"team": None}, {"queue": "billing"}),
+    ],
+)
+def test_a_reviewers_fields_hold_over_a_users_and_the_users_others_stay(world, expected, output):
+    world.add({"action_id": "a", "input": "my bill", "output": {"queue": "login", "team": "a"}})
+    world.add({"feedback_on": "a", "agent": "desk", "expected": {"queue": "billing"}})
+    reviews.resolve(world.home, "a", "ada", expected={"team": "first thought"})
+    reviews.resolve(world.home, "a", "ada", expected=expected)
+    assert world.dossier("a").output == output
+
+
+def test_a_credential_that_a_reviewer_pastes_is_not_stored(world):
+    token = "ghp_" + "x7Kq9mP2vL4n" * 3
+    world.add(world.ticket("a", "my bill", "login", 0.4))
+    ballot = reviews.resolve(world.home, "a", "ada", expected={"queue": f"x {token}"}, comment=f"See {token}")
+    withdrawal = reviews.undo(world.home, "a", "ada", f"No, {token}")
+    assert token not in f"{ballot} {withdrawal}"

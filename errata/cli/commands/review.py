@@ -1,6 +1,5 @@
 """The questions that the audit puts to people: list, claim and answer them."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from typing import Any
@@ -10,9 +9,9 @@ from errata.auditors.tasks import Classification, text_of
 from errata.cli.context import open_home, person
 from errata.cli.files import MAX_REJECTIONS_SHOWN, add_files
 from errata.cli.output import ProgressLine, add_format, print_rows, printable, say, to_json
-from errata.files.rows import Row, read_rows
+from errata.cli.review_answers import assigned, proposal, resolve_row
+from errata.files.rows import read_rows
 from errata.schemas.errors import BadMessage
-from errata.schemas.jsons import merge_patch
 from errata.streams.home import Home
 
 _TABLE = ("action_id", "priority", "reason", "value", "about", "answer", "proposal", "claimed_by")
@@ -44,7 +43,12 @@ def configure(parser: ArgumentParser) -> None:
     answer.add_argument("--right", action="store_true", help="the agent's original answer was right")
     answer.add_argument("--wrong", action="store_true", help="it was wrong, and there is no value to put in")
     answer.add_argument("--accept", action="store_true", help="take the judges' proposal")
-    answer.add_argument("--set", action="append", metavar="FIELD=VALUE", help="the right value; repeatable")
+    answer.add_argument(
+        "--set",
+        action="append",
+        metavar="FIELD=VALUE",
+        help="the right value, or null to remove the field; repeatable",
+    )
     answer.add_argument("--veto", action="store_true", help="keep the agent's answer against all other votes")
     resolving.add_argument("--comment", help="why")
 
@@ -79,11 +83,16 @@ def _claim(args: Namespace) -> int:
 def _resolve(args: Namespace) -> int:
     """Answer one review, or decide any other action."""
     with open_home(args) as home:
+        expected = None
+        if args.accept:
+            expected = proposal(home, args.action_id)
+        elif args.set:
+            expected = assigned(home, args.action_id, args.set)
         ballot = reviews.resolve(
             home,
             args.action_id,
             args.reviewer or person(),
-            expected=_expected(home, args),
+            expected=expected,
             correct=True if args.right else False if args.wrong else None,
             veto=args.veto,
             comment=args.comment,
@@ -110,7 +119,7 @@ def _import(args: Namespace) -> int:
     with open_home(args) as home:
         for row in read_rows(args.files, home.settings.limits):
             try:
-                counts[_kind_of(_import_row(home, row, reviewer))] += 1
+                counts[_kind_of(resolve_row(home, row, reviewer))] += 1
             except BadMessage as error:
                 counts["rejected"] += 1
                 if counts["rejected"] <= MAX_REJECTIONS_SHOWN:
@@ -153,58 +162,6 @@ def _in_brief(item: reviews.OpenReview) -> dict[str, Any]:
         "answer": answer(review.output),
         "proposal": answer(review.proposed),
     }
-
-
-def _expected(home: Home, args: Namespace) -> Any:
-    if not (args.accept or args.set):
-        return None
-    review = next(
-        (i.review for i in reviews.open_reviews(home) if i.review.action_id == args.action_id), None
-    )
-    if args.accept:
-        if review is None or review.proposed is None:
-            raise BadMessage(f"{args.action_id} has no open proposal. Use --set, --right or --wrong.")
-        return review.proposed
-    subject = review or home.store.action(args.action_id)
-    expected = None
-    for assignment in args.set:
-        expected = merge_patch(expected, _patch(assignment, subject.output if subject else None))
-    return expected
-
-
-def _patch(assignment: str, output: Any) -> Any:
-    field, has_value, text = assignment.partition("=")
-    if not isinstance(output, dict) and not has_value:
-        return assignment
-    if not has_value or not field:
-        raise BadMessage(f"--set takes FIELD=VALUE, with a field from: {', '.join(output or ['text'])}.")
-    names = [field] if isinstance(output, dict) and field in output else field.split(".")
-    for name in names:
-        output = output.get(name) if isinstance(output, dict) else None
-    try:
-        value = text if isinstance(output, str) else json.loads(text)  # the label "404" stays text
-    except ValueError:
-        value = text
-    for name in reversed(names):
-        value = {name: value}
-    return value
-
-
-def _import_row(home: Home, row: Row, reviewer: str) -> reviews.Ballot:
-    if row.problem or not isinstance(row.value, dict):
-        raise BadMessage(row.problem or 'Each line must be an object with "action_id" and "expected".')
-    given = row.value
-    for name, kind in (("action_id", str | int), ("correct", bool), ("reviewer", str), ("comment", str)):
-        if not isinstance(given.get(name), kind) and (given.get(name) is not None or name == "action_id"):
-            raise BadMessage(f'"{name}" must be {"true or false" if kind is bool else "given as text"}.')
-    return reviews.resolve(
-        home,
-        str(given["action_id"]),
-        given.get("reviewer") or reviewer,
-        expected=given.get("expected"),
-        correct=given.get("correct"),
-        comment=given.get("comment"),
-    )
 
 
 def _kind_of(ballot: reviews.Ballot) -> str:
