@@ -18,8 +18,8 @@ from errata.schemas.events.lessons import Lesson, Sensitivity
 LEARNED = "learned"
 """The rule under which a lesson's own pattern fires."""
 
-SURE = 0.95
-_WARNING_RISK = 0.4
+_SURE = 0.95  # a critical finding this sure is never eased
+_WARNING_RISK = 0.4  # as a share of the risk that blocks
 
 
 class LessonBook:
@@ -75,7 +75,7 @@ class LessonBook:
         sensitivity = self.sensitivities.get(finding.rule)
         if not (sensitivity and sensitivity.lowered):
             return finding
-        if finding.severity == "critical" and finding.confidence >= SURE:
+        if finding.severity == "critical" and finding.confidence >= _SURE:
             return finding
         return replace(finding, risk=_WARNING_RISK * block_at) if finding.risk >= block_at else None
 

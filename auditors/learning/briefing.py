@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from errata.auditors.learning.cues import words_of
 from errata.processors.lessons import LessonBook, applies
 from errata.processors.recent import remember
+from errata.schemas.events.actions import Action
 from errata.schemas.events.findings import Correction, standing_correction
 from errata.schemas.events.lessons import Lesson
 from errata.schemas.jsons import dump_json, merge_patch
@@ -51,6 +52,7 @@ def brief(home: Home, task: str, agent: str | None = None, tokens: int | None = 
         shelf.refresh(home.store)
         usable = [x for x in shelf.book.lessons.values() if x.status == "active" and applies(x, agent, now)]
         similar = shelf.similar(agent, words) if agent else []
+    similar = [example for example in similar if home.store.action(example.action_id)]  # not pruned since
     lessons, lesson_text = _fitted(HEADING, ((x, x.text) for x in most_relevant(usable, words)), room)
     examples, example_text = _fitted(
         EXAMPLES_HEADING, ((x, _quoted(x)) for x in similar), room - len(lesson_text)
@@ -86,6 +88,17 @@ def _quoted(example: Example) -> str:
     return f"{dump_json(example.input)} is {dump_json(example.right)}, not {dump_json(example.wrong)}"
 
 
+def _example(action: Action, correction: Correction) -> Example | None:
+    if not (isinstance(action.output, dict) and isinstance(correction.output, dict)):
+        return None
+    before, after = action.output, merge_patch(action.output, correction.output)
+    changed = [
+        name for name in before | after if name != "confidence" and after.get(name) != before.get(name)
+    ]
+    wrong, right = ({name: side.get(name) for name in changed} for side in (before, after))
+    return Example(action.action_id, action.input, wrong, right) if changed else None
+
+
 class _Shelf:
     """The lessons and latest corrected cases of one store, kept between calls so that a briefing is quick."""
 
@@ -105,24 +118,9 @@ class _Shelf:
             self._cases.pop(action_id, None)
             action = store.action(action_id)
             correction = standing_correction(store.events(Correction, action_id=action_id))
-            if (
-                action
-                and correction
-                and isinstance(action.output, dict)
-                and isinstance(correction.output, dict)
-            ):
-                now = merge_patch(action.output, correction.output)
-                changed = [
-                    name for name in now if name != "confidence" and now[name] != action.output.get(name)
-                ]
-                wrong, right = ({name: side.get(name) for name in changed} for side in (action.output, now))
-                if changed:
-                    case = (
-                        action.agent,
-                        Example(action_id, action.input, wrong, right),
-                        set(words_of(action.input)),
-                    )
-                    remember(self._cases, action_id, case, MAX_CASES)
+            if action and correction and (example := _example(action, correction)):
+                case = (action.agent, example, set(words_of(action.input)))
+                remember(self._cases, action_id, case, MAX_CASES)
 
     def similar(self, agent: str, words: set[str]) -> list[Example]:
         """By the cosine of their words, where a rare word counts for more."""

@@ -101,7 +101,7 @@ def cause_of(command: Command, error: str, editor: str | None) -> str | None:
     for kind, pattern in _NAMED_IN_ERROR.items():
         if match := pattern.search(tail):
             name = next(filter(None, match.groups()))
-            if name in (*command.head.split(), *command.options):
+            if name in (*command.head.split(), *command.options) and is_plain_name(name):
                 return f"{kind}:{name}"
     if editor and _PARSE_ERROR.search(tail):
         return f"broke:{editor}"

@@ -4,12 +4,11 @@ import logging
 
 from pydantic import BaseModel, Field
 
-from errata.auditors.learning.library import editing, read_book, revised
+from errata.auditors.learning.library import editing, read_book, revised, visible_text
 from errata.auditors.llm import ModelError, Prompt, fence, open_models
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.lessons import Lesson
 from errata.schemas.jsons import dump_json
-from errata.schemas.redaction import hide_credentials
 from errata.schemas.settings.base import checked_expression
 from errata.streams.home import Home
 
@@ -47,17 +46,17 @@ def draft_lessons(home: Home) -> list[Lesson]:
             except ModelError as error:
                 logger.warning("Lesson %s got no draft: %s", lesson.lesson_id, error)
                 continue
-            with editing(home) as book:
-                latest = book.lessons[lesson.lesson_id]
-                if not latest.approved_by:  # or the pattern would take effect unseen
-                    text, pattern = (
-                        hide_credentials(" ".join(draft.text.split())),
-                        latest.pattern or _usable(draft.pattern),
-                    )
-                    drafted += home.append(
-                        [revised(home, latest, draft_text=text, pattern=pattern, made_by=client.name)]
-                    )
+            drafted += _store(home, lesson.lesson_id, draft, client.name)
     return drafted
+
+
+def _store(home: Home, lesson_id: str, draft: Draft, model: str) -> list[Lesson]:
+    with editing(home) as book:
+        latest = book.lessons[lesson_id]
+        if latest.approved_by:  # since the model was asked; its pattern would take effect unseen
+            return []
+        text, pattern = visible_text(home, draft.text), latest.pattern or _usable(draft.pattern)
+        return home.append([revised(home, latest, draft_text=text, pattern=pattern, made_by=model)])
 
 
 def _prompt(home: Home, lesson: Lesson) -> Prompt:

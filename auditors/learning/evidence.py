@@ -1,7 +1,6 @@
 """Finding mistakes that a blocking rule, a person or the agent's own repair has confirmed."""
 
 from collections import OrderedDict
-from collections.abc import Iterable
 
 from errata.auditors.learning import commands
 from errata.auditors.learning.cues import count_in, words_of
@@ -47,58 +46,33 @@ class EvidenceReader:
             case Flag() if event.rule in ADVICE:
                 self._count_finding(event.rule, event.action_id, overturned=None)
                 if event.rule in _BLOCKING_RULES or event.severity == "critical":
-                    self._judge_flags([event], event, right=True)
+                    self._judge(event, event.rule, event, right=True)
             case Step(status="repaired", rule=str(rule)):
-                self._judge(
-                    event,
-                    event.agent,
-                    rule,
-                    event.subject,
-                    event.action_id,
-                    right=True,
-                    session_id=event.session_id,
-                )
+                self._judge(event, rule, event, right=True)
             case Rating(right=bool(right)):
-                self._judge(event, event.agent, event.rule, event.subject, event.action_id, right=right)
+                self._judge(event, event.rule, event, right=right)
             case Resolution():
-                flags = self._store.events(Flag, action_id=event.action_id)
-                self._judge_flags(flags, event, right=not event.correct)
+                for flag in self._store.events(Flag, action_id=event.action_id):
+                    self._judge(flag, flag.rule, event, right=not event.correct)
             case Correction() if event.corrected_by != "auditor":
                 self._read_correction(event)
 
-    def _judge_flags(self, flags: Iterable[Flag], by: Event, *, right: bool) -> None:
-        for flag in flags:
-            self._judge(
-                by,
-                flag.agent,
-                flag.rule,
-                flag.subject,
-                flag.action_id,
-                right=right,
-                session_id=flag.session_id,
-            )
-
-    def _judge(
-        self,
-        by: Event,
-        agent: str,
-        rule: str,
-        subject: str | None,
-        action_id: str,
-        *,
-        right: bool,
-        session_id: str | None = None,
-    ) -> None:
+    def _judge(self, finding: Flag | Step | Rating, rule: str, by: Event, *, right: bool) -> None:
+        """`by` shows that the finding was right, or that it was not."""
         if rule not in ADVICE and rule != LEARNED:
             return
-        cause = self._cause("mistake", agent, rule, subject or "")
+        action_id, cause = (
+            finding.action_id,
+            self._cause("mistake", finding.agent, rule, finding.subject or ""),
+        )
         by_person = isinstance(by, Rating | Resolution)
         if by_person:
             self._count_finding(rule, action_id, overturned=not right)
         if not right:
             _overturn(cause, action_id)
         elif by_person or action_id not in cause.overturned:
-            session = self._notes.sessions.get(session_key(agent, session_id))
+            session_id = None if isinstance(finding, Rating) else finding.session_id
+            session = self._notes.sessions.get(session_key(finding.agent, session_id))
             _confirm(cause, action_id, by, session.task_words if session else [])
 
     def _read_action(self, action: Action) -> None:

@@ -32,7 +32,8 @@ def learn(home: Home) -> list[Event]:
     with editing(home) as book:
         notes, position = notes_file.load(home)
         reader, now = EvidenceReader(notes, home.store), home.clock()
-        first_seqs = {lesson.lesson_id: seq for seq, lesson in reversed(list(home.store.scan(Lesson)))}
+        history = list(home.store.scan(Lesson))
+        first_seqs = {lesson.lesson_id: seq for seq, lesson in reversed(history)}
         changes: dict[str, dict[str, Any]] = {}
         for position, event in home.store.scan(*KINDS, after_seq=position):  # noqa: B020
             reader.read(event)
@@ -40,9 +41,14 @@ def learn(home: Home) -> list[Event]:
                 for lesson in book.matching(event, now):
                     if position > first_seqs[lesson.lesson_id]:
                         _note_shadow_match(lesson, event, changes)
+        pardoned = _pardoned(history, book)
         for key, cause in reader.touched.items():
             target = cause.subject if (cause.kind, cause.rule) == ("mistake", LEARNED) else key
-            if fields := _lesson_fields(home, target, cause, book.lessons.get(target), notes):
+            cause.overturned = [id_ for id_ in cause.overturned if (target, id_) not in pardoned]
+            earlier = book.lessons.get(target)
+            # A lesson has two causes: its own mistake, and people's ratings of what its pattern found.
+            earlier = earlier and earlier.model_copy(update=changes.get(target))
+            if fields := _lesson_fields(home, target, cause, earlier, notes):
                 changes.setdefault(target, {}).update(fields)
         appended = home.append([*_revisions(home, book, changes), *_sensitivities(home, book, notes)])
         notes_file.save(home, notes, position)  # only now: a crash before this repeats the pass
@@ -53,6 +59,12 @@ def _note_shadow_match(lesson: Lesson, action: Action, changes: dict[str, dict[s
     if not lesson.approved_by and len(lesson.shadow_matches) < MAX_EVIDENCE:
         matches = changes.setdefault(lesson.lesson_id, {}).get("shadow_matches", lesson.shadow_matches)
         changes[lesson.lesson_id]["shadow_matches"] = _merged(matches, [action.action_id], [])
+
+
+def _pardoned(history: list[tuple[int, Lesson]], book: LessonBook) -> set[tuple[str, str]]:
+    """The lesson and action of each overturn that an approval has wiped out. The notes still hold them."""
+    ever = {(lesson.lesson_id, id_) for _, lesson in history for id_ in lesson.overturned}
+    return ever - {(x.lesson_id, id_) for x in book.lessons.values() for id_ in x.overturned + x.evidence}
 
 
 def _lesson_fields(

@@ -19,6 +19,8 @@ MAX_TEXT_CHARS = 500
 SAME_ADVICE_FROM = 0.8
 """The share of words that makes two pieces of advice one."""
 
+_NO_PATTERN = "To block, a lesson needs a pattern that matches the commands to stop."
+
 
 def lesson_id(agent: str | None, rule: str, subject: str) -> str:
     return derived_id(agent or "", rule, subject)[:10]
@@ -61,6 +63,8 @@ def approve(home: Home, name: str, *, author: str, block: bool = False) -> Lesso
     learning = home.settings.learning
     with editing(home) as book:
         earlier = find(book, name)
+        if block and not (earlier.pattern or earlier.kind == "mistake"):
+            raise ErrataError(_NO_PATTERN)
         lesson = revised(
             home,
             earlier,
@@ -96,7 +100,7 @@ def add(
 ) -> Lesson:
     """A person's own advice. It holds until it is retired, and replaces advice that says nearly the same."""
     if block and not pattern:
-        raise ErrataError("To block, a lesson needs a pattern that matches the commands to stop.")
+        raise ErrataError(_NO_PATTERN)
     with editing(home) as book:
         fields = advice(home, text, agent, pattern)
         earlier = twin_of(book, fields["text"], agent) or book.lessons.get(fields["lesson_id"])
@@ -109,9 +113,13 @@ def add(
         return home.append([lesson])[0]
 
 
+def visible_text(home: Home, text: str) -> str:
+    """Redacted, and without invisible characters, which an agent would read and its approver would not."""
+    return Redactor(home.settings.redaction).text("".join(filter(str.isprintable, " ".join(text.split()))))
+
+
 def advice(home: Home, text: str, agent: str | None, pattern: str | None) -> dict[str, Any]:
-    # An agent would read invisible characters that the person who approves the lesson can't see.
-    text = Redactor(home.settings.redaction).text("".join(filter(str.isprintable, " ".join(text.split()))))
+    text = visible_text(home, text)
     if not 0 < len(text) <= MAX_TEXT_CHARS:
         raise ErrataError(f"A lesson is a sentence or two: from 1 to {MAX_TEXT_CHARS} characters.")
     try:

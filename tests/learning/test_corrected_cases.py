@@ -2,9 +2,14 @@
 
 import pytest
 
+from errata.auditors.audit import run_audit
 from errata.auditors.learning.briefing import brief
 from errata.ingest import ingest_rows
 from errata.pipeline import work
+from errata.pruning import prune
+from errata.schemas.settings import Settings
+from errata.streams.home import Home
+from tests.support.builders import ManualClock
 
 CASES = [
     ("My parcel never arrived", "billing", "shipping"),
@@ -54,3 +59,13 @@ def test_a_regression_set_holds_actions_with_what_was_expected(cli, jsonl):
     rows = cli("export", "regression").rows
     assert [(row["output"]["team"], row["expected"]["team"]) for row in rows] == [case[1:] for case in CASES]
     assert cli("ingest", jsonl(rows), "--home", "elsewhere").status == 0
+
+
+def test_a_pruned_case_is_quoted_no_more(home):
+    clock = ManualClock(home.clock())
+    with Home(home.folder, Settings.model_validate({"audit": {"memory": {"enabled": False}}}), clock) as home:
+        run_audit(home)
+        assert brief(home, "Password reset, please", "router").examples
+        clock.advance(days=45)
+        prune(home)
+        assert brief(home, "Password reset, please", "router").examples == ()

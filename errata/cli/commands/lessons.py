@@ -19,6 +19,7 @@ from errata.streams.home import Home
 
 Verb = Callable[[Home, Namespace], int | None]
 
+_ALL = "also those that are retired or expired"
 _COLUMNS = ["id", "rule", "agent", "confidence", "auto_block", "status", "text"]
 
 
@@ -26,21 +27,21 @@ def configure(parser: ArgumentParser) -> None:
     verbs = parser.add_subparsers(metavar="VERB", help="leave out to list the lessons")
     parser.set_defaults(verb=_list)
 
-    def verb(name: str, function: Verb, *operands: str) -> ArgumentParser:
+    def verb(name: str, function: Verb, *operands: str, prints_rows: bool = True) -> ArgumentParser:
         subparser = verbs.add_parser(name, help=function.__doc__, description=function.__doc__)
         subparser.set_defaults(verb=function)
-        subparser.add_argument("--format", choices=("table", "jsonl", "csv"), default=SUPPRESS, help=SUPPRESS)
+        if prints_rows:  # with no default of its own, which would hide a --format before the verb
+            subparser.add_argument("--format", choices=("table", "jsonl", "csv"), default=SUPPRESS)
         for operand in operands:
             subparser.add_argument(operand, metavar=operand.upper())
         return subparser
 
     add_format(parser)
-    parser.add_argument("--all", action="store_true", help="also those that are retired or expired")
-    verb("list", _list).add_argument("--all", action="store_true", default=SUPPRESS)
+    parser.add_argument("--all", action="store_true", help=_ALL)
+    verb("list", _list).add_argument("--all", action="store_true", default=SUPPRESS, help=_ALL)
     verb("show", _show, "id")
-    verb("approve", _approve, "id").add_argument(
-        "--block", action="store_true", help="block, and not only warn"
-    )
+    approving = verb("approve", _approve, "id")
+    approving.add_argument("--block", action="store_true", help="block, and not only warn")
     verb("retire", _retire, "id")
     adding = verb("add", _add, "text")
     adding.add_argument("--agent", help="only for this agent")
@@ -52,10 +53,9 @@ def configure(parser: ArgumentParser) -> None:
     for name, function in (("confirm", _confirm), ("overturn", _overturn)):
         verb(name, function, "action_id").add_argument("--rule", help="only this rule's finding")
     verb("draft", _draft)
-    verb("export", _export).add_argument(
-        "--markdown", action="store_true", help="as a block for an AGENTS.md"
-    )
-    add_files(verb("import", _import))
+    exporting = verb("export", _export, prints_rows=False)
+    exporting.add_argument("--markdown", action="store_true", help="as a block for an AGENTS.md")
+    add_files(verb("import", _import, prints_rows=False))
 
 
 def run(args: Namespace) -> int:
@@ -142,13 +142,11 @@ def _draft(home: Home, args: Namespace) -> None:
 def _export(home: Home, args: Namespace) -> None:
     """Print the active lessons without private text, for another project."""
     lessons = [x for x in library.read_book(home).lessons.values() if status_of(x, home.clock()) == "active"]
-    lines = (
-        [printable(sharing.as_markdown(lessons))]
-        if args.markdown
-        else map(to_json, sharing.exported(lessons))
-    )
-    for line in lines:
-        print(line)
+    if args.markdown:
+        print(printable(sharing.as_markdown(lessons)))
+    else:
+        for shared in sharing.exported(lessons):
+            print(to_json(shared))
 
 
 def _import(home: Home, args: Namespace) -> int:
