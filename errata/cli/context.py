@@ -23,7 +23,7 @@ def open_home(args: Namespace) -> Home:
 
 
 def person() -> str:
-    """Who is at the keyboard, for the record."""
+    """Who runs this process, for the record."""
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name

@@ -1,11 +1,11 @@
 """Who is calling, and what they may do."""
 
-import getpass
 from dataclasses import dataclass
 from hashlib import sha256
 from ipaddress import ip_address
 from typing import get_args
 
+from errata.cli.context import person
 from errata.schemas.errors import ErrataError
 from errata.schemas.settings.server import Right, ServerSettings
 
@@ -24,7 +24,7 @@ class Access:
                 f"Other machines can reach {settings.host}, so it needs tokens. "
                 "Name some under server.tokens in the settings file, or listen on 127.0.0.1."
             )
-        self._local = None if settings.tokens else Caller(_user_name(), frozenset(get_args(Right)))
+        self._local = None if settings.tokens else Caller(person(), frozenset(get_args(Right)))
         # Looked up by hash, so that the time taken says nothing about how close a guess was.
         self._callers = {_hash(t.secret()): Caller(name, t.rights) for name, t in settings.tokens.items()}
         if len(self._callers) < len(settings.tokens):
@@ -44,10 +44,3 @@ def is_loopback(host: str) -> bool:
 
 def _hash(token: str) -> bytes:
     return sha256(token.encode(errors="replace")).digest()
-
-
-def _user_name() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user often has no name
-        return "local"

@@ -48,6 +48,10 @@ def test_it_flags_and_publishes_by_itself_and_drains_on_sigterm(cli, home):
     assert [entry for entry in log if entry["level"] == "error"] == []
 
 
+def test_an_idle_time_must_be_above_nothing(cli):
+    assert "--idle-hours must be above 0" in cli("serve", "--idle-hours", "-1").err
+
+
 def test_an_idle_server_ends():
     with serving("--edge", "--idle-hours", "0.0001") as (process, _):
         assert process.wait(60) == 0

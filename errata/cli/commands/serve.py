@@ -21,6 +21,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     if not 0 <= (args.port or 0) <= 65535:
         raise ErrataError("--port must be from 0 to 65535.")
+    if args.idle_hours is not None and not args.idle_hours > 0:
+        raise ErrataError("--idle-hours must be above 0. Leave it out to run until stopped.")
     with stop_on_signal() as stop, open_home(args) as home:
         from errata.server.logs import log_to_stderr
         from errata.server.run import serve
