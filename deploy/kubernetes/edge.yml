@@ -26,11 +26,14 @@ spec:
             - {name: settings, mountPath: /etc/errata, readOnly: true}
             - {name: data, mountPath: /data}
             - {name: scratch, mountPath: /tmp}
-          readinessProbe:
+          startupProbe:
             httpGet: {path: /readyz, port: http}
+            failureThreshold: 60
+          readinessProbe:  # not /readyz: while Kafka is away the gate still answers, and must stay in reach
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 10
           livenessProbe:
             httpGet: {path: /healthz, port: http}
-            initialDelaySeconds: 30
             timeoutSeconds: 10
           resources:
             requests: {cpu: 500m, memory: 512Mi}
