@@ -1,25 +1,14 @@
-"""The overview's figures. They take seconds on a large snapshot, so a page never waits long for them."""
+"""The report's figures. They take seconds on a large snapshot, so a page never waits long for them."""
 
 from concurrent.futures import Future, wait
-from dataclasses import dataclass
 from threading import Lock, Thread
 
-from errata.analytics.reader import Row, open_snapshot
+from errata.analytics.reader import open_snapshot
 from errata.analytics.report import Report, build_report
 from errata.analytics.snapshot import latest_path
 from errata.streams.home import Home
 
 PATIENCE_S = 0.6
-_DAYS = """FROM (
-    SELECT day, sum(COLUMNS('^(actions|flagged|with_mistakes|gated|warned|blocked|corrected_by_.*)$'))::BIGINT
-    FROM daily_metrics GROUP BY day ORDER BY day DESC LIMIT 30
-) ORDER BY day"""
-
-
-@dataclass(frozen=True)
-class Figures:
-    report: Report
-    days: list[Row]
 
 
 class LatestFigures:
@@ -29,10 +18,10 @@ class LatestFigures:
         self._home = home
         self._lock = Lock()
         self._version: int | None = None
-        self._work: Future[Figures] | None = None
-        self._last: Figures | None = None
+        self._work: Future[Report] | None = None
+        self._last: Report | None = None
 
-    def get(self) -> Figures | None:
+    def get(self) -> Report | None:
         """Those of an earlier snapshot while the latest takes long, and None if there are none yet."""
         with self._lock:
             work, path = self._work, latest_path(self._home)
@@ -46,10 +35,10 @@ class LatestFigures:
         wait([work], PATIENCE_S)
         return self._last
 
-    def _work_out(self, work: Future[Figures]) -> None:
+    def _work_out(self, work: Future[Report]) -> None:
         try:
             with open_snapshot(self._home) as snapshot:
-                self._last = Figures(build_report(snapshot), snapshot.rows(_DAYS))
+                self._last = build_report(snapshot)
             work.set_result(self._last)
         except Exception as error:
             work.set_exception(error)

@@ -11,17 +11,16 @@ from errata.analytics.reader import Row
 from errata.analytics.report import Report
 from errata.console import lookups
 from errata.console.account import accounts
-from errata.console.figures import Figures
 from errata.console.visit import Viewer, page_router
-from errata.report import plots
+from errata.report import daily, plots
 from errata.report.document import counted, with_interval
 from errata.report.page import render_page
 from errata.report.sections import lay_out
-from errata.schemas.events.findings import AUTHOR_WORDS
 
 router = page_router()
 
 LATEST_ACTIONS = 6
+DAYS_PLOTTED = 30
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
 
@@ -33,10 +32,10 @@ class Panel(NamedTuple):
 
 @router.get("/")
 def show_overview(visit: Viewer) -> Response:
-    figures: Figures | None = visit.request.app.state.figures.get()
-    if figures is None:
+    report: Report | None = visit.request.app.state.figures.get()
+    if report is None:
         return visit.page("working")
-    report, days = figures.report, figures.days
+    days = report.days[-DAYS_PLOTTED:]
     return visit.page(
         "overview",
         report=report,
@@ -55,21 +54,16 @@ def show_overview(visit: Viewer) -> Response:
 
 @router.get("/report")
 def show_report(visit: Viewer) -> Response:
-    figures: Figures | None = visit.request.app.state.figures.get()
-    if figures is None:
+    report: Report | None = visit.request.app.state.figures.get()
+    if report is None:
         return visit.page("working")
-    page = render_page(lay_out(figures.report, every_measure=True))
+    page = render_page(lay_out(report, every_measure=True), in_console=True)
     return HTMLResponse(page, headers={"Content-Security-Policy": _REPORT_POLICY})
 
 
 def _activity(days: list[Row]) -> Panel:
-    series = {
-        "no flag": [day["actions"] - day["flagged"] for day in days],
-        "flagged": [day["flagged"] - day["with_mistakes"] for day in days],
-        "with a mistake": [day["with_mistakes"] for day in days],
-    }
     says = f"{counted(_sum(days, 'actions'), 'action')} over {counted(len(days), 'active day')}."
-    return Panel("Activity", says, plots.columns("Actions by day", _labels(days), series))
+    return Panel("Activity", says, daily.actions_plot(days))
 
 
 def _mistakes(report: Report) -> Panel:
@@ -92,7 +86,7 @@ def _prevention(days: list[Row]) -> Panel:
         "warned": [day["warned"] for day in days],
     }
     says = f"{gated:,} at the gate: {sum(series['blocked']):,} blocked, {sum(series['warned']):,} warned."
-    return Panel("Prevention", says, plots.columns("The gate by day", _labels(days), series))
+    return Panel("Prevention", says, plots.columns("The gate by day", daily.day_labels(days), series))
 
 
 def _accuracy(report: Report) -> Panel:
@@ -111,11 +105,9 @@ def _accuracy(report: Report) -> Panel:
 
 
 def _corrections(days: list[Row]) -> Panel:
-    series = {name: [day[f"corrected_by_{by}"] for day in days] for by, name in AUTHOR_WORDS.items()}
-    counts = ", ".join(f"{sum(each):,} {name}" for name, each in series.items() if any(each))
-    if not counts:
+    if not (counts := daily.corrections_in_words(days)):
         return Panel("Corrections", "None yet. They come from the night audit, reviews and users’ feedback.")
-    return Panel("Corrections", f"{counts}.", plots.columns("Corrections by day", _labels(days), series))
+    return Panel("Corrections", f"{counts}.", daily.corrections_plot(days))
 
 
 def _learning(report: Report, days: list[Row]) -> Panel:
@@ -123,13 +115,9 @@ def _learning(report: Report, days: list[Row]) -> Panel:
     if len(days) < 2 or not _sum(days, "with_mistakes"):
         return Panel("Learning", f"{lessons} A trend shows once there are mistakes and two days to compare.")
     rates = [1000 * day["with_mistakes"] / day["actions"] if day["actions"] else None for day in days]
-    plot = plots.lines("Mistakes by day", _labels(days), {"per 1,000 actions": rates})
+    plot = plots.lines("Mistakes by day", daily.day_labels(days), {"per 1,000 actions": rates})
     return Panel("Learning", f"{lessons} Mistakes by day:", plot)
 
 
 def _sum(days: list[Row], column: str) -> int:
     return sum(day[column] for day in days)
-
-
-def _labels(days: list[Row]) -> list[str]:
-    return [str(day["day"])[5:] for day in days]

@@ -1,12 +1,10 @@
-"""How the templates word values. Only `prose` returns markup, and it escapes first."""
+"""How the templates word values. All of it is plain text, which they escape."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlencode
-
-from markupsafe import Markup
 
 from errata.cli.output import printable
 from errata.report.document import excerpt
@@ -15,7 +13,6 @@ from errata.schemas.jsons import dump_json
 MOST_VALUE_CHARS = 20_000
 MOST_FIELDS = 60
 _RULED_LINE = re.compile(r"([=_*#~-])\1{5,}")
-_QUOTED = re.compile(r"`([^`\n]+)`")
 _TELLING_FIELDS = ("command", "path", "text", "query", "question", "answer", "message", "content", "url")
 
 
@@ -37,12 +34,6 @@ def gist(value: Any, most_characters: int = 160) -> str:
         return ""
     text = value if isinstance(value, str) else dump_json(value)
     return excerpt(_RULED_LINE.sub(r"\1\1\1", text[:MOST_VALUE_CHARS]), most_characters)
-
-
-def prose(text: str) -> Markup:
-    """Errata's own sentences, with what they quote in backticks set as code."""
-    parts = enumerate(_QUOTED.split(text))
-    return Markup().join(Markup("<code>{}</code>").format(part) if n % 2 else part for n, part in parts)
 
 
 def share(value: float) -> str:

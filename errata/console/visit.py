@@ -18,7 +18,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from errata.auditors.reviews import Taken
 from errata.cli.output import printable
 from errata.console import lookups, text
-from errata.report.document import amount, counted, excerpt, tone, with_interval
+from errata.report.document import amount, counted, excerpt, prose, tone, with_interval
 from errata.schemas.errors import ErrataError, Unavailable, UnknownAction
 from errata.server.access import Caller
 from errata.server.dependencies import Body, services_of
@@ -52,7 +52,7 @@ _TEMPLATES.filters |= {
     "gist": text.gist,
     "kind": lambda event: type(event).__name__,
     "number": "{:,}".format,
-    "prose": text.prose,
+    "prose": prose,
     "share": text.share,
     "tone": tone,
     "with_interval": with_interval,
@@ -142,12 +142,14 @@ def _decider(visit: Viewer) -> Visit:
 
 
 def _form(body: Body) -> dict[str, str]:
-    return {name: value.strip() for name, value in parse_qsl(body.decode(errors="replace"))}
+    typed = parse_qsl(body.decode(errors="replace"))
+    # In a pattern a space counts: without it, `^rm ` would also block `rmdir`.
+    return {name: value if name == "pattern" else value.strip() for name, value in typed if value.strip()}
 
 
 Decider = Annotated[Visit, Depends(_decider)]
 Form = Annotated[dict[str, str], Depends(_form)]
-"""Empty fields are left out."""
+"""Blank fields are left out."""
 PageNumber = Annotated[int, Query(ge=1, le=100_000)]
 
 

@@ -1,12 +1,16 @@
 """A report laid out, and not yet drawn: the terminal and the page show the same sections."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from markupsafe import Markup
 
 from errata.analytics.measures import Unit
 from errata.analytics.statistics import Estimate
+
+_QUOTED = re.compile(r"`([^`\n]+)`")
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class Card:
     reference: str
     """The id by which to look it up."""
     lines: Sequence[tuple[str, str]]
+    verbatim: bool = False
+    """The lines are an agent's own text, in which a backtick marks no code."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,8 @@ class Document:
     figures: Sequence[tuple[str, str]] = field(default_factory=list)
     """Headline figures, each with its name."""
     warnings: Sequence[str] = field(default_factory=list)
+    as_of: datetime | None = None
+    """When its snapshot was published. Only the page says it, since a page is read later."""
 
 
 def tone(word: str) -> str:
@@ -72,6 +80,12 @@ def tone(word: str) -> str:
     if word in ("missed", "worse", "high", "critical"):
         return "bad"
     return "fair" if word in ("likely missed", "medium") else "plain"
+
+
+def prose(text: str) -> Markup:
+    """Errata's own sentences as HTML, with what they quote in backticks set as code."""
+    parts = enumerate(_QUOTED.split(text))
+    return Markup().join(Markup("<code>{}</code>").format(part) if n % 2 else part for n, part in parts)
 
 
 def counted(number: int, noun: str) -> str:

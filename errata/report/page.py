@@ -1,29 +1,24 @@
-"""The report as one HTML page that needs nothing else: no script, font or link."""
+"""The report as one HTML page that needs nothing else: no script, font or image."""
 
 from itertools import groupby
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
-from markupsafe import Markup
 
 from errata.cli.output import printable
-from errata.report.document import Card, Document, Plot, tone
+from errata.report.document import Card, Document, Plot, prose, tone
 
 
-def render_page(document: Document) -> str:
+def render_page(document: Document, *, in_console: bool = False) -> str:
+    """`in_console` adds a link back to it."""
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"tone": tone, "with_code": _with_code, "runs": _runs, "kind": _kind}
+    environment.filters |= {"tone": tone, "prose": prose, "runs": _runs, "kind": _kind}
     template = environment.from_string(Path(__file__).with_name("page.html").read_text("utf-8"))
+    page = template.render(document=document, in_console=in_console)
     # In ASCII, so that it survives any shell's redirection.
-    return printable(template.render(document=document)).encode("ascii", "xmlcharrefreplace").decode()
-
-
-def _with_code(text: str) -> Markup:
-    """Escape the text, and set what stands in backticks as code."""
-    parts = enumerate(text.split("`"))
-    return Markup().join(Markup("<code>{}</code>").format(part) if odd % 2 else part for odd, part in parts)
+    return printable(page).encode("ascii", "xmlcharrefreplace").decode()
 
 
 def _kind(block: object) -> str:

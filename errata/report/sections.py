@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from errata.analytics.accuracy import MIN_LABELS
 from errata.analytics.reader import Row
 from errata.analytics.report import Report
 from errata.analytics.statistics import labels_needed, proportion
-from errata.report import plots
+from errata.report import daily, plots
 from errata.report.document import (
     Block,
     Card,
@@ -16,6 +17,7 @@ from errata.report.document import (
     Plot,
     Section,
     Table,
+    amount,
     counted,
     excerpt,
     with_interval,
@@ -44,9 +46,9 @@ def lay_out(report: Report, *, every_measure: bool = False) -> Document:
         "Success measures": scorecard(report, every_measure=every_measure),
     }
     sections = [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
-    return Document(
-        "Errata report", _summary(totals), sections, list(_figures(report)), list(_warnings(totals))
-    )
+    figures, warnings = list(_figures(report)), list(_warnings(totals))
+    as_of = totals["published_at"].astimezone(ZoneInfo(totals["timezone"]))
+    return Document("Errata report", _summary(totals), sections, figures, warnings, as_of)
 
 
 def _summary(totals: Row) -> str:
@@ -74,7 +76,8 @@ def _figures(report: Report) -> Iterator[tuple[str, str]]:
         if totals[key] or key == "flagged":
             yield f"{totals[key]:,}", name
     if report.accuracy.before and report.accuracy.after:
-        yield f"{report.accuracy.before.value:.0%} → {report.accuracy.after.value:.0%}", "accuracy, estimated"
+        before, after = (amount(e.value, "share") for e in (report.accuracy.before, report.accuracy.after))
+        yield f"{before} → {after}", "accuracy, estimated"
     if report.safety:
         value, low, high = points(report.safety)
         yield str(value), f"safety score ({low} to {high}, from {counted(report.safety.n, 'measure')})"
@@ -125,10 +128,9 @@ def _failures(report: Report) -> Iterator[Block]:
 
 
 def _corrections(report: Report) -> Iterator[Block]:
-    series = {name: [day[f"corrected_by_{by}"] for day in report.days] for by, name in AUTHOR_WORDS.items()}
-    if series := {name: counts for name, counts in series.items() if any(counts)}:
-        yield ", ".join(f"{sum(counts):,} {name}" for name, counts in series.items()) + "."
-        yield Plot("Corrections by day", plots.columns("Corrections by day", _day_labels(report), series))
+    if counts := daily.corrections_in_words(report.days):
+        yield f"{counts}."
+        yield Plot("Corrections by day", daily.corrections_plot(report.days))
         yield from map(correction_card, report.corrections)
 
 
@@ -139,7 +141,8 @@ def correction_card(correction: Row) -> Card:
         before, after = ({key: side.get(key) for key in changed or side} for side in (before, after))
     lines = {"input": correction["input"], "before": before, "after": after, "why": correction["reason"]}
     heading = f"corrected {AUTHOR_WORDS[correction['corrected_by']]}"
-    return Card(heading, correction["action_id"], [(name, _brief(value)) for name, value in lines.items()])
+    briefs = [(name, _brief(value)) for name, value in lines.items()]
+    return Card(heading, correction["action_id"], briefs, verbatim=True)
 
 
 def _brief(value: Any) -> str:
@@ -234,18 +237,9 @@ def _activity(report: Report) -> Iterator[Block]:
         yield counted(int(report.overview["tokens"]), "token") + (
             f", at a known cost of {cost:,.2f} USD." if cost else "."
         )
-    series = {
-        "no flag": [day["actions"] - day["flagged"] for day in report.days],
-        "flagged": [day["flagged"] - day["with_mistakes"] for day in report.days],
-        "with a mistake": [day["with_mistakes"] for day in report.days],
-    }
-    yield Plot("Actions by day", plots.columns("Actions by day", _day_labels(report), series))
+    yield Plot("Actions by day", daily.actions_plot(report.days))
     if report.rules:
         counts = {
             rule["rule"]: rule["flags"] for rule in sorted(report.rules, key=lambda r: -r["flags"])[:10]
         }
         yield Plot("Flags by rule", plots.bars("Flags by rule", counts))
-
-
-def _day_labels(report: Report) -> list[str]:
-    return [str(day["day"])[5:] for day in report.days]

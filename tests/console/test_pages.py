@@ -53,6 +53,14 @@ def test_the_overview_plots_each_new_snapshot(console, monkeypatch):
         assert said in page
 
 
+def test_the_report_has_its_time_and_a_way_back(console):
+    console.add(home_path())
+    console.publish()
+    page = console.get("/report").text
+    assert re.search(r'<a href="/">.*As of <time>\d{4}-\d\d-\d\d \d\d:\d\d UTC', page, re.DOTALL)
+    assert "`" not in page
+
+
 def test_slow_figures_keep_no_page_waiting_and_a_failure_is_told(console, monkeypatch):
     go_on = Event()
 
@@ -81,6 +89,8 @@ def test_search(console):
         ({"q": '"GRÖßE" c:\\data'}, ["grep"]),
         ({"q": "make rule"}, ["make"]),
         ({"q": "%"}, ["make"]),
+        ({"q": "m.ke ( \0"}, []),
+        ({"q": "m.ke"}, []),
         ({"q": "make grep ';--"}, []),
         ({"agent": "other"}, ["path"]),
         ({"rule": "hardcoded_path", "show": "mistakes"}, ["path"]),
