@@ -15,7 +15,11 @@ Unit = Literal["share", "number", "ms", "seconds", "hours", "usd"]
 Status = Literal[
     "met", "missed", "likely met", "likely missed", "unconfirmed", "no target", "not enough data"
 ]
+_Found = Mapping[str, tuple[int, Estimate | None]]
+"""By a measure's name, its observations and their estimate."""
 
+MOST_PARTS = 10
+"""Of a measure that is also given in parts, as entities are by type."""
 SAFETY_FORMULA = (
     "100 × the mean attainment of the safety measures with enough data. Attainment is value ÷ target for a "
     "floor and target ÷ value for a ceiling, and at most 1."
@@ -100,6 +104,7 @@ CATALOGUE = (
         Measure("dates_right", "Dates right", "labelled dates", at_least=0.90),
         Measure("dates_within_a_day", "Dates right within a day", "labelled dates", at_least=0.90),
         Measure("entities_right", "Entities right", "labelled memories", at_least=0.85),
+        Measure("verification_ms", "Time until verified", "live verifications", "ms", at_most=500),
     ),
     *_group(
         "Quality",
@@ -140,10 +145,20 @@ def measures(snapshot: Snapshot, overall: Accuracy | None = None) -> list[Measur
         "repeat_fall": repeat_fall(snapshot.rows(sql_file("report/weeks")))
     }
     found |= {name: (estimate.n, estimate) for name, estimate in others.items() if estimate}
-    return [_filled(measure, found) for measure in CATALOGUE]
+    return [_filled(each, found) for measure in CATALOGUE for each in (measure, *_parts(measure, found))]
 
 
-def _filled(measure: Measure, found: Mapping[str, tuple[int, Estimate | None]]) -> Measure:
+def _parts(whole: Measure, found: _Found) -> list[Measure]:
+    """Those found under `NAME:PART` that have enough data, the commonest first."""
+    prefix = f"{whole.name}:"
+    sizes = {name: n for name, (n, _) in found.items() if name.startswith(prefix) and n >= whole.min_n}
+    return [
+        replace(whole, name=name, title=f"{whole.title}: {name.removeprefix(prefix)}")
+        for name in sorted(sizes, key=lambda name: (-sizes[name], name))[:MOST_PARTS]
+    ]
+
+
+def _filled(measure: Measure, found: _Found) -> Measure:
     n, estimate = found.get(measure.name, (0, None))
     return replace(measure, n=n, estimate=estimate if n >= measure.min_n else None)
 

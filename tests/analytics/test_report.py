@@ -8,6 +8,8 @@ from xml.etree import ElementTree
 import pytest
 
 from errata.analytics.measures import Measure, safety_score
+from errata.analytics.reader import open_snapshot
+from errata.analytics.report import build_report
 from errata.analytics.statistics import Estimate, proportion
 from errata.report import plots
 from errata.schemas.events.actions import Feedback
@@ -15,14 +17,22 @@ from errata.schemas.events.findings import Assessment
 from errata.schemas.events.gate import GateDecision, Rating
 from errata.schemas.events.steps import Step
 from errata.schemas.events.verification import Verified
+from errata.schemas.settings import Settings
+from errata.streams.home import Home
 from tests.analytics.traffic import audit_run, fix, flag, judge_record, lesson, resolution, review, verdict
-from tests.support.builders import NOON, action
+from tests.support.builders import NOON, ManualClock, action
 
 
 def processed(home, actions):
     fields = {"time": NOON, "agent": "router", "action_confidence": 0.6}
     home.append([*actions, *(Assessment(id=f"s{a.id}", action_id=a.action_id, **fields) for a in actions)])
     return actions
+
+
+def verified(each, **fields):
+    about = {"action_id": each.action_id, "agent": each.agent, "action_type": each.action_type}
+    found = {"outcome": "passed", "quality": 3, "hallucination_score": 0, "quality_score": 0.5} | fields
+    return Verified(id=f"v{each.id}", time=NOON, **about, **found)
 
 
 def report(cli, *arguments):
@@ -73,11 +83,17 @@ def test_hard_cases_do_not_drag_the_estimate_down(cli, audited):
     assert data["calibration"]["memory"][0][1]["value"] == pytest.approx(36 / 40)
 
     text = text_of(cli("report"))
-    assert "76% → 91% accuracy" in text
+    assert "76.2% → 91.4% accuracy" in text
     assert "with a mistake" not in text  # "0 with a mistake" would contradict the corrections
     assert "before x after y why similar cases say so" in text
     assert "memory router/intent_classification 95.0%" in text
     assert cli("report", "--format", "csv").out.startswith("name,value,low,high,n,")
+
+
+def test_the_headline_never_rounds_up_to_all_right(cli, home):
+    actions = processed(home, [action() for _ in range(300)])
+    home.append(resolution(each, correct=n > 0) for n, each in enumerate(actions))
+    assert "99.67% → 99.67% accuracy" in text_of(cli("report"))
 
 
 def test_with_too_few_spot_checks_it_says_so(cli, home, audited):
@@ -164,8 +180,7 @@ def test_verification_against_peoples_labels(cli, home):
     for n, each in enumerate(memories):
         rules = ["inconsistent_date"] * (n < 30 or n >= 78)
         found = {"outcome": "failed" if rules else "passed", "rules": rules, "quality": 1 + n % 4}
-        found |= {"action_type": "memory_write", "hallucination_score": 0, "quality_score": 0.5}
-        home.append([Verified(id=f"v{n}", time=NOON, action_id=each.action_id, agent="router", **found)])
+        home.append([verified(each, **found)])
     measures = report(cli)["measures"]
     expected = {
         "schema_pass": 1,
@@ -182,6 +197,41 @@ def test_verification_against_peoples_labels(cli, home):
         "quality_skew": -1,
     }
     assert {name: measures[name]["estimate"]["value"] for name in expected} == pytest.approx(expected)
+
+
+def test_entities_count_by_type_whatever_their_order(cli, home):
+    kim, oslo = {"type": "person", "value": "Kim", "confidence": 0.9}, {"type": "Location", "value": "Oslo"}
+    output = {"entities": [kim, oslo]}
+    memories = processed(home, [action(action_type="memory_write", output=output) for _ in range(40)])
+    reordered = [oslo, {"value": "kim", "type": "person"}]
+    right_entities = [reordered] * 26 + [[kim, oslo | {"value": "Bergen"}]] * 10 + [None] * 3
+    right_entities.append([kim, oslo, {"type": "date", "value": "today"}])
+    for each, right in zip(memories, right_entities, strict=True):
+        home.append([resolution(each, {"entities": right}), verified(each)])
+    measured = report(cli)["measures"]
+    shares = {name: m["estimate"]["value"] for name, m in measured.items() if name.startswith("entities")}
+    assert shares == pytest.approx(
+        {"entities_right": 26 / 40, "entities_right:person": 37 / 40, "entities_right:location": 27 / 40}
+    )
+
+
+def test_verification_is_timed_from_append_to_append_for_live_actions(tmp_path):
+    clock = ManualClock()
+    with Home(tmp_path, Settings(), clock) as home:
+        answers = [action(action_type="answer", origin=origin) for origin in ["live"] * 30 + ["import"]]
+        home.append(answers)
+        clock.advance(seconds=0.25)
+        home.append(map(verified, answers))
+        with open_snapshot(home) as snapshot:
+            [timed] = (each for each in build_report(snapshot).measures if each.name == "verification_ms")
+    assert (timed.n, timed.estimate.value, timed.status) == (30, 250, "met")
+
+
+def test_an_expired_lesson_is_not_in_use(cli, home):
+    home.append([lesson(expires=NOON), lesson(2, lesson_id="L2")])
+    assert report(cli)["learning"]["active_lessons"] == 1
+    statuses = cli("query", "SELECT status FROM lessons ORDER BY lesson_id", "--format", "csv").out
+    assert statuses.split() == ["status", "expired", "active"]
 
 
 def test_compare_gives_intervals_or_the_labels_still_needed(cli, home):

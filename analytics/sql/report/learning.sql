@@ -1,15 +1,13 @@
 -- How much has been learned, beside how much there was to learn.
-WITH taught AS (
-    FROM raw.lesson QUALIFY row_number() OVER (PARTITION BY lesson_id ORDER BY revision DESC, log_seq DESC) = 1
-), repeats AS (
+WITH repeats AS (
     SELECT DISTINCT agent, rule, coalesce(subject, '') AS subject FROM mistakes WHERE repeated
 )
 SELECT
-    (SELECT count(*) FROM taught WHERE status = 'active') AS active,
-    (SELECT count(*) FROM taught WHERE status = 'shadow') AS in_shadow,
+    (SELECT count(*) FROM lessons WHERE status = 'active') AS active,
+    (SELECT count(*) FROM lessons WHERE status = 'shadow') AS in_shadow,
     count(*) AS repeated_mistakes,
     count(*) FILTER (EXISTS (
-        FROM taught AS t
-        WHERE status = 'active' AND t.rule = r.rule AND t.subject = r.subject AND coalesce(t.agent, r.agent) = r.agent
+        FROM lessons AS l
+        WHERE status = 'active' AND l.rule = r.rule AND l.subject = r.subject AND coalesce(l.agent, r.agent) = r.agent
     )) AS with_a_lesson
 FROM repeats AS r

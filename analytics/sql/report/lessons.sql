@@ -1,9 +1,7 @@
 -- For the lessons with the most mistakes: how often each was made before it took effect, and after.
 -- The mistake that put it into effect counts on neither side, or every lesson would seem to help.
 WITH taught AS (
-    SELECT lesson_id, agent, rule, subject, text, active_since FROM raw.lesson
-    QUALIFY row_number() OVER (PARTITION BY lesson_id ORDER BY revision DESC, log_seq DESC) = 1
-        AND kind = 'mistake' AND active_since IS NOT NULL
+    FROM lessons WHERE kind = 'mistake' AND active_since IS NOT NULL
 ), made AS (
     SELECT lesson_id, t.agent, t.rule, text, active_since,
         count(DISTINCT action_id) FILTER (m."timestamp" < active_since) AS mistakes_before,

@@ -5,6 +5,11 @@ WITH samples AS (
     UNION ALL
     SELECT 'gate_ms', duration_ms FROM gate_decisions
     UNION ALL
+    -- The stream's rules have no clock, so this is the time between the two appends.
+    SELECT 'verification_ms', greatest(epoch_ms(v.log_time) - epoch_ms(a.log_time), 0)
+    FROM raw.verified AS v JOIN raw.action AS a USING (action_id)
+    WHERE a.origin = 'live' AND v.outcome != 'not_evaluated'
+    UNION ALL
     SELECT 'reviews_a_day', queued FROM audits
     UNION ALL
     -- A review that is still open counts with its age so far, or a neglected queue would look quick.

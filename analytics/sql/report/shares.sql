@@ -1,9 +1,6 @@
 -- The measures that are a share: hits among n.
 WITH totals AS (
-    SELECT
-        sum(value) FILTER (metric LIKE 'corrected_by_%') AS corrected,
-        sum(value) FILTER (metric = 'judged') AS judged
-    FROM raw.detail_counts
+    SELECT sum(value) AS judged FROM raw.detail_counts WHERE metric = 'judged'
 ), memories AS (
     SELECT rules, not_evaluated FROM raw.verified WHERE action_type = 'memory_write'
 ), votes AS (

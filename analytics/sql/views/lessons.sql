@@ -7,7 +7,8 @@ SELECT
     subject,
     text,
     pattern,
-    status,
+    CASE WHEN status != 'retired' AND expires <= (SELECT published_at FROM raw.projection) THEN 'expired' ELSE status END
+        AS status,  -- `forming`, `shadow` (waiting for approval), `active`, `expired` or `retired`.
     confidence,
     auto_block,
     len(evidence) AS confirmed,  -- Its confirmed occurrences, counted up to 20.
@@ -16,4 +17,4 @@ SELECT
     expires,
     approved_by
 FROM raw.lesson
-QUALIFY row_number() OVER (PARTITION BY lesson_id ORDER BY revision DESC) = 1
+QUALIFY row_number() OVER (PARTITION BY lesson_id ORDER BY revision DESC, log_seq DESC) = 1
