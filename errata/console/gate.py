@@ -9,8 +9,10 @@ from errata.console.text import link
 from errata.console.visit import Decider, Form, Viewer, page_router
 from errata.gate import orders
 from errata.schemas.errors import BadMessage
+from errata.schemas.events.actions import Action
 from errata.schemas.events.gate import GateDecision
 from errata.schemas.redaction import Redactor
+from errata.streams.home import Home
 
 router = page_router()
 
@@ -21,6 +23,7 @@ _HALT_MINUTES = {"15": 15, "60": 60, "1440": 1440}
 _STOPS = (
     """SELECT action_id FROM gate_decisions WHERE decision != 'allow' ORDER BY "timestamp" DESC LIMIT ?"""
 )
+_HAS_ACTED = "SELECT EXISTS (FROM daily_counts WHERE agent = ?) AS has_acted, log_seq FROM raw.projection"
 
 
 @router.get("/gate")
@@ -42,6 +45,8 @@ def show_gate(visit: Viewer) -> Response:
 def halt_agent(visit: Decider, form: Form) -> Response:
     if "agent" not in form:
         raise BadMessage("Name the agent to halt.")
+    if "unseen" not in form:
+        _check_seen(visit.home, form["agent"], form.get("session_id"))
     reason = Redactor(visit.home.settings.redaction).text(form.get("reason", "No reason given."))
     orders.halt(
         visit.home,
@@ -52,6 +57,19 @@ def halt_agent(visit: Decider, form: Form) -> Response:
         minutes=_HALT_MINUTES.get(form.get("minutes", "")),
     )
     return visit.done(f"Halted {'a session of ' * ('session_id' in form)}{form['agent']}.", "/gate")
+
+
+def _check_seen(home: Home, agent: str, session_id: str | None) -> None:
+    """A halt under a mistyped name would stop nothing, and look as if it had."""
+    advice = "Check the spelling, or tick “Not seen yet” to halt it ahead of its first action."
+    if session_id is not None:
+        if not any(home.store.scan(Action, agent=agent, session_id=session_id)):
+            raise BadMessage(f"Nothing was halted: {agent} has no session {session_id}. {advice}")
+        return
+    with open_snapshot(home) as snapshot:
+        [known] = snapshot.rows(_HAS_ACTED, [agent])
+    if not (known["has_acted"] or any(home.store.scan(Action, agent=agent, after_seq=known["log_seq"]))):
+        raise BadMessage(f"Nothing was halted: no agent is named {agent}. {advice}")
 
 
 @router.post("/gate/resume")

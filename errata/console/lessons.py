@@ -35,9 +35,12 @@ def show_lesson(visit: Viewer, id: str) -> Response:
     if lesson is None:
         raise Refusal(404, "There is no such lesson.")
     cases = {
-        "Where it happened": accounts(home, reversed(lesson.evidence)),
-        "What its pattern matched while it waited": accounts(home, lesson.shadow_matches),
-        "Where a person found no mistake": accounts(home, reversed(lesson.overturned)),
+        heading: sorted(accounts(home, action_ids), key=lambda account: account.action.time, reverse=True)
+        for heading, action_ids in (
+            ("Where it happened", lesson.evidence),
+            ("What its pattern matched while it waited", lesson.shadow_matches),
+            ("Where a person found no mistake", lesson.overturned),
+        )
     }
     return visit.page("lesson", lesson=lesson, status=status_of(lesson, home.clock()), cases=cases)
 

@@ -1,6 +1,7 @@
 """What a person decides in the console takes effect, under their name."""
 
 import json
+import re
 
 from errata import dead_letters
 from errata.auditors.learning import learn, library
@@ -21,6 +22,7 @@ def is_allowed(console, row):
 def test_halt_and_resume(guarded):
     guarded.sign_in("ada")
     assert guarded.post("/gate/halt").status_code == 422
+    guarded.add(shell("ls"))
     page = guarded.words(guarded.post("/gate/halt", {"agent": "coder", "reason": "It loops."}))
     assert "coder is halted until a person resumes it. It loops. By ada" in page
     assert not is_allowed(guarded, shell("ls"))
@@ -28,6 +30,23 @@ def test_halt_and_resume(guarded):
     assert "No agent is halted" in guarded.post("/gate/resume", id=halt.id).text
     assert is_allowed(guarded, shell("ls"))
     assert guarded.home.store.events(Resume)[0].author == "ada"
+
+
+def test_a_mistyped_name_halts_nothing_and_says_so(console):
+    console.add(shell("ls"))
+    console.publish()
+    console.add(shell("ls", agent="newcomer"))
+    for mistyped in ({"agent": "codr"}, {"agent": "coder", "session_id": "s-l"}):
+        refusal = console.post("/gate/halt", mistyped)
+        assert (refusal.status_code, "Nothing was halted" in refusal.text) == (422, True)
+    assert not console.home.store.events(Halt)
+    for meant in (
+        {"agent": "coder"},
+        {"agent": "coder", "session_id": "s-1"},
+        {"agent": "newcomer"},
+        {"agent": "tomorrows", "unseen": "yes"},
+    ):
+        assert "Halted" in console.post("/gate/halt", meant).text
 
 
 def test_a_wrong_block_is_allowed_and_the_waiver_withdrawn(console):
@@ -67,13 +86,20 @@ def test_a_lesson_is_added_retired_and_approved_again(guarded):
     assert "Approved bybo" in guarded.words(guarded.post("/lesson/approve", id=lesson_id))
 
 
-def test_a_learned_lesson_shows_where_it_happened(console):
-    for action_id in ("a", "b"):
-        console.add(home_path(action_id=action_id))
-        console.post("/action/rate", {"rating": "right"}, id=action_id, rule="hardcoded_path")
+def test_a_pattern_keeps_its_space_and_a_blank_field_is_not_given(console):
+    console.post("/lessons", {"text": "Use trash.", "agent": " ", "pattern": "^rm ", "block": "yes"})
+    assert not is_allowed(console, shell("rm notes.txt"))
+    assert is_allowed(console, shell("rmdir empty"))
+
+
+def test_a_learned_lesson_shows_where_it_happened_the_latest_first(console):
+    for day in "687":
+        console.add(home_path(action_id=day, timestamp=f"2026-01-0{day}T08:00:00Z"))
+        console.post("/action/rate", {"rating": "right"}, id=day, rule="hardcoded_path")
     learn(console.home)
     [lesson_id] = library.read_book(console.home).lessons
-    assert "src/app.py" in console.text("/lesson", id=lesson_id).partition("Where it happened")[2]
+    cases = console.get("/lesson", id=lesson_id).text.partition("Where it happened")[2]
+    assert re.findall(r'href="/action\?id=(\d)"', cases) == ["8", "7", "6"]
 
 
 def test_a_dead_letter_is_sent_again_once_mended(guarded):
