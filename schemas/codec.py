@@ -6,10 +6,11 @@ from io import BytesIO
 from typing import Any, Protocol, get_args, get_origin
 
 import orjson
-from fastavro import parse_schema, schemaless_reader, schemaless_writer
+from fastavro import parse_schema, schemaless_reader
 from fastavro.schema import SchemaParseException, UnknownType, fingerprint, to_parsing_canonical_form
 from pydantic import BaseModel, ValidationError
 
+from errata.schemas.avro_body import Reader, Writer, compile_reader, compile_writer
 from errata.schemas.avro_schema import Schema, is_json, schema_of, stored_schemas
 from errata.schemas.errors import BadMessage, describe
 from errata.schemas.events import event_kinds
@@ -40,18 +41,15 @@ class Codec:
 
     def __init__(self, registry: Registry | None = None) -> None:
         self._registry = registry
-        self._writers: dict[type[Event], tuple[bytes, Any]] = {}
-        self._readers: dict[bytes, tuple[type[Event], Any]] = {}
+        self._writers: dict[type[Event], tuple[bytes, Writer]] = {}
+        self._readers: dict[bytes, tuple[type[Event], Reader]] = {}
 
     def encode(self, event: Event) -> bytes:
-        header, schema = self._writers.get(type(event)) or self._add_writer(type(event))
-        buffer = BytesIO()
-        buffer.write(header)
+        header, write = self._writers.get(type(event)) or self._add_writer(type(event))
         try:
-            schemaless_writer(buffer, schema, _to_datum(event))
+            return header + write(_to_datum(event))
         except (ValueError, OverflowError, RecursionError) as error:
             raise BadMessage(f"the {type(event).__name__} can't be written as Avro: {error}") from error
-        return buffer.getvalue()
 
     def decode(self, data: bytes) -> Event:
         kind, datum = self.decode_datum(data)
@@ -69,36 +67,37 @@ class Codec:
     def decode_datum(self, data: bytes) -> tuple[type[Event], dict[str, Any]]:
         """The record as it was written: not validated, its JSON fields still text."""
         header = data[:5] if data.startswith(CONFLUENT_MAGIC) else data[:10]
-        kind, schema = self._readers.get(header) or self._add_reader(header)
-        buffer = BytesIO(data)
-        buffer.seek(len(header))
+        kind, read = self._readers.get(header) or self._add_reader(header)
         try:
-            datum: Any = schemaless_reader(buffer, schema)
-        except Exception as error:  # fastavro raises whatever the damage happens to lead to
+            datum, end = read(data, len(header))
+            if end > len(data):
+                raise EOFError
+        except Exception as error:  # whatever the damage happens to lead to
             raise BadMessage(f"the Avro body of the {kind.__name__} is damaged or cut short") from error
-        if buffer.tell() != len(data):  # fastavro itself accepts trailing junk
-            raise BadMessage(f"{len(data) - buffer.tell()} stray bytes follow the {kind.__name__}")
+        if end < len(data):
+            raise BadMessage(f"{len(data) - end} stray bytes follow the {kind.__name__}")
         return kind, datum
 
-    def _add_writer(self, kind: type[Event]) -> tuple[bytes, Any]:
+    def _add_writer(self, kind: type[Event]) -> tuple[bytes, Writer]:
         schema = schema_of(kind)
         if self._registry:
             header = CONFLUENT_MAGIC + self._registry.id_of(schema).to_bytes(4)
         else:
             header = single_object_header(schema)
-        self._writers[kind] = header, parse_schema(schema)
-        self._readers[header] = kind, self._writers[kind][1]
+        self._writers[kind] = header, compile_writer(schema)
+        self._readers[header] = kind, compile_reader(schema)
         return self._writers[kind]
 
-    def _add_reader(self, header: bytes) -> tuple[type[Event], Any]:
+    def _add_reader(self, header: bytes) -> tuple[type[Event], Reader]:
         schema = self._writer_schema(header)
         name = str(schema.get("name")).rpartition(".")[2]
         if name not in event_kinds():
             raise BadMessage(f"the schema {name} is not one of Errata's events")
         try:
-            self._readers[header] = event_kinds()[name], parse_schema(schema)
+            read = compile_reader(schema) if schema in _versions_of(name) else _foreign_reader(schema)
         except (SchemaParseException, UnknownType, KeyError, TypeError) as error:
             raise BadMessage(f"the registry's schema for {name} can't be used: {error!r}") from error
+        self._readers[header] = event_kinds()[name], read
         return self._readers[header]
 
     def _writer_schema(self, header: bytes) -> Schema:
@@ -123,8 +122,23 @@ def single_object_header(schema: Schema) -> bytes:
 
 @cache
 def _known_schemas() -> dict[bytes, Schema]:
-    stored = [schema for versions in stored_schemas().values() for schema in versions]
-    return {single_object_header(s): s for s in [*stored, *map(schema_of, event_kinds().values())]}
+    return {single_object_header(schema): schema for name in event_kinds() for schema in _versions_of(name)}
+
+
+def _versions_of(name: str) -> list[Schema]:
+    return [*stored_schemas().get(name, []), schema_of(event_kinds()[name])]
+
+
+def _foreign_reader(schema: Schema) -> Reader:
+    """For a producer's own schema in the registry, which may use any of Avro's types."""
+    parsed = parse_schema(schema)
+
+    def read(data: bytes, at: int) -> tuple[Any, int]:
+        buffer = BytesIO(data)
+        buffer.seek(at)
+        return schemaless_reader(buffer, parsed), buffer.tell()
+
+    return read
 
 
 @cache
@@ -169,8 +183,8 @@ def _load_json(text: str) -> Any:
 
 def _parse_json_fields(model: type[BaseModel], datum: dict[str, Any]) -> dict[str, Any]:
     for name in _json_fields(model):
-        if datum.get(name) is not None:
-            datum[name] = _load_json(datum[name])
+        if (text := datum.get(name)) is not None:
+            datum[name] = None if text == "null" else _load_json(text)
     for name, inner, is_list in _nested_fields(model):
         if datum.get(name):
             datum[name] = _each(_parse_json_fields, datum[name], is_list, inner)

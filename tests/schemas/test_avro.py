@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Union, get_args, get_origin
 
 import avro.io
 import avro.schema
+import fastavro
 import pytest
 from avro.compatibility import ReaderWriterCompatibilityChecker, SchemaCompatibilityType
 from fastavro.schema import fingerprint
@@ -16,11 +17,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import AwareDatetime, BaseModel
 
+from errata.schemas.avro_body import compile_reader, compile_writer
 from errata.schemas.avro_schema import is_json, schema_of, stored_schemas
 from errata.schemas.codec import Codec
 from errata.schemas.errors import BadMessage
 from errata.schemas.events import event_kinds
-from tests.support.builders import action
+from errata.schemas.events.delivery import Tick
+from tests.support.builders import NOON, action
 
 KINDS = pytest.mark.parametrize("kind", event_kinds().values(), ids=event_kinds())
 CODEC = Codec()
@@ -105,6 +108,67 @@ def test_an_event_survives_our_codec_and_apaches(kind):
         assert CODEC.decode(header + rewritten.getvalue()) == event
 
     check()
+
+
+POINT = {"type": "record", "name": "Point", "fields": [{"name": "x", "type": ["double", "null"]}]}
+TYPES_AND_VALUES = [
+    ("long", st.integers(-(2**63), 2**63 - 1)),
+    ("double", st.floats(allow_nan=False)),
+    ("boolean", st.booleans()),
+    ("string", st.text() | st.sampled_from([63, 64, 1023, 1024, 8192]).map("x".__mul__)),
+    (["null", "bytes"], st.none() | st.binary()),
+    ({"type": "int", "logicalType": "date"}, st.dates()),
+    ({"type": "long", "logicalType": "timestamp-micros"}, TIMES),
+    ({"type": "array", "items": POINT}, st.lists(st.fixed_dictionaries({"x": st.none() | st.floats(0, 1)}))),
+    ({"type": "map", "values": "Point"}, st.dictionaries(st.text(), st.just({"x": 0.5}))),
+    ({"type": "array", "items": {"type": "array", "items": "string"}}, st.lists(st.lists(st.text()))),
+]
+
+
+def record_of(*types):
+    fields = [{"name": f"field{number}", "type": each} for number, each in enumerate(types)]
+    return {"type": "record", "name": "Everything", "fields": fields}
+
+
+def test_each_type_has_the_bytes_that_fastavro_gives_it():
+    types, values = zip(*TYPES_AND_VALUES, strict=True)
+    schema = record_of(*types)
+    write, read = compile_writer(schema), compile_reader(schema)
+
+    @settings(max_examples=60)
+    @given(st.fixed_dictionaries({f"field{number}": each for number, each in enumerate(values)}))
+    def check(datum):
+        theirs = io.BytesIO()
+        fastavro.schemaless_writer(theirs, schema, datum)
+        assert write(datum) == theirs.getvalue()
+        assert read(theirs.getvalue(), 0) == (datum, theirs.tell())
+
+    check()
+
+
+def test_an_array_may_come_in_blocks_that_state_their_size():
+    read = compile_reader(record_of({"type": "array", "items": "long"}))
+    two_with_size, one_without = b"\x03\x04\x02\x04", b"\x02\x06"
+    assert read(two_with_size + one_without + b"\x00", 0) == ({"field0": [1, 2, 3]}, 7)
+
+
+@pytest.mark.parametrize(
+    ("avro_type", "data", "reason"),
+    [
+        ("string", b"\x03ab", "negative"),
+        ("long", b"\xff" * 10 + b"\x01", "64 bits"),
+        ("long", b"\xff" * 9 + b"\x03", "64 bits"),
+        (["null", "long"], b"\x04\x02", "branch"),
+    ],
+)
+def test_bytes_that_no_writer_makes_are_refused(avro_type, data, reason):
+    with pytest.raises((ValueError, OverflowError), match=reason):
+        compile_reader(record_of(avro_type))(data, 0)
+
+
+def test_a_number_too_large_for_avro_is_refused():
+    with pytest.raises(BadMessage, match="64 bits"):
+        CODEC.encode(Tick(id="t", time=NOON, partition=2**63))
 
 
 GOOD = CODEC.encode(action(input={"user_query": "Where is my card?"}, tags=["eu"]))
