@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from errata.auditors.voting import auditor_wins
-from errata.cli.passages import Passage, brief, tell
+from errata.cli.passages import Passage, abridged, tell
 from errata.schemas.events.actions import Action
 from errata.schemas.events.audit import Verdict
 from errata.schemas.events.findings import AUTHOR_WORDS, Correction
@@ -23,7 +23,7 @@ def narrate(story: Story, weights: VoteWeights) -> Iterator[Passage]:
     if story.correction:
         changed = story.current_output != story.action.output
         verb = "corrected" if changed else "confirmed"
-        yield "Now", f"{brief(story.current_output)}\n{verb} {AUTHOR_WORDS[story.correction.corrected_by]}"
+        yield "Now", f"{abridged(story.current_output)}\n{verb} {AUTHOR_WORDS[story.correction.corrected_by]}"
     else:
         yield "Now", "as reported"
 
@@ -45,7 +45,7 @@ def _opening(story: Story) -> Iterator[Passage]:
         "Output": action.output,
         "Error": action.error,
     }
-    yield from ((heading, brief(value)) for heading, value in parts.items() if value is not None)
+    yield from ((heading, abridged(value)) for heading, value in parts.items() if value is not None)
 
 
 def _vote(action: Action, verdict: Verdict, weights: VoteWeights, *, applied: bool) -> str:

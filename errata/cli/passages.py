@@ -51,7 +51,7 @@ def tell(event: Event) -> Passage:
 @singledispatch
 def _told(event: Event) -> Sequence[str]:
     """A heading, then lines, of which the empty ones are dropped."""
-    return type(event).__name__, brief(event.model_dump(exclude=_SAID_ALREADY, exclude_defaults=True))
+    return type(event).__name__, abridged(event.model_dump(exclude=_SAID_ALREADY, exclude_defaults=True))
 
 
 @_told.register
@@ -65,7 +65,7 @@ def _(gate: GateDecision) -> Sequence[str]:
     return (
         "Gate",
         f"{ruling}. Risk {gate.risk:g}, decided in {gate.duration_ms:.1f} ms.",
-        "; ".join(f"{name} {brief(', '.join(what))}" for name, what in effects.items() if what),
+        "; ".join(f"{name} {abridged(', '.join(what))}" for name, what in effects.items() if what),
         _named("fired:", ", ".join(f"{found.rule} ({found.severity})" for found in gate.findings) or None),
         _named("told the agent:" if gate.enforced else "would have said:", gate.guidance),
     )
@@ -159,7 +159,7 @@ def _(sampled: Sampled) -> Sequence[str]:
 def _(correction: Correction) -> Sequence[str]:
     if correction.undoes:
         return "Withdrawal", f"A correction was withdrawn: {correction.reason}"
-    change = brief(correction.output) if correction.output not in (None, {}) else "No change,"
+    change = abridged(correction.output) if correction.output not in (None, {}) else "No change,"
     author = f"{AUTHOR_WORDS[correction.corrected_by]}, at {correction.confidence:.2f}"
     return "Correction", f"{change} {author}", correction.reason
 
@@ -209,9 +209,9 @@ def _judgement(word: Feedback | ReviewVote) -> str:
 
 
 def _named(name: str, value: Any) -> str:
-    return "" if value is None else f"{name} {brief(value)}"
+    return "" if value is None else f"{name} {abridged(value)}"
 
 
-def brief(value: Any) -> str:
+def abridged(value: Any) -> str:
     text = value if isinstance(value, str) else to_json(value)
     return text if len(text) <= MAX_VALUE_CHARS else f"{text[:MAX_VALUE_CHARS]}… (whole with --format jsonl)"
