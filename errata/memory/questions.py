@@ -11,7 +11,7 @@ from pydantic import AwareDatetime, BeforeValidator, Field, TypeAdapter, Validat
 
 from errata.memory.protocol import Filter, Message, Query, Record
 from errata.processors.verification.dates import find_dates
-from errata.processors.verification.memory import MAX_TEXT_CHARS, holds
+from errata.processors.verification.memory import MAX_TEXT_CHARS
 from errata.processors.verification.words import stem, words_of
 from errata.schemas.errors import ErrataError, describe
 
@@ -50,13 +50,13 @@ class Question(Record):
         def is_there(answer: date | str) -> bool:
             if isinstance(answer, date):
                 return answer in days
-            return any(holds(words, _stems(wording)) for wording in answer.split("|"))
+            return any(_stems(wording) in words for wording in answer.split("|"))
 
         return all(map(is_there, self.right)) and not any(map(is_there, self.wrong))
 
 
-def _stems(text: str) -> list[str]:
-    return [stem(word) for word in words_of(text)]
+def _stems(text: str) -> str:
+    return f" {' '.join(map(stem, words_of(text)))} "
 
 
 class Scenario(Record):

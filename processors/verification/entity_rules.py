@@ -20,6 +20,7 @@ from errata.processors.verification.words import (
 _THE_SPEAKER = word_set("user speaker self")
 _QUOTATION = re.compile(r"[\"“][^\"“”]*[\"”]|(?<!\w)['‘].*?['’](?!\w)")
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_TIME_OF_DAY = re.compile(r"\d\d?(?::\d\d)? ?[ap]m|\d\d?:\d\d", re.IGNORECASE)
 _SHORTEST_MISSPELLING = 6
 
 
@@ -52,25 +53,34 @@ def check_inventions(memory: Memory, session_stems: set[str]) -> Iterator[Findin
 
 
 def _is_mentioned(entity: Entity, memory: Memory, said: Mentions) -> bool:
-    if entity.is_date and (period_of(entity.value) or memory.dates):
+    is_a_time_of_day = _TIME_OF_DAY.fullmatch(entity.value)
+    if entity.is_date and not is_a_time_of_day and (period_of(entity.value) or memory.dates):
         return True  # the date rules judge it
     if _UNSPACED_SCRIPT.search(entity.value) or not words_of(entity.value):
         return fold(entity.value) in fold(memory.text)
-    words = [word for word in words_of(entity.value) if word not in FUNCTION_WORDS | TITLES]
     numbers = list(find_numbers(entity.value))
-    if numbers and all(number.value in said.numbers for number in numbers):
-        words = [word for word in words if not any(find_numbers(word))]
+    are_numbers_said = all(number.value in said.numbers for number in numbers)
+    if is_a_time_of_day:
+        return are_numbers_said
+    words = [word for word in words_of(entity.value) if word not in FUNCTION_WORDS | TITLES]
+    if not words and not (entity.is_speaker or entity.is_speakers_group):
+        words = words_of(entity.value)  # Will, May and the US are spelt like function words
+    if are_numbers_said:
+        counted = {word for number in numbers for word in words_of(entity.value[number.start : number.end])}
+        words = [word for word in words if word not in counted]
+    initials = "".join(word[:1] for word in words).upper()
     return (
-        all(_is_known(word, said) for word in words)
+        all(_is_known(word, said, exactly=entity.type == "person") for word in words)
         or "".join(words) in said
-        or (len(words) > 1 and "".join(word[:1] for word in words).upper() in re.findall(r"\w+", memory.text))
+        or (len(words) > 1 and initials in re.findall(r"\w+", memory.text.replace(".", "")))
     )
 
 
-def _is_known(word: str, said: Mentions) -> bool:
+def _is_known(word: str, said: Mentions, *, exactly: bool = False) -> bool:
+    """A word may mend the input's spelling, but a person's name may not: Daniela isn't Daniel."""
     if word in said or word in _THE_SPEAKER or said.has_initials(word):
         return True
-    is_long = len(word) >= _SHORTEST_MISSPELLING and word.isalpha()
+    is_long = not exactly and len(word) >= _SHORTEST_MISSPELLING and word.isalpha()
     return is_long and bool(get_close_matches(word, [w for w in said.words if w[:1] == word[0]], 1, 0.88))
 
 

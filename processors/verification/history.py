@@ -6,14 +6,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from errata.processors.recent import push
+from errata.processors.verification.attributes import changed_attributes
 from errata.processors.verification.memory import Memory, text_in
 from errata.processors.verification.result import Finding, Words, quoted
-from errata.processors.verification.statements import (
-    Statement,
-    announces_change,
-    changed_attributes,
-    find_statements,
-)
+from errata.processors.verification.statements import Statement, announces_change, find_statements
 from errata.processors.verification.words import content_stems, find_sentences, fold
 
 MAX_KEYS = 48
@@ -98,7 +94,7 @@ def check_history(memory: Memory, digest: Remembered, related: list[Remembered])
     if digest.announces_change:
         return
     for statement in digest.statements:
-        if conflict := _conflict(statement, related):
+        if statement.is_lasting and (conflict := _conflict(statement, related)):
             earlier, said = conflict
             start = memory.text.replace("’", "'").find(statement.text)
             words = Words.whole("output.content", statement.text)
@@ -116,7 +112,7 @@ def _conflict(statement: Statement, related: list[Remembered]) -> tuple[Remember
     """The latest word on the matter holds, and a change announced since voids it."""
     changed: set[str] = set()
     for earlier in related:
-        if said := next((s for s in earlier.statements if statement.is_about(s)), None):
+        if said := next((s for s in earlier.statements if s.is_lasting and statement.is_about(s)), None):
             is_void = not changed.isdisjoint([*said.terms, *said.attribute.split()])
             return (earlier, said) if statement.conflicts_with(said) and not is_void else None
         if earlier.announces_change:

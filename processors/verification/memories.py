@@ -1,6 +1,7 @@
 """Verifies one memory: the three levels, the hallucination rules and its quality."""
 
 from collections.abc import Iterator
+from datetime import date
 from itertools import combinations
 from math import prod
 from typing import Any
@@ -20,7 +21,7 @@ from errata.processors.verification.history import (
     digest_of,
     session_stems,
 )
-from errata.processors.verification.memory import MAX_TEXT_CHARS, Memory
+from errata.processors.verification.memory import MAX_TEXT_CHARS, Memory, period_of
 from errata.processors.verification.quality import memory_quality
 from errata.processors.verification.result import HALLUCINATIONS, Finding, Verification, Words, quoted
 from errata.processors.verification.schema import check_schema
@@ -81,13 +82,19 @@ def _not_evaluated(memory: Memory) -> dict[str, str]:
 
 
 def _check_reversals(memory: Memory) -> Iterator[Finding]:
-    """A restatement that drops a "not", or swaps a value, says what the input doesn't."""
-    if not memory.restatements() or announces_change(memory.text):
+    """A restatement that drops or adds a "not" says what the input doesn't."""
+    if not memory.restatements():
         return
+    # "I quit smoking" is fairly "doesn't smoke", so after a change only the very same terms are compared.
+    is_change = announces_change(memory.text)
     said = find_statements(memory.text, memory.user, memory.dates)
     for field, text in memory.restatements():
         for statement in find_statements(text, memory.user, memory.dates_in(text)):
-            same_matter = [source for source in said if statement.is_about(source)]
+            same_matter = [
+                source
+                for source in said
+                if statement.is_about(source) and (not is_change or statement.terms == source.terms)
+            ]
             if same_matter and all(statement.denied != source.denied for source in same_matter):
                 message = f"{quoted(statement.text)} reverses {quoted(same_matter[0].text)}."
                 yield Finding("unsupported_claim", message, Words.whole(field, statement.text), 0.85)
@@ -107,11 +114,11 @@ def _correction(memory: Memory, findings: list[Finding]) -> dict[str, Any]:
     resolved: dict[int, str | None] = {}
     if "inconsistent_date" in fired:
         day = certain_date(memory.dates)
-        if day and memory.output.get("resolved_date") not in (None, str(day)):
+        if day and _is_another_day(memory.output.get("resolved_date"), day):
             patch["resolved_date"] = str(day)
         for entity in memory.entities:
             day = certain_date(phrases_behind(entity, memory)) if entity.is_date else None
-            if day and entity.resolved not in (None, str(day)):
+            if day and _is_another_day(entity.resolved, day):
                 resolved[entity.index] = str(day)
     if "unresolved_entity" in fired:
         resolved |= {e.index: memory.user for e in memory.entities if is_surely_the_user(e, memory)}
@@ -121,3 +128,8 @@ def _correction(memory: Memory, findings: list[Finding]) -> dict[str, Any]:
             for index, entity in enumerate(memory.output["entities"])
         ]
     return patch
+
+
+def _is_another_day(given: Any, day: date) -> bool:
+    """The right day with a time of day is left as it is."""
+    return given is not None and period_of(given) != (day, day)

@@ -9,7 +9,14 @@ from typing import Any
 from errata.processors.verification.dates import DatePhrase, find_dates
 from errata.processors.verification.dates.days import Period, months_from
 from errata.processors.verification.result import Words
-from errata.processors.verification.words import PLURAL_SELF, SINGULAR_SELF, fold, is_english, words_of
+from errata.processors.verification.words import (
+    PLURAL_SELF,
+    SINGULAR_SELF,
+    fold,
+    is_english,
+    spaced,
+    words_of,
+)
 from errata.schemas.events.actions import Action
 from errata.schemas.settings.verification import VerificationSettings
 
@@ -71,6 +78,10 @@ class Memory:
         found = self.dates_in(self.text[:MAX_TEXT_CHARS])
         return found if self.is_english else [p for p in found if not any(map(str.isalpha, p.text))]
 
+    @cached_property
+    def spaced_dates(self) -> list[tuple[DatePhrase, str]]:
+        return [(phrase, spaced(phrase.text)) for phrase in self.dates]
+
     def dates_in(self, text: str) -> list[DatePhrase]:
         if text not in self._dates:
             self._dates[text] = find_dates(
@@ -87,11 +98,7 @@ class Memory:
         return Words.within("input.text", self.text, start, end)
 
     def names_user(self, text: str) -> bool:
-        return bool(self.user) and holds(words_of(text), words_of(self.user or "") or [""])
-
-
-def holds(words: list[str], run: list[str]) -> bool:
-    return any(words[at : at + len(run)] == run for at in range(len(words)))
+        return bool(self.user) and spaced(self.user or "") in spaced(text)
 
 
 def text_in(fields: dict[str, Any], key: str) -> str:

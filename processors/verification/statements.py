@@ -3,16 +3,20 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
+from errata.processors.verification.attributes import find_attribute
 from errata.processors.verification.certainty import find_hedge
 from errata.processors.verification.dates import DatePhrase
+from errata.processors.verification.dates.days import Tense
 from errata.processors.verification.dates.tense import tense_of
-from errata.processors.verification.facts import find_names, find_numbers, is_calendar_word
-from errata.processors.verification.meanings import implications
+from errata.processors.verification.meanings import FILLERS, implications, is_negative, plain_term, reworded
 from errata.processors.verification.words import (
     FUNCTION_WORDS,
     NEGATIONS,
+    content_stems,
     find_sentences,
+    find_words,
     stem,
     word_set,
     words_of,
@@ -24,7 +28,8 @@ SELF = "i"
 
 _CLAUSE_BREAK = re.compile(r";|,? (?:but|because|although|though|while|so) |,? and (?=(?:I|[Ww]e|my|our)\b)")
 _SUPPOSITION = re.compile(
-    r"\b(?:if|unless|wish|would|should|used to|when I was|(?:want|need|hope|plan|try|tried)\w* to)\b|\?$",
+    r"\b(?:if|unless|wish|would|should|used to|when I was|(?:want|need|hope|plan|try|tried|learn)\w* to)\b"
+    r"|\?$",
     re.IGNORECASE,
 )
 _CHANGE = re.compile(
@@ -37,92 +42,15 @@ _CHANGE = re.compile(
     re.IGNORECASE,
 )
 _GAIN = re.compile(r"\b(?:bought|got|gotten|was given|inherited|received)\b", re.IGNORECASE)
-_FILLERS = word_set(
-    "always usually often definitely absolutely totally ever even currently actually got every yes "
-    "severely highly strongly completely user"
-)
 _SELVES = word_set("i we i'm i've i'll we're we've we'll user")
-
-
-def _meanings(table: dict[str, str]) -> dict[str, str]:
-    return {stem(word): stem(meaning) for meaning, words in table.items() for word in words.split()}
-
-
-_SYNONYMS = _meanings(
-    {
-        "like": "love enjoy adore stand",
-        "child": "children kid",
-        "go": "visit travel",
-        "drink": "drunk",
-        "eat": "eaten",
-        "afraid": "scared frightened terrified",
-    }
-)
-_OPPOSITES = _meanings(
-    {
-        "like": "hate dislike detest loathe despise",
-        "married": "single unmarried",
-        "open": "closed shut",
-        "alive": "dead",
-        "employed": "unemployed jobless",
-        "able": "unable",
-        "enabled": "disabled",
-        "passed": "failed",
-        "won": "lost",
-        "accepted": "rejected declined",
-        "available": "unavailable",
-        "smoker": "nonsmoker",
-        "valid": "invalid",
-        "active": "inactive",
-        "online": "offline",
-    }
-)
-_ONE_AT_A_TIME = {
-    "home": r"(?:lives?|living|resides?|based|moved|relocated) (?:in|at|to|on)",
-    "employer": r"(?:works?|working|employed) (?:at|for|by)",
-    "job": r"(?:works?|working) as",
-    "birth": r"born (?:in|on)",
-    "origin": r"(?:am|is|i'm|comes?) from",
-    "spouse": r"married to",
-    "school": r"(?:study|studies|studying) at",
-    "car": r"drives? an?",
-    "kin": r"is my(?= (?:brother|sister|cousin|son|daughter|mother|father|aunt|uncle|wife|husband)\W*$)",
-    "name": r"(?:is|am|i'm) (?:called|named)",
-}
-_CHANGES_OF = {
-    "home": "moved|relocated|house|flat|apartment|address",
-    "employer": "jobs?|quit|resigned|joined|employers?",
-    "job": "jobs?|quit|promoted|careers?|role",
-    "spouse": "divorced|married",
-}
-_ATTRIBUTE = re.compile("|".join(rf"\b(?P<{name}>{words}) " for name, words in _ONE_AT_A_TIME.items()), re.I)
-_EQUATION = re.compile(r"\b(?:is|are|am|have|has|costs?|runs on|weighs?|earns?|owns?)\b|'m\b", re.IGNORECASE)
-_LEADS_WITH_A_NAME = re.compile(r"x (?:in |at )?[A-Z]")
-_COLOURS = word_set("black white grey gray red orange yellow green blue purple pink brown silver")
-_ONE_OF_MANY = word_set("friend colleague sister brother son daughter cousin neighbour neighbor aunt uncle")
-_PASSING_STATES = _meanings({"state": "tired hungry busy sick ill well cold ready home awake happy sad late"})
-_PROFESSIONS = (
-    "nurse|doctor|dentist|vet|surgeon|pharmacist|teacher|lawyer|accountant|architect|engineer|pilot|chef"
-    "|plumber|electrician|carpenter|mechanic|librarian|firefighter|journalist"
-)
-_REWORDINGS = (
-    (re.compile(r"^No, | and never (?:have|has|did|will)\W*$"), ""),
-    (re.compile(r"'s name is\b"), " is called"),
-    (re.compile(r"\b[Mm]y name is\b"), "I am called"),
-    (re.compile(rf"(?:'m| am| is) (not )?an? (?=(?:{_PROFESSIONS})\W*$)"), r" \1work as "),
-    (re.compile(r"(?:'m| am| is) (not )?a smoker\b"), r" \1smoke"),
-    (re.compile(r"(?<!not )\bright-handed"), "not left-handed"),
-    (re.compile(r"\bbeen to\b"), "went to"),
-    (re.compile(r"\b(?:have|has) (?:an? |any |(no ))?(\w+ )?allerg(?:y|ies)\b"), r"is \1\2allergic"),
-    (re.compile(r"\b(?:am|is|are) (not )?(?:a (?:big )?fan|fond) of\b"), r"\1like"),
-    (re.compile(r"\b[Mm]y home is (?=in|at)"), "I live "),
-    (re.compile(r"\bowns?\b"), "have"),
-)
 _LINKS = {
     **dict.fromkeys(("am", "is", "are", "i'm", "we're", "isn't", "aren't"), "be"),
     **dict.fromkeys(("have", "has", "i've", "haven't", "hasn't"), "have"),
 }
-_ONE_OF_A_KIND = word_set("favourite favorite name colour color type")
+_PASSING_STATES = content_stems("tired hungry busy sick ill well cold ready home awake happy sad late")
+_GOING_ON = re.compile(r"(?:\b(?:am|is|are)|'m|'re)(?: not|n't)? \w{2,}ing\W*$|\b(?:\w+ache|fever|flu)\b")
+_ANYBODY = word_set("he she they it")
+_NO_NOUN = re.compile(r"\w{3,}(?:ly|ed)|now|most|well|twice|once|again|anymore|here|before|regardless|\d.*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,13 +58,21 @@ class Statement:
     text: str
     subject: str
     terms: tuple[str, ...]
-    denied: bool = False
-    day: str = ""
+    modifiers: tuple[str, ...]
+    """The terms that only describe another: "running" in "running shoes"."""
+    denied: bool
+    day: str
     """The day that it is about, if it names one."""
-    is_event: bool = False
-    attribute: str = ""
+    tense: Tense
+    is_lasting: bool
+    """False for what a later memory can't contradict: a passing state, or words about a "she" or an "it"."""
+    attribute: str
     """Something that has one value at a time, such as where the subject lives."""
-    value: tuple[str, ...] = ()
+    value: tuple[str, ...]
+
+    @property
+    def is_event(self) -> bool:
+        return self.tense in ("past", "future")
 
     @property
     def says_never(self) -> bool:
@@ -157,10 +93,12 @@ class Statement:
         is_standing = denial.denied and not denial.day and (not denial.is_event or denial.says_never)
         if (self.day != other.day and not is_standing) or not (self.terms and other.terms):
             return False
+        if self.denied == other.denied:
+            return self.terms == other.terms
+        if rest.tense == "future" and denial.tense != "future":
+            return False
         # "I don't eat meat" covers "I eat meat daily"; "I don't like cold tea" leaves "I like tea" alone.
-        return (
-            set(denial.terms) <= set(rest.terms) if self.denied != other.denied else self.terms == other.terms
-        )
+        return set(denial.terms) <= set(rest.terms) - (set(rest.modifiers) - set(denial.modifiers))
 
     def conflicts_with(self, earlier: "Statement") -> bool:
         if not self.is_about(earlier):
@@ -175,11 +113,6 @@ def announces_change(text: str) -> bool:
     return bool(_CHANGE.search(text))
 
 
-def changed_attributes(text: str) -> list[str]:
-    """ "I moved" names no home, and voids the old one all the same."""
-    return [name for name, words in _CHANGES_OF.items() if re.search(rf"\b(?:{words})\b", text, re.I)]
-
-
 def find_statements(text: str, user: str | None, dates: Sequence[DatePhrase]) -> list[Statement]:
     """Questions, suppositions and hedged words assert nothing."""
     statements = []
@@ -188,7 +121,7 @@ def find_statements(text: str, user: str | None, dates: Sequence[DatePhrase]) ->
         if words_of(clause) and not (_SUPPOSITION.search(clause) or find_hedge(clause)):
             inside = [phrase for phrase in dates if start <= phrase.start < end]
             statements.append(said := _statement(clause, words_of(user or ""), inside))
-            if not said.denied:
+            if not (said.denied or announces_change(clause)):
                 statements += [replace(_statement(s, [], []), text=said.text) for s in implications(clause)]
     return statements
 
@@ -205,79 +138,54 @@ def _statement(clause: str, user: list[str], dates: list[DatePhrase]) -> Stateme
     undated = clause
     for phrase in dates:
         undated = undated.replace(phrase.text, " ")
-    for wording, plainer in _REWORDINGS:
-        undated = wording.sub(plainer, undated)
+    undated = reworded(undated)
     words = words_of(undated)
-    stems = [stem(word) for word in words if word not in FUNCTION_WORDS | _FILLERS and word not in user]
+    substance = [word for word in words if _has_substance(word) and word not in user]
     # "I don't drink, nor smoke" is one denial, and "I never go without it" is two.
     negations = NEGATIONS.intersection(words)
-    flips = len({word == "without" for word in negations}) + sum(term in _OPPOSITES for term in stems)
-    terms = [_OPPOSITES.get(term) or _SYNONYMS.get(term, term) for term in stems]
-    day = next((str(phrase.reading.value) for phrase in dates if phrase.reading.value), "")
-    subject = _subject(clause, words, user, stems)
-    is_event = tense_of(words) != "unknown"
+    flips = len({word == "without" for word in negations}) + sum(map(is_negative, substance))
+    terms = [plain_term(word) for word in substance]
+    when = next((phrase for phrase in dates if phrase.reading.value), None)
+    subject, tense = _subject(clause, words, user, terms), tense_of(words)
+    is_event = tense in ("past", "future")
+    attribute = find_attribute(undated, when, is_event=is_event, user=user)
+    is_a_mood = subject == SELF and len(terms) == 1 and terms[0] in _PASSING_STATES
+    is_passing = not (when or attribute.name) and (is_a_mood or bool(_GOING_ON.search(undated)))
     # The link keeps "I have no dog" apart from "I like dogs".
-    if not is_event and stem("like") not in terms:
-        terms += [_LINKS[word] for word in words if word in _LINKS][:1]
-    if subject == SELF and len(stems) == 1 and stems[0] in _PASSING_STATES and not day:
-        terms = []
-    attribute, value = _attribute(undated, day, is_event, user)
+    link = [] if is_event or stem("like") in terms else [_LINKS[word] for word in words if word in _LINKS][:1]
+    verb = [] if link else [term for term in terms if term != subject][:1]
     return Statement(
-        clause[:160],
-        subject,
-        tuple(sorted(set(terms))[:MAX_TERMS]),
-        flips % 2 == 1,
-        day,
-        is_event,
-        attribute,
-        value,
+        text=clause[:160],
+        subject=subject,
+        terms=tuple(sorted({*terms, *link})[:MAX_TERMS]),
+        modifiers=tuple(sorted(_modifiers(undated) - {subject, *verb})[:MAX_TERMS]),
+        denied=flips % 2 == 1,
+        day=str(when.reading.value) if when else "",
+        tense=tense,
+        is_lasting=not is_passing and subject not in _ANYBODY,
+        attribute=attribute.name,
+        value=attribute.value,
     )
 
 
-def _subject(clause: str, words: list[str], user: list[str], stems: list[str]) -> str:
-    if re.match(r"(?:the )?[\w-]+'s ", clause, re.IGNORECASE) and stems:
-        return stems[0]
-    opening = next(
-        (word for word in words if word not in FUNCTION_WORDS - _SELVES | _FILLERS - _SELVES), SELF
-    )
-    is_pronoun = words[:1] in (["he"], ["she"], ["they"], ["it"])
-    return words[0] if is_pronoun else SELF if opening in _SELVES or opening in user else stem(opening)
+def _has_substance(word: str) -> bool:
+    return word not in FUNCTION_WORDS and word not in FILLERS
 
 
-def _attribute(clause: str, day: str, is_event: bool, user: list[str]) -> tuple[str, tuple[str, ...]]:
-    """Only a name, a number or a day is a value: "in a flat" and "in Paris" are both true of one home."""
-    match = _ATTRIBUTE.search(clause) or (None if is_event else _EQUATION.search(clause))
-    if not match:
-        return "", ()
-    head, tail = words_of(clause[: match.start()]), "x " + clause[match.end() :].strip()
-    rest = [word for word in words_of(tail)[1:] if word not in FUNCTION_WORDS | _FILLERS]
-    owner = [stem(word) for word in head if word not in FUNCTION_WORDS | _FILLERS and word not in user]
-    names, numbers = [name.text for name in find_names(f"so {tail} too early")], list(find_numbers(tail))
-    names = [name for name in names if not is_calendar_word(name)]
-    is_a_count = bool(numbers) and (numbers[0].start == 2 or not match[0].lower().startswith("ha"))
-    if not _ONE_OF_MANY.isdisjoint(head) and not (match.lastgroup or numbers):
-        return "", ()
-    if (
-        match.lastgroup in ("job", "name")
-        or (match.lastgroup == "kin" and owner)
-        or not _ONE_OF_A_KIND.isdisjoint(head)
-    ):
-        kind, value = "word", rest
-    elif is_a_count:
-        kind, value = "number", [number.value for number in numbers]
-        counted = [
-            word for word in rest if not any(find_numbers(word)) and word not in ("pm", "years", "old")
-        ]
-        owner += [_SYNONYMS.get(stem(word), stem(word)) for word in counted if not match.lastgroup]
-        owner += [day] if day else []
-    elif names and (match.lastgroup or (owner and _LEADS_WITH_A_NAME.match(tail))):
-        kind, value = "name", names
-    elif match.lastgroup and clause.islower() and len(rest) == len(words_of(tail)) - 1 == 1:
-        kind, value = "name", rest  # typed without capitals: "i live in oslo"
-    elif owner and len(rest) == 1 and rest[0] in _COLOURS:
-        kind, value = "colour", rest
-    elif day and (match.lastgroup == "birth" or (owner and not rest)):
-        kind, value = "day", [day]
-    else:
-        return "", ()
-    return " ".join([*owner[:MAX_TERMS], match.lastgroup or "is", kind]), tuple(value[:MAX_TERMS])
+def _modifiers(clause: str) -> set[str]:
+    """Words right before a noun. A name after one only says which: "my dog Pip"."""
+    return {
+        plain_term(first.text)
+        for first, second in pairwise(find_words(clause))
+        if clause[first.end : second.start] == " " and clause[second.start].islower()
+        if _has_substance(first.text) and _has_substance(second.text) and not _NO_NOUN.fullmatch(second.text)
+    }
+
+
+def _subject(clause: str, words: list[str], user: list[str], terms: list[str]) -> str:
+    if re.match(r"(?:the )?[\w-]+'s ", clause, re.IGNORECASE) and terms and words[0] not in _ANYBODY:
+        return terms[0]
+    if words and words[0] in _ANYBODY:
+        return words[0]
+    opening = next((word for word in words if word in _SELVES or _has_substance(word)), SELF)
+    return SELF if opening in _SELVES or opening in user else plain_term(opening)

@@ -42,7 +42,7 @@ IRREGULAR_PASTS = dict(
         "spoke:speak began:begin broke:break built:build caught:catch felt:feel fell:fall forgot:forget "
         "heard:hear held:hold kept:keep knew:know slept:sleep spent:spend swam:swim taught:teach "
         "thought:think woke:wake wore:wear drank:drink rode:ride sang:sing brought:bring chose:choose "
-        "became:become grew:grow threw:throw rang:ring lent:lend"
+        "became:become grew:grow threw:throw rang:ring lent:lend quit:quit stole:steal drew:draw"
     )
 )
 
@@ -97,6 +97,11 @@ def stem(word: str) -> str:
 
 def content_stems(text: str) -> set[str]:
     return {stem(word) for word in words_of(text) if word not in FUNCTION_WORDS}
+
+
+def spaced(text: str) -> str:
+    """Its words with a space on each side, so that `in` finds only whole words, in their order."""
+    return f" {' '.join(words_of(text))} "
 
 
 def find_sentences(text: str) -> list[tuple[int, int]]:

@@ -138,6 +138,27 @@ MEANINGS = """
     Thanksgiving this year | 2026-11-26
     Good Friday 2038 | 2038-04-23
     sometime on Friday | 2026-02-27
+    I moved in two weeks ago | 2026-02-12
+    it is what I paid for three days ago | 2026-02-23
+    I checked in 14 hours ago | 2026-02-25
+    the meeting is on Tuesday | 2026-03-03
+    my exam is on January 20 | 2027-01-20
+    I am off sick since Monday | 2026-02-23
+    I will go this Monday | 2026-03-02
+    I saw him on Thursday | 2026-02-19
+    I will see him on Thursday | 2026-03-05
+    Dentist on Monday | 2026-03-02
+    we met in the autumn of 2009 | 2009-09-01
+    I saw it the week before Christmas | 2025-12-18
+    on Monday next | 2026-03-02
+    I fly a week tomorrow | 2026-03-06
+    10–14 June 2026 | 2026-06-10
+    it was in Jan '24 | 2024-01-01
+    it expires 12/2027 | 2027-12-01
+    it began in 2025-11 | 2025-11-01
+    we will launch in Q3 | 2026-07-01
+    the second quarter of 2027 | 2027-04-01
+    the last week of March 2026 | 2026-03-25
 """
 
 
@@ -158,7 +179,7 @@ def test_a_phrase_has_its_likeliest_day(text, day):
             "one of these days",
         ),
         *("a week or so ago", "some time ago", "not long ago", "every Monday", "I finished it in three days"),
-        *("sometime in March", "I have lived here for two years"),
+        *("sometime in March", "I have lived here for two years", "I ran it in 30 minutes"),
     ],
 )
 def test_vague_words_are_a_phrase_with_no_day(text):
@@ -174,6 +195,7 @@ def test_vague_words_are_a_phrase_with_no_day(text):
         *("my first day at work", "the second one", "I won 3-1", "it runs on port 8080", "at 10:30"),
         *("I paid for 1/2 a pie", "I came in 5th", "I live on 5th Avenue"),
         *("the last day of school", "I rate it 4/5", "those two may leave", "13/13/2026", "a day off"),
+        *("I read the Sunday Times", "I paid for 2000 stamps", "I sat 3 exams"),
     ],
 )
 def test_look_alikes_are_no_dates(text):

@@ -51,6 +51,9 @@ def test_personas_are_a_setting():
         ("I start sometime next month", "2026-03-26", "date_fabrication"),
         ("I play the oboe", "2026-02-26", "date_fabrication"),
         ("I just sold my canoe", "2026-02-26", None),
+        ("I just love my canoe", "2026-02-26", "date_fabrication"),
+        ("I signed up for a race on 12 April", "2026-04-12", None),
+        ("I ordered a sofa that arrives on 9 March", "2026-03-09", None),
         ("I swam last night", "2026-02-26", "inconsistent_date"),
         ("I swam last Monday", "2026-02-24", "inconsistent_date"),
         ("I swam last Monday", "2026-02-23T19:00:00+01:00", None),
@@ -80,9 +83,12 @@ def test_dates_in_entities_and_content_count_too():
     assert rules("I swam a while ago", entities=dated) == ["date_fabrication"]
     assert rules("I swam a while ago", content="Ines swam on 1 February 2026") == ["date_fabrication"]
     assert rules("I swam yesterday", content="Ines swam on 25 February 2026") == []
+    swapped = [entity("3 February", "2026-02-13", "date")]
+    assert rules("I swam on 3 February and on 13 February", entities=swapped) == ["inconsistent_date"]
     week = [entity("last week", "2026-02-17", "date")]
     assert rules("I swam last week", entities=week, resolved_date="2026-02-19") == ["inconsistent_date"]
     assert rules("I swam last week", entities=week, resolved_date="2026-02-17") == []
+    assert rules("I am away next week", content="Ines is away from 2 March 2026 until 8 March 2026") == []
 
 
 def test_yesterday_counts_from_the_actions_own_time_zone():
@@ -120,6 +126,15 @@ def test_yesterday_counts_from_the_actions_own_time_zone():
         ("I live on Alder Rd.", "Alder Road", False),
         ("I fed the children", "child", False),
         ("I paid $20", "20 USD", False),
+        ("I paid two hundred and fifty euros", "250 euros", False),
+        ("I paid a thousand pounds", "£1000", False),
+        ("I owe two hundred thousand", "200,000", False),
+        ("I owe one million two hundred and fifty thousand", "1,250,000", False),
+        ("It is between two hundred and three hundred", "300", False),
+        ("I got a 20% raise", "20 percent", False),
+        ("I flew to the U.S.", "United States", False),
+        ("I went for a walk", "Will", True),
+        ("I met Will", "Will", False),
         ("昨日東京で田中さんに会った", "東京", False),
         ("昨日東京で田中さんに会った", "大阪", True),
     ],
@@ -129,11 +144,34 @@ def test_an_entity_must_be_mentioned(text, value, invented):
 
 
 @pytest.mark.parametrize(
+    ("text", "value", "kind", "invented"),
+    [
+        ("I met Daniel", "Daniela", "person", True),
+        ("I saw the dentist yesterday", "3pm", "time", True),
+        ("We meet at 3pm", "15:00", "time", False),
+        ("We meet at 15:30", "3:30 PM", "time", False),
+        ("We meet at noon", "12:00", "time", False),
+    ],
+)
+def test_a_person_and_a_time_of_day_must_be_the_ones_said(text, value, kind, invented):
+    assert rules(text, entities=[entity(value, kind=kind)]) == ["entity_invention"] * invented
+
+
+@pytest.mark.parametrize(
     ("text", "content", "rule"),
     [
         ("I had lunch with a friend", "Ines had lunch with Bruno", "entity_invention"),
         ("I bought a lamp", "Ines bought a lamp for 40 euros", "entity_invention"),
         ("I don't like olives", "Ines likes olives", "unsupported_claim"),
+        ("I sold my bike", "Ines did not sell her bike", "unsupported_claim"),
+        ("I got a new phone", "Ines got a new iPhone", "entity_invention"),
+        ("I graduated years ago", "Ines graduated in 2015", "date_fabrication"),
+        ("I fly in April", "Ines flies in June", "inconsistent_date"),
+        ("I saw the vet on Monday", "Ines saw the vet on Tuesday", "inconsistent_date"),
+        ("I have worked here for three years", "Ines has worked here for 3 years, since 2023", None),
+        ("I like spring walks", "Ines likes to walk in the spring", None),
+        ("I like hiking", "As of 2026-02-26, Ines likes hiking", None),
+        ("I quit smoking", "Ines does not smoke", None),
         ("I had soup with my aunt", "The staging cluster needs more replicas", "context_mixing"),
         ("I bought two lamps", "The user purchased 2 lamps. They are new.", None),
         ("I can't stand olives", "Ines dislikes olives", None),
@@ -175,6 +213,7 @@ HEDGED = [
     *("I believe he left", "It seems broken", "If I remember right, it is blue", "I'm thinking of moving"),
     *("I don't think he came", "I'm pretty sure it was blue", "I suspect the pump", "The shop may close"),
     *("I feel like it was blue", "To my knowledge it is paid", "May go out", "I heard the shop is closing"),
+    *("I wasn't sure of it", "I haven't decided yet", "I have a feeling it leaks", "I'd say it was noon"),
 ]
 FIRM = [
     *("A mighty wind blew", "I moved in May", "I met May at work", "We wed in may last year"),
@@ -187,6 +226,7 @@ FIRM = [
     ),
     *("I could hear the sea", "I heard the bell", "I feel like pizza", "It is not possible"),
     *("On 3 may we left", "Could you note that I swim"),
+    *("I read Think Again", "I could swim when I was five", "I think the world of her"),
 ]
 
 
@@ -200,11 +240,13 @@ CONFIRMED = [
     *("The bank confirmed the transfer", "I double-checked the address", "Yes, that's right, I swim"),
     *("The receipt shows I paid", "I thought not, but the vet confirmed it", "I verified the backup"),
     *("I called to ask and they confirmed it", "I got the confirmation email"),
+    *("I can confirm it is paid", "The test came back positive", "According to my passport I am Dutch"),
 ]
 UNCONFIRMED = [
     *("The rent is due", "The booking is unconfirmed", "They haven't confirmed it", "I need to verify it"),
     *("Is it confirmed?", "I checked into the hotel", "I think it was confirmed", "It is not yet verified"),
     *("I am waiting for confirmation", "It will be confirmed", "Confirmation is still pending"),
+    *("I forgot to confirm it", "Can you confirm it", "The confirmation hasn't arrived", "I met an official"),
 ]
 
 
@@ -231,6 +273,14 @@ def test_what_is_certain_is_corrected_and_then_passes():
         "entities": [entity("I", "ines"), entity("yesterday", "2026-02-25", "date")],
     }
     assert Verifier(Settings()).verify(row | {"output": merge_patch(row["output"], correction)}).passed
+
+
+def test_a_correction_leaves_alone_what_its_phrase_does_not_settle():
+    entities = [entity("yesterday", "2026-02-26", "date"), entity("my birthday", "2026-06-01", "date")]
+    said = "Yesterday I planned my birthday"
+    assert verify(said, resolved_date="2026-02-25T19:00:00Z", entities=entities).correction == {
+        "entities": [entity("yesterday", "2026-02-25", "date"), entities[1]]
+    }
 
 
 @pytest.mark.parametrize(

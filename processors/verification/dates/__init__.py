@@ -28,7 +28,7 @@ class DatePhrase:
 def find_dates(text: str, said_at: datetime, *, day_first: bool = False) -> list[DatePhrase]:
     """Every phrase that speaks of a day, counted from `said_at` in its own time zone."""
     phrases = []
-    for tokens in sentences_of_tokens(text):
+    for tokens in sentences_of_tokens(text, said_at.date()):
         tense = tense_of([token.text for token in tokens])
         now = Now(said_at.date(), tense, day_first, said_at.hour * 60 + said_at.minute)
         for reading, first, after in Parser(GRAMMAR, tokens, now).phrases():

@@ -64,9 +64,11 @@ def _has_no_day(tokens: Tokens, start: int, end: int) -> bool:
 
 
 def _is_a_year(tokens: Tokens, start: int, end: int) -> bool:
+    """In "for 2000 stamps" a plural follows."""
     is_figures = tokens[start].kind == "number" and int(tokens[start].text) >= 1900
+    is_a_count = word_at(tokens, end).endswith("s") and word_at(tokens, end) not in _AFTER_A_DAY
     return word_at(tokens, start - 1) in ("in", "since") or (
-        is_figures and _after_preposition(tokens, start, end)
+        is_figures and not is_a_count and _after_preposition(tokens, start, end)
     )
 
 
@@ -230,6 +232,21 @@ def whole_month(now: Now, month: int, year: int | None = None) -> Reading:
     return during(days.months_from(year, month)) if year else which_month(now, None, month)
 
 
+@rule("YEAR_MONTH", only=lambda tokens, start, _: word_at(tokens, start - 1) not in _BEFORE_A_VERSION)
+def month_in_figures(now: Now, parts: list[str]) -> Reading:
+    month, year = sorted(map(int, parts))
+    return whole_month(now, month, year)
+
+
+@rule("q COUNT", only=_after_preposition)
+@rule("q COUNT of? YEAR", "the? ORDINAL quarter of|in? YEAR")
+def quarter(now: Now, nth: int, year: int | None = None) -> Reading:
+    def in_year(year: int) -> days.Period:
+        return days.months_from(year, 3 * nth - 2, 3)
+
+    return during(in_year(year)) if year else now.yearly(in_year, None)
+
+
 @rule("WHICH MONTH", only=lambda tokens, _, end: tokens[end - 1].capitalised or tokens[end - 1].text != "may")
 def which_month(now: Now, which: int | None, month: int) -> Reading:
     return now.yearly(lambda year: days.months_from(year, month), which)
@@ -240,7 +257,7 @@ def month_of_year(now: Now, month: int, which: int) -> Reading:
     return whole_month(now, month, now.today.year + which)
 
 
-@rule("SEASON of? YEAR")
+@rule("SEASON of? YEAR", "in|over|during the? SEASON of? YEAR")
 def season_of_year(now: Now, first_month: int, year: int) -> Reading:
     """Seasons differ by hemisphere and by definition, so the whole year is allowed."""
     return during(days.months_from(year, first_month, 3), days.months_from(year, 1, 12))

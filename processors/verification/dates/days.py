@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
-Tense = Literal["past", "future", "unknown"]
+Tense = Literal["past", "present", "future", "unknown"]
 Period = tuple[date, date]
 
 
@@ -30,6 +30,7 @@ class Reading(NamedTuple):
 
 
 VAGUE = Reading(None)
+ANY_DAY = ((date.min, date.max),)
 
 
 def one_of(likeliest: date, *others: date) -> Reading:
@@ -57,6 +58,8 @@ class Now(NamedTuple):
             choices = after or before
         elif self.tense == "past":  # "I booked it for Monday" still looks ahead
             choices = before + after
+        elif self.tense == "present":  # as in "the exam is on Monday"
+            choices = after + before
         else:
             choices = sorted(after + before, key=lambda period: abs(period[0] - self.today))
         if not choices:

@@ -111,9 +111,10 @@ def month(tokens: Tokens, at: int) -> Iterator[tuple[int, int]]:
 
 
 def weekday(tokens: Tokens, at: int) -> Iterator[tuple[int, int]]:
-    word = tokens[at].text
-    if word in words.WEEKDAYS:
-        yield words.WEEKDAYS[word], at + 1
+    token = tokens[at]
+    is_verb = token.text in ("sat", "wed") and word_at(tokens, at - 1) in ("i", "we", "he", "she", "they")
+    if token.text in words.WEEKDAYS and not is_verb:
+        yield words.WEEKDAYS[token.text], at + 1
 
 
 def weekdays(tokens: Tokens, at: int) -> Iterator[tuple[int, int]]:
@@ -188,6 +189,7 @@ PARTS: dict[str, Part] = {
     },
     "LENGTH": length,
     "FIGURES": _of_kind("figures"),
+    "YEAR_MONTH": _of_kind("year_month"),
     "PAIR": _of_kind("pair"),
     "WHICH": _listed(words.DIRECTIONS),
     "SEASON": _listed(words.SEASONS),

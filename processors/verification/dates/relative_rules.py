@@ -3,14 +3,22 @@
 from datetime import date, timedelta
 
 from errata.processors.verification.dates import days
-from errata.processors.verification.dates.days import VAGUE, Now, Period, Reading, during, one_of, single
+from errata.processors.verification.dates.days import (
+    ANY_DAY,
+    VAGUE,
+    Now,
+    Period,
+    Reading,
+    during,
+    one_of,
+    single,
+)
 from errata.processors.verification.dates.parser import GRAMMAR
 from errata.processors.verification.dates.parts import Length, Tokens, word_at
 from errata.processors.verification.dates.vocabulary import ALSO_ORDINARY_WORDS, UNITS
 
 rule = GRAMMAR.rule
 
-_ANY_DAY = ((date.min, date.max),)
 _TIME_OF_DAY = "morning|afternoon|evening|night"
 _UNITS = "day|night|week|month|year|decade|weekend"
 _SEVERAL = "few|several|couple|some|many|handful|number"
@@ -24,7 +32,20 @@ def _ends_the_clause(tokens: Tokens, start: int, end: int) -> bool:
 def _is_a_weekday(tokens: Tokens, start: int, end: int) -> bool:
     token = tokens[start]
     is_led = word_at(tokens, start - 1) in ("on", "until", "by", "since", "for", "back")
+    is_a_title = word_at(tokens, start - 1) == "the" and end < len(tokens) and tokens[end].capitalised
+    if is_a_title and word_at(tokens, end) != "i":  # "the Sunday Times"
+        return False
     return token.text not in ALSO_ORDINARY_WORDS or (is_led and token.capitalised)
+
+
+def _is_not_ago(tokens: Tokens, start: int, end: int) -> bool:
+    """In "I moved in two weeks ago", the "in" belongs to the verb."""
+    return word_at(tokens, end) != "ago"
+
+
+def _is_not_since(tokens: Tokens, start: int, end: int) -> bool:
+    """ "For three years, since 2023" says one thing twice, and counts nothing from 2023."""
+    return all(token.text != "since" for token in tokens[start:end])
 
 
 def _on(offset_days: int, *patterns: str) -> None:
@@ -43,7 +64,7 @@ _on(-2, "the? night before last")
 @rule("the? next|following day|morning", only=lambda tokens, _, end: word_at(tokens, end) != "of")
 def day_in_a_story(now: Now, way: int = 1) -> Reading:
     """ "The next day" may count from any day that the story has reached, so no date is wrong."""
-    return Reading(now.today + timedelta(way), _ANY_DAY)
+    return Reading(now.today + timedelta(way), ANY_DAY)
 
 
 def _moved(start: date, length: Length, way: int) -> Reading:
@@ -67,16 +88,19 @@ def ahead(now: Now, length: Length) -> Reading:
     return _moved(now.today, length, 1)
 
 
-@rule("in another? LENGTH", "after LENGTH")
-def after(now: Now, length: Length) -> Reading:
+def _unless_past(now: Now, reading: Reading) -> Reading:
     """ "I finished it in three days" tells how long, and not when."""
-    reading = ahead(now, length)
     return reading._replace(value=None) if now.tense == "past" else reading
+
+
+@rule("in another? LENGTH", "after LENGTH", only=_is_not_ago)
+def after(now: Now, length: Length) -> Reading:
+    return _unless_past(now, ahead(now, length))
 
 
 @rule("LENGTH AGO")
 def later_in_a_story(now: Now, length: Length, way: int) -> Reading:
-    return _moved(now.today, length, way)._replace(periods=_ANY_DAY)
+    return _moved(now.today, length, way)._replace(periods=ANY_DAY)
 
 
 @rule("within the? next? LENGTH", "the? next|coming LENGTH")
@@ -89,18 +113,19 @@ def in_the_last(now: Now, length: Length) -> Reading:
     return during((days.shift(now.today, -length.months, -length.days), now.today))
 
 
-@rule("for LENGTH now?")
+@rule("for LENGTH now?", only=_is_not_ago)
 def lasting(now: Now, length: Length) -> Reading:
     """It names no day, but "I have lived here for two years" does imply a start."""
     return ago(now, length)._replace(value=None)
 
 
-@rule("in|for? LENGTH WAY to? DATE")
+@rule("in? LENGTH WAY to? DATE")
+@rule("for LENGTH WAY to? DATE", only=_is_not_since)
 def counted_from(now: Now, length: Length, way: int, anchor: Reading) -> Reading:
     if anchor.value is None:
         return VAGUE
     months, count = way * length.months, way * length.days
-    if anchor.periods == _ANY_DAY:
+    if anchor.periods == ANY_DAY:
         return anchor._replace(value=days.shift(anchor.value, months, count))
     periods = tuple((days.shift(a, months, count), days.shift(b, months, count)) for a, b in anchor.periods)
     return Reading(days.shift(anchor.value, months, count), periods)
@@ -109,6 +134,15 @@ def counted_from(now: Now, length: Length, way: int, anchor: Reading) -> Reading
 @rule("the? day|night|morning WAY DATE")
 def day_beside(now: Now, way: int, anchor: Reading) -> Reading:
     return counted_from(now, Length(0, 1, "day"), way, anchor)
+
+
+@rule("the week WAY DATE")
+def week_beside(now: Now, way: int, anchor: Reading) -> Reading:
+    """Any day less than two weeks away is allowed, since it may be the calendar's week."""
+    near, far = (counted_from(now, Length(0, count, "day"), way, anchor) for count in (1, 13))
+    ends = zip(near.periods, far.periods, strict=True)
+    periods = tuple((min(*one, *other), max(*one, *other)) for one, other in ends)
+    return counted_from(now, Length(0, 7, "week"), way, anchor)._replace(periods=periods)
 
 
 @rule("LENGTH ago on? DATE")
@@ -129,22 +163,34 @@ def next_working_day(now: Now) -> Reading:
     return working_days(now, 1)
 
 
-@rule("COUNT hour AGO", "in COUNT hour", "COUNT hour from now")
+@rule("COUNT hour AGO", "COUNT hour from now")
 def hours_away(now: Now, count: int, way: int = 1) -> Reading:
     return minutes_away(now, 60 * count, way)
 
 
-@rule("COUNT minute AGO", "in COUNT minute", "COUNT minute from now")
+@rule("COUNT minute AGO", "COUNT minute from now")
 def minutes_away(now: Now, count: int, way: int = 1) -> Reading:
     return one_of(now.today + timedelta((now.minute_of_day + way * count) // _MINUTES_A_DAY))
+
+
+@rule("in COUNT hour", only=_is_not_ago)
+def after_hours(now: Now, count: int) -> Reading:
+    return after_minutes(now, 60 * count)
+
+
+@rule("in COUNT minute", only=_is_not_ago)
+def after_minutes(now: Now, count: int) -> Reading:
+    return _unless_past(now, minutes_away(now, count))
 
 
 @rule(f"WEEKDAY {_TIME_OF_DAY}?", only=_is_a_weekday)
 def bare_weekday(now: Now, weekday: int) -> Reading:
     around = [days.weekday_before(now.today, weekday), days.weekday_after(now.today, weekday)]
-    if weekday == now.today.weekday():
-        return one_of(now.today, *around)
-    return now.nearest(map(single, around))
+    if weekday == now.today.weekday():  # who means today mostly says "today"
+        likeliest = {"past": around[0], "future": around[1]}.get(now.tense, now.today)
+        return one_of(likeliest, now.today, *around)
+    # With no past verb, a weekday is nearly always the one to come: "Dentist on Monday".
+    return (now._replace(tense="present") if now.tense == "unknown" else now).nearest(map(single, around))
 
 
 @rule("every|each other? WEEKDAY")
@@ -162,6 +208,12 @@ def past_weekday(now: Now, weekday: int) -> Reading:
     return one_of(days.weekday_before(now.today, weekday))
 
 
+@rule("WEEKDAY WHICH", only=_ends_the_clause)
+def weekday_then_which(now: Now, weekday: int, which: int) -> Reading | None:
+    """As in "on Monday next"."""
+    return which_weekday(now, which, weekday) if which else None
+
+
 @rule(f"WHICH WEEKDAY {_TIME_OF_DAY}?")
 def which_weekday(now: Now, which: int, weekday: int) -> Reading:
     """People really differ over "next Friday": the one of next week, or the next to come."""
@@ -170,7 +222,7 @@ def which_weekday(now: Now, which: int, weekday: int) -> Reading:
     if which:
         return one_of(by_week, coming) if which > 0 else one_of(before, by_week)
     if by_week < now.today and now.tense != "past":
-        return one_of(by_week, coming)
+        return one_of(coming, by_week) if now.tense == "future" else one_of(by_week, coming)
     return one_of(before, by_week) if by_week > now.today and now.tense == "past" else one_of(by_week)
 
 
@@ -193,6 +245,12 @@ def weekday_after_next(now: Now, weekday: int) -> Reading:
 @rule("COUNT week on WEEKDAY")
 def weeks_on(now: Now, count: int, weekday: int) -> Reading:
     return one_of(days.weekday_after(now.today, weekday) + timedelta(7 * count))
+
+
+@rule("COUNT week DATE", only=lambda tokens, _, end: tokens[end - 1].text in ("today", "tomorrow"))
+def weeks_from(now: Now, count: int, anchor: Reading) -> Reading | None:
+    """As in "I fly a week today". "I have worked here a week today" tells how long."""
+    return counted_from(now, Length(0, 7 * count, "week"), 1, anchor) if now.tense != "past" else None
 
 
 @rule("WEEKDAY week", only=_ends_the_clause)
@@ -278,7 +336,7 @@ def the_weekend(now: Now) -> Reading:
 @rule("the? EDGE of|in? DATE")
 def edge_of(now: Now, third: int, whole: Reading) -> Reading | None:
     """The value is where that third of the period starts, or its end. Any day of the period is allowed."""
-    if whole.value is None or whole.periods == _ANY_DAY:
+    if whole.value is None or whole.periods == ANY_DAY:
         return None
     first, last = whole.periods[0]
     return whole._replace(value=first + (last - first) * third // 3)
@@ -291,8 +349,15 @@ def edge_of_this(now: Now, third: int, unit: str) -> Reading | None:
 
 @rule("the? last|final day of|in DATE")
 def last_day_of(now: Now, whole: Reading) -> Reading | None:
-    is_a_period = whole.value and whole.periods != _ANY_DAY
+    is_a_period = whole.value and whole.periods != ANY_DAY
     return one_of(*(last for _, last in whole.periods)) if is_a_period else None
+
+
+@rule("the? last|final week|weekend of|in DATE")
+def last_week_of(now: Now, whole: Reading) -> Reading | None:
+    if not whole.value or whole.periods == ANY_DAY or whole.certain:
+        return None
+    return during(*((last - timedelta(6), last) for _, last in whole.periods), *whole.periods)
 
 
 @rule("the? last|final day of the UNIT")
@@ -315,7 +380,7 @@ def edge_of_month(now: Now, third: int, month: int, year: int | None) -> Reading
 @rule("in? about|around|roughly|approximately|nearly|almost|over DATE", "in about|around|roughly LENGTH")
 def roughly(now: Now, exact: Reading | Length) -> Reading | None:
     reading = ahead(now, exact) if isinstance(exact, Length) else exact
-    if reading.value is None or reading.periods == _ANY_DAY:
+    if reading.value is None or reading.periods == ANY_DAY:
         return None
     slack = timedelta(min(max(1, abs(reading.value - now.today).days // 4), 31))
     return reading._replace(periods=tuple((first - slack, last + slack) for first, last in reading.periods))

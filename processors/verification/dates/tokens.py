@@ -1,8 +1,10 @@
 """Text as the date grammar sees it: words, numbers, and dates written in figures."""
 
 import re
+from datetime import date
 from typing import Literal, NamedTuple
 
+from errata.processors.verification.dates.days import full_year
 from errata.processors.verification.dates.vocabulary import MONTHS, SPELLINGS, WEEKDAYS
 
 _MONTH = "|".join(sorted(MONTHS, key=len, reverse=True))
@@ -16,6 +18,9 @@ _TOKEN = re.compile(
             | (?:19|20)\d\d [ ] \d\d? [ ] \d\d?
             | \d\d? [ ] \d\d? [ ] (?:19|20)\d\d )
           (?!\d|[./:]\d))
+    | (?P<year_month> (?<![\d/.-])
+          (?: (?:19|20)\d\d - (?:0[1-9]|1[0-2]) | (?:0?[1-9]|1[0-2]) / (?:19|20)\d\d ) (?![\d/-]) )
+    | (?<!\w) ['’] (?P<clipped_year> \d\d ) (?![\w'’])
     | (?P<pair> (?<![\d/]) \d\d? / \d\d? (?![\d/]) )
     | (?P<other>
           [$€£#]\s?\d[\d,.]*(?<=\d) | \d\d?(?::\d\d?){{1,2}}(?:\s?[ap]\.?m\b)?
@@ -28,19 +33,20 @@ _TOKEN = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _BREAK = re.compile(r"[;!?\n]|\.\s")
+_DAY_NUMBER = re.compile(r"[0-9]{1,2}")
 _ABBREVIATIONS = {word for word in (*MONTHS, *WEEKDAYS, "st") if len(word) <= 4} - {"may", "june", "july"}
 
 
 class Token(NamedTuple):
-    kind: Literal["figures", "pair", "other", "ordinal", "number", "word"]
+    kind: Literal["figures", "year_month", "pair", "other", "ordinal", "number", "word"]
     text: str
     start: int
     end: int
     capitalised: bool
 
 
-def sentences_of_tokens(text: str) -> list[list[Token]]:
-    """No phrase runs over the end of a sentence."""
+def sentences_of_tokens(text: str, today: date) -> list[list[Token]]:
+    """No phrase runs over the end of a sentence. "3-5" is read as "3 to 5", and "'24" as its year."""
     sentences: list[list[Token]] = [[]]
     end, previous = 0, ""
     for match in _TOKEN.finditer(text):
@@ -49,6 +55,10 @@ def sentences_of_tokens(text: str) -> list[list[Token]]:
             sentences.append([])
         kind = match.lastgroup or ""
         word = match[kind].lower().replace("’", "'").removesuffix("'s").removesuffix("'d")
+        if kind == "clipped_year":
+            kind, word = "number", str(full_year(int(word), today))
+        if gap in ("-", "–") and _DAY_NUMBER.fullmatch(previous) and _DAY_NUMBER.fullmatch(word):
+            sentences[-1].append(Token("word", "to", end, match.start(), capitalised=False))
         previous, end = SPELLINGS.get(word, word), match.end()
         sentences[-1].append(Token(kind, previous, match.start(), end, match[0][0].isupper()))  # type: ignore[arg-type]
     return sentences
