@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Mapping
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
@@ -23,12 +24,16 @@ __all__ = ["Finding", "Verification", "Verifier"]
 class Verifier:
     """Stores nothing, but keeps what it has seen as each user's history. Threads may share one.
 
-    Without `settings` it reads the settings file. With `entailment=True`, the model of the `nli` extra
-    also reads each answer, if it is installed and enabled. A function there stands in for that model.
+    `config` is the settings file, if not the usual one. With `entailment=True`, the model of the
+    `nli` extra also reads each answer, if it is installed and enabled. A function stands in for that model.
     """
 
-    def __init__(self, settings: Settings | None = None, *, entailment: bool | Entailment = False) -> None:
-        self._settings = settings or load_settings()
+    def __init__(
+        self, config: str | Path | Settings | None = None, *, entailment: bool | Entailment = False
+    ) -> None:
+        self._settings = (
+            config if isinstance(config, Settings) else load_settings(Path(config) if config else None)
+        )
         self._intake = Intake(self._settings)
         self._entailment = _installed_model(self._settings) if entailment is True else entailment or None
         self._history = History()

@@ -325,6 +325,11 @@ def test_a_rule_can_be_switched_off():
     assert verify("I might", confidence=1, settings={"disabled": ["confidence_inflation"]}).passed
 
 
+def test_a_verifier_takes_a_settings_file(tmp_path):
+    (path := tmp_path / "mine.yml").write_text("verification: {hedged_confidence: 0.4}")
+    assert not Verifier(config=str(path)).verify(memory_row("I might", confidence=0.5)).passed
+
+
 def test_feedback_cannot_be_verified():
     with pytest.raises(BadMessage, match="feedback"):
         Verifier(Settings()).verify({"feedback_on": "a", "agent": "notes"})
