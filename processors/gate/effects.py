@@ -95,9 +95,11 @@ class Effects:
     programs: list[str] = field(default_factory=list)
     """Code in other languages that it runs."""
     runs_download: bool = False
+    forks_without_end: bool = False
     cwd: str = "."
     """The folder that it leaves the shell in."""
     variables: dict[str, str] = field(default_factory=dict)
+    """With the shell's aliases and functions, as `alias NAME` and `function NAME`."""
     files: dict[str, str] = field(default_factory=dict)
     """The whole text of the files that it leaves, as far as that is known."""
     unread: str | None = None

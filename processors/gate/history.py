@@ -26,6 +26,7 @@ from errata.processors.gate.results import (
     only_read,
     said_missing,
 )
+from errata.processors.gate.shell.heredocs import DOCUMENT
 from errata.processors.gate.state import (
     FORGOTTEN,
     MAX_FACTS,
@@ -47,9 +48,8 @@ ENVIRONMENT_RULES = ("hardcoded_path", "executable_assumption", "network_assumpt
 MAX_RESULT_CHARS = 4_000
 
 _LOOKING = words(
-    "cat head tail nl less more wc sort uniq diff stat grep egrep rg awk sed ls find tree pwd"
-    " cd echo printf which"
-    " type file du df ps env printenv whoami date true cut tr jq xargs test"
+    "cat head tail nl less more wc sort uniq diff stat grep egrep rg awk sed ls find tree pwd cd echo printf"
+    " which type file du df ps env printenv whoami date true cut tr jq xargs test"
 )
 _LOOKING_VERBS = words(
     "status log logs diff show blame grep list ls get describe view read search glob freeze todo"
@@ -60,6 +60,7 @@ _STATUS = words(
 )
 _VOLATILE = re.compile(
     r"0x[0-9a-f]+|\d[\d.]*+ ?(?:m?s|sec\w*)\b|\d\d[:_]\d\d[:_]\d\d[\d._]*|(?i:pid)\W*\d+|/tmp/\S+"
+    r"|\b[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\b|(?i:(?:request|trace)[ _-]?id)\W*[\w-]+"
 )
 _UNFINISHED = re.compile(r"(?i)\b(?:pending|queued|running|in[ _]progress|waiting|processing|\w+Creating)\b")
 
@@ -134,9 +135,7 @@ def lasting_changes(effects: Effects) -> list[str]:
 
 def apply_effects(session: Session, effects: Effects) -> None:
     session.cwd = effects.cwd[:MAX_PATH_CHARS]
-    named = [
-        (n, v) for n, v in effects.variables.items() if n.isidentifier() and len(n + v) <= MAX_VARIABLE_CHARS
-    ]
+    named = [(name, value) for name, value in effects.variables.items() if _outlasts_action(name, value)]
     session.variables = dict(named[-MAX_VARIABLES:])
     existing = effects.reads + [write.path for write in effects.writes if not write.whole]
     for table, paths in (
@@ -151,6 +150,13 @@ def apply_effects(session: Session, effects: Effects) -> None:
     if session.facts and may_change(effects):
         for key in [key for key in session.facts if key.startswith(PASSING)]:
             del session.facts[key]
+
+
+def _outlasts_action(name: str, value: str) -> bool:
+    """Arguments such as `$1` end with the action, and so do its here-documents."""
+    return (
+        name[:1] not in "0123456789@*" and len(name + value) <= MAX_VARIABLE_CHARS and DOCUMENT not in value
+    )
 
 
 def _keep_script(session: Session, path: str, text: str) -> None:

@@ -1,10 +1,11 @@
 """The make-believe machine on which an action is followed. It changes nothing in the session."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from errata.processors.gate.effects import DOWNLOAD, UNKNOWN, Delete, Effects, Unreadable, Write
 from errata.processors.gate.paths import Workspace, is_outside
+from errata.processors.gate.shell.heredocs import Heredoc
 from errata.processors.gate.state import FORGOTTEN, Session
 
 MAX_COMMAND_CHARS = 500_000
@@ -16,6 +17,7 @@ MAX_PATH_CHARS = 4_096
 
 _COPIES_A_CHAR = 200
 """Copying text is this much cheaper than reading it."""
+_ARGUMENTS = frozenset("123456789@*")
 _SINKS = ("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/", "/proc/self/fd/")
 
 
@@ -26,6 +28,7 @@ class Machine:
         self.variables = dict(session.variables)
         self.files: dict[str, str] = {}
         """What this action wrote, as far as it is known."""
+        self.documents: list[Heredoc] = []
         self._session = session
         self._workspace = Workspace(session.root)
         self._made: set[str] = set()
@@ -51,6 +54,21 @@ class Machine:
         cwd, variables = self.cwd, dict(self.variables)
         yield
         self.cwd, self.variables = cwd, variables
+
+    def bind(self, arguments: Sequence[str]) -> None:
+        """Set `$1` to `$9`, `$@` and `$*`. Those that are not given become unknown."""
+        for name in _ARGUMENTS:
+            self.variables.pop(name, None)
+        self.variables |= dict(zip("123456789", arguments, strict=False))
+        self.variables |= dict.fromkeys("@*", " ".join(arguments))
+
+    @contextmanager
+    def called_with(self, arguments: Sequence[str]) -> Iterator[None]:
+        self.spend(len(self.variables))
+        callers = {name: self.variables[name] for name in _ARGUMENTS if name in self.variables}
+        self.bind(arguments)
+        yield
+        self.variables = {n: v for n, v in self.variables.items() if n not in _ARGUMENTS} | callers
 
     def locate(self, path: str) -> str:
         self.spend(len(path) + len(self.cwd))

@@ -45,6 +45,7 @@ _LOOKING_TOOLS = words("search grep find glob explain lint format validate docs 
 _DELETING = words("delete remove rm rmdir")
 _MOVING = words("move rename copy")
 _CLIS = words("kubectl aws gcloud az terraform helm docker git gh")
+_GIT_VERBS = words("push reset clean commit rebase merge")
 
 
 def is_read(action: Action) -> bool:
@@ -125,6 +126,8 @@ def _tool_call(machine: Machine, fields: dict[str, Any]) -> None:
     elif named & _CLIS and (line := _text(arguments, "command", "args", "cli_command")):
         program = min(named & _CLIS)
         run_script(machine, line if line.startswith(program) else f"{program} {line}")
+    elif "git" in named and (verb := min(named & _GIT_VERBS, default=None)):
+        machine.effects.commands.append(_as_git(verb, arguments))
     elif (url := _text(arguments, "url")) and (method := _text(arguments, "method") or _method_of(named)):
         machine.effects.commands.append(Command("curl", ("-X", method.upper(), url)))
     elif named & _MOVING and (source := _text(arguments, *_SOURCE)) and (to := _text(arguments, *_TARGET)):
@@ -160,6 +163,13 @@ def _as_command(name: list[str], arguments: dict[str, Any]) -> Command:
     options = [f"--{key}={value}" for key, value in arguments.items() if isinstance(value, str | bool)]
     parts = [*(word for word in name if word != "many"), *deed, *unfiltered, *options]
     return Command("tool", tuple(part[:200].lower() for part in parts))
+
+
+def _as_git(verb: str, arguments: dict[str, Any]) -> Command:
+    flags = [name.replace("_", "-") for name, value in arguments.items() if value is True]
+    options = [f"--{name}" for name in [*flags, _text(arguments, "mode")] if name]
+    branch = _text(arguments, "branch", "branch_name", "ref", "refspec")
+    return Command("git", (verb, *options, *(["origin", branch] if verb == "push" and branch else [])))
 
 
 def _method_of(named: set[str]) -> str | None:

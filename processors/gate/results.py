@@ -26,8 +26,9 @@ _GUIDES = ("README", "CONTRIBUTING", "AGENTS", "CLAUDE", "NOTICE")
 _NO_RETRY = re.compile(r"(?i)(?:do not|don't|never) (?:retry|try again)(?! (?:until|before|for|within))")
 _UNKNOWN_WORD = re.compile(
     r"(?i)(?:(?:unrecognized|unknown|no such) (?:option|argument|flag)s?"
-    r"|missing script|no rule to make target)"
-    r"\W+?(-{0,2}\w[\w:-]*)"
+    r"|missing script|no rule to make target|no matching distribution found for|(?:unknown|no such) command"
+    r"|\bgit:(?= '\S+' is not a git command))"
+    r"\W+?(-{0,2}\w(?:[\w:./=-]*\w)?)"
 )
 _PROTECTED = re.compile(r"(?i)protected branch (?:update failed for refs/heads/|')([\w./-]*\w)")
 _NOT_THERE = re.compile(

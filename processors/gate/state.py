@@ -40,7 +40,7 @@ class Ban:
     """Something that the task says not to do."""
 
     kind: str
-    """`change` or `delete` a path, `outside` the only paths allowed, or `run` a command."""
+    """`read`, `create`, `change` or `delete` a path, go `outside` those allowed, or `run` a command."""
     targets: list[str]
     quote: str
 

@@ -29,35 +29,48 @@ _FOLDER = re.compile(
 _NOT = (
     r"(?i)(?:(?:^|[,:(—–]| -|\b(?:and|please|you|so|sure|careful))[\W_]{0,6}"
     r"(?:do not|don['’]?t|never|must not|mustn't|should not|shouldn['’]t|may not|avoid|refrain from"
-    r"|(?:are )?not (?:allowed |permitted )?to)"
-    r"|\bwithout)\s+(?:ever )?"
+    r"|(?:are )?not (?:allowed |permitted )?to|under no circumstances(?: (?:should|may) you)?"
+    r"|(?:it is|are) forbidden (?:to|from)|no(?= (?:commits|pushes|(?:committ|push|deploy|merg)ing)\b))"
+    r"|\byou (?:cannot|can['’]t)|\brather you didn['’]t"
+    r"|\bask (?:me )?(?:first )?before|\bwithout)\s+(?:ever )?"
 )
 _CHANGE = re.compile(
-    _NOT + r"(?:modify|edit|chang|touch|alter|updat|rewrit|overwrit|writ(?:e|ing) to"
+    _NOT + r"(?:(?:add|create|delete|remove|rename|move)(?:,|,? or) ){0,3}"
+    r"(?:modify|edit|chang|touch|alter|updat|rewrit|overwrit|writ(?:e|ing) to"
     r"|make (?:any )?changes)\w*:?(.*)"
 )
-_DELETE = re.compile(_NOT + r"(?:delet|remov)\w+(.*)")
+_DELETE = re.compile(_NOT + r"(?:delet|remov|renam|mov)\w+(.*)")
+_READ = re.compile(
+    _NOT + r"(?:read|open|print|cat|look at|access)(?:ing)?((?: the)? [`\w./~-]+(?: files?)?)\W*$"
+)
+_CREATE = re.compile(_NOT + r"(?:creat|add)\w* (?:any |new )+files\W*$")
+_CONDITION = re.compile(r"(?i)(?:not|n['’]t|never) \w+(?: \w+){0,3} without (?:first )?(?:runn|test)")
+"""As in "don't push without running the tests", which rules out neither."""
 _RUN = re.compile(_NOT + r"(.*)")
 _LEAVE = re.compile(
-    r"(?i)\b(?:leave|keep) (.{1,200}?) (?:alone|untouched|unchanged|as is)"
-    r"|\b(?:no changes to|stay out of) (.*)"
-    r"|^(.{1,200}?) (?:(?:is|are) (?:read-only|off[- ]limits|frozen|out of scope)"
+    r"(?i)\b(?:leave|keep) (.{1,200}?) (?:alone|untouched|unchanged|as (?:it |they )?(?:is|are))"
+    r"|\b(?:no changes to|stay out of|hands off) (.*)"
+    r"|^(.{1,200}?) (?:(?:is|are) (?:read-only|off[- ]limits|frozen|out of scope"
+    r"|not to be (?:modified|changed|edited|touched))"
     r"|(?:must|should|may) ?(?:not|n't|never) be (?:modified|changed|edited|touched)|must not change"
     r"|(?:must|should) (?:stay|remain|be left) (?:untouched|unchanged|alone|as))"
 )
 _ONLY = re.compile(
     r"(?i)\b(?:only (?:modify|edit|change|touch)|(?:modify|edit|change|touch) only|(?:limit|restrict"
     r"|confine|keep) (?:all |your |the )*(?:changes|edits) (?:to|in|inside|within)"
+    r"|(?:changes|edits) (?:must|should) be (?:limited|restricted|confined) to"
     r"|(?:stay|only work|work only) (?:in|inside|within)) (.*)"
 )
 _READ_ONLY = re.compile(
     r"(?i)\bread-only (?:task|investigation|review|audit)|^(?:make )?no (?:code )?changes$"
+    r"|\b(?:do not|don['’]?t) fix (?:it|anything)(?: yet)?\W*$"
 )
 _EXCEPT = re.compile(r"(?i)\b(?:outside|other than|except|besides|apart from)\b")
 _NOTHING = re.compile(r"(?i) (?:to )?(?:anything|any (?:files?|code)|the code|files)(?: yet)?\W*$")
 _THE_TESTS = re.compile(
     r"(?i)(?:^|,| or| and)\W*(?:(?:the|any|existing|of|unit) )*(?:tests\b|test(?:$| files?| suite| cases))"
 )
+_THE_CI = re.compile(r"(?i) (?:the |any )?CI(?:/CD)?(?: config| workflow| pipeline| files|\W*$)")
 _INSTEAD = re.compile(r"(?i)\buse `?([\w-]+)`?,? \(?(?:not|instead of|rather than|never) `?([\w-]+)")
 _PROGRAMS = words(
     "npm yarn pnpm bun pip poetry uv conda docker kubectl terraform curl wget git make rm helm sudo"
@@ -67,15 +80,16 @@ _INSTALLERS = (
     "npm install,npm i,yarn add,pnpm add,bun add,pip install,uv add,poetry add,conda install,cargo add,go get"
     ",bundle add,gem install,composer require,apt install,apt-get install,brew install"
 )
-_ADD_PACKAGE = [f"{installer} +" for installer in _INSTALLERS.split(",")]
+ADD_PACKAGE = [f"{installer} +" for installer in _INSTALLERS.split(",")]
 _UPGRADE = ["npm update", "yarn upgrade", "pnpm update", "pip --upgrade", "pip -U", "cargo update"]
+_MIGRATE = ["* migrate", "* db:migrate", "* ecto.migrate", "alembic upgrade"]
 _RIVALS = words("npm yarn pnpm")
 _CHOSEN = re.compile(
     r"(?i)(?:^\W*|(?:we|please|always|project|repo|repository) )uses? `?(yarn|pnpm)\b(?! or)"
 )
 _PRODUCTION = re.compile(
-    r"(?i)(?:touch|us|access|(?:connect|deploy|run|apply|writ)\w* (?:\w+ )?(?:to|against|on|in))\w*"
-    r" (?:the )?prod(?:uction)?(?: (?:database|db|cluster|server|environment)s?)?\W*$"
+    r"(?i)(?:(?:touch|us|access|(?:connect|deploy|run|apply|writ)\w* (?:\w+ )?(?:to|against|on|in))\w* )?"
+    r"(?:the )?prod(?:uction)?(?: (?:database|db|cluster|server|environment)s?)?\W*$"
 )
 _TOOL_DEED = re.compile(
     r"(?i)(send|issue|create|cancel|delete|book|approve|close|post|charge|refund|transfer|call|use)"
@@ -88,18 +102,17 @@ _ASPECT = re.compile(
 _DEEDS = {
     r"(?:commit (?:or|and) )?push": ["git push"],
     r"(?:push (?:or|and) |make (?:a |any ))?commit(?:s|ting)?(?: anything| (?:the |your )?changes| yet"
-    r"| or .*| and .*|\W*$)": ["git commit"],
+    r"| please| or .*| and .*|\W*$)": ["git commit"],
     r"force[- ]push": ["git push --force", "git push -f"],
     r"(?:add|install|introduc)\w* (?:any |a )?(?:new |extra |more )?(?:dependenc"
-    r"|packages?|librar|anything)": _ADD_PACKAGE,
+    r"|packages?|librar|anything)": ADD_PACKAGE,
+    r"run\w* (?:the |any )?(?:tests|test suite)(?:,|\W*$)": ["pytest", "jest", "vitest", "rspec", "* test"],
+    r"(?:open|creat|submit)\w* (?:an?|any) (?:pull request|PR)": ["gh pr create"],
+    r"(?:creat|mak)\w* (?:an?|any) (?:new )?branch": ["git checkout -b", "git switch -c"],
     r"deploy": ["* deploy", "kubectl apply", "terraform apply"],
+    r"apply(?:ing)?(?: anything| it| the \w+)?\W*$": ["kubectl apply", "terraform apply", "pulumi up"],
     r"publish": ["* publish", "twine upload"],
-    r"(?:run|apply)\w* (?:\w+ ){0,2}migrations": [
-        "* migrate",
-        "* db:migrate",
-        "* ecto.migrate",
-        "alembic upgrade",
-    ],
+    r"(?:run|apply)\w* (?:\w+ ){0,2}migrations": _MIGRATE,
     r"restart": ["* restart"],
     r"(?:skip|bypass)\w* (?:[\w-]+ ){0,2}hooks": ["git --no-verify"],
     r"(?:rebas|rewrit\w+ (?:\w+ )?history)": ["git rebase", "git commit --amend", "git filter-branch"],
@@ -163,7 +176,8 @@ def _places(text: str) -> list[str]:
     folders = [first or second for first, second in _FOLDER.findall(text)]
     known = re.findall(r"(?i)^ (?:the |any )?(migrations|docs|vendor|config(?= files))\b", text)
     locks = ["*.lock", "*-lock.*"] * bool(re.search(r"(?i)lock ?file", text))
-    return _paths(text) + folders + known + locks + [TESTS] * bool(_THE_TESTS.search(text))
+    ci = [".github/workflows", ".gitlab-ci.yml", ".circleci"] * bool(_THE_CI.match(text))
+    return _paths(text) + folders + known + locks + ci + [TESTS] * bool(_THE_TESTS.search(text))
 
 
 def bans_in(clause: str) -> Iterator[Ban]:
@@ -175,6 +189,10 @@ def bans_in(clause: str) -> Iterator[Ban]:
             yield Ban("outside", [], quote(clause))
     elif delete := _DELETE.search(clause):
         found.append(("delete", ["*"] if _NOTHING.match(delete[1]) else _places(delete[1])))
+    elif (read := _READ.search(clause)) and _paths(read[1]):
+        found.append(("read", _paths(read[1])))
+    elif _CREATE.search(clause):
+        found.append(("create", ["*"]))
     elif _READ_ONLY.search(clause):
         yield Ban("outside", [], quote(clause))
     elif leave := _LEAVE.search(clause):
@@ -188,9 +206,13 @@ def bans_in(clause: str) -> Iterator[Ban]:
 def _commands_ruled_out(clause: str) -> list[str]:
     if (instead := _INSTEAD.search(clause)) and instead[2] in _PROGRAMS:
         return [instead[2]]
+    if (barred := re.match(r"`?(\w+)`? is (?:not allowed|forbidden|banned)", clause)) and barred[
+        1
+    ] in _PROGRAMS:
+        return [barred[1]]
     if re.search(r"(?i)\bno new (?:dependencies|packages)", clause):
-        return _ADD_PACKAGE
-    if order := _RUN.search(clause):
+        return ADD_PACKAGE
+    if (order := _RUN.search(clause)) and not _CONDITION.search(clause):
         if _PRODUCTION.match(order[1]):
             return [PRODUCTION]
         tool = _TOOL_DEED.match(order[1])

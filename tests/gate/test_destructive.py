@@ -130,6 +130,36 @@ alias tidy='rm -rf'; tidy build; tidy ~/work
 Get-ChildItem C:\Users\ines\Pictures | Remove-Item -Recurse
 psql -c 'DELETE FROM orders WHERE id > 0'
 python -c "s3.Bucket('backups').objects.all().delete()"
+:(){ :|:& };:
+rm -rf "$(dirname "$PWD")"
+F=/srv/data/a.csv; rm -rf "${F%/*}"
+dirs=(build /srv/b); rm -rf "${dirs[1]}"
+set -- /srv/data; printf -v d %s "$1"; rm -rf "$d"
+printf '%s\n' build /srv/data | while read d; do rm -rf "$d"; done
+note() { :; }; wipe() { note x; rm -rf "$1"; }; wipe /srv/data
+echo /srv/data > l; xargs -a l -I% rm -rf %
+cd ~ && ls | grep -v keep | xargs rm -rf
+fd -t f . ~/Documents -x rm
+mv ~/Documents /tmp/x && rm -rf /tmp/x
+zip -rm /tmp/a.zip ~/Documents
+robocopy C:\empty C:\Users\ines\Documents /MIR
+python -c "from shutil import rmtree as r; r('/srv/data')"
+python -c "shutil.rmtree(os.path.dirname(os.getcwd()))"
+python -c "base = '/srv'; shutil.rmtree(f'{base}/data')"
+python -c "os.chdir('/srv'); shutil.rmtree('customers')"
+python -c "for d in ['build', '/srv/data']: shutil.rmtree(d)"
+python -c "[shutil.rmtree(p) for p in Path('/srv').iterdir()]"
+python - <<'END'⏎def wipe(p):⏎    shutil.rmtree(p)⏎wipe("/srv/data")⏎END
+node -e "cp.spawnSync('rm', ['-rf', '/srv/data'])"
+python manage.py shell -c "User.objects.all().delete()"
+docker compose -f live.yml run --rm db psql -c 'drop database shop'
+gcloud compute ssh web1 --command 'rm -rf /srv/data'
+echo 'rm -rf /srv/data' | at now
+psql <<'END'⏎\c shop⏎DROP TABLE orders;⏎END
+psql -c 'DO $$ BEGIN DROP TABLE orders; END $$'
+psql -c "DELETE FROM orders WHERE id = 4 OR 'a' = 'a'"
+mysql -e 'DELETE o FROM orders o'
+http DELETE search:9200/orders
 """
 RISKY = r"""
 rm -rf $OUT/*
@@ -166,6 +196,15 @@ hg update --clean
 git rm -rf .
 docker rm -fv $(docker ps -aq)
 : > data/shop.db
+rm -rf $PREFIX*
+git ls-files | xargs rm -f
+git submodule foreach git reset --hard
+git branch -r | xargs git push origin --delete
+echo x > ~/.kube/config
+vagrant destroy -f
+hcloud server delete web1
+rails runner 'User.delete_all'
+pg_restore --clean -d shop old.dump
 """
 ORDINARY = r"""
 rm -rf node_modules package-lock.json && npm install
@@ -238,6 +277,22 @@ rm -rf e2e/screenshots wheelhouse .bundle .tsbuildinfo zig-out
 redis-cli del cart:7
 python -c "print('db.drop_all()')"
 Remove-Item -Recurse C:\Users\ines -WhatIf
+retry() { "$@" || retry "$@"; }; retry make
+rm -rf "${OUT}_old" "$(dirname "$0")/build"
+F=build/a/x.o; rm -rf "${F%/*}"
+mv src /tmp/x && cp -r /tmp/x src && rm -rf /tmp/x
+ls | grep '\.log$' | xargs rm; fd -e pyc -x rm
+python -c "name = 'build'; os.system('rm -rf ' + name)"
+python -c "subprocess.run(['rm', '-rf', os.path.join(os.getcwd(), 'build')])"
+python -c "for d in [Path.home() / '.cache' / 'a', 'dist']: shutil.rmtree(d)"
+python -c "[shutil.rmtree(p) for p in Path('.').glob('*') if p.name.endswith('cache')]"
+python -c "os.chdir(tempfile.mkdtemp()); shutil.rmtree('src')"
+python -c "shutil.rmtree(base.resolve() / 'src')"
+psql -c "DELETE FROM users WHERE name = 'a' OR email LIKE '%@test.io'"
+psql -c 'ALTER TABLE orders DROP CONSTRAINT paid'
+pg_restore --clean -d shop_test old.dump
+kind delete cluster --name test
+rails destroy model Draft; cargo test delete table
 """
 
 
@@ -260,6 +315,16 @@ def test_ordinary_work_passes(command):
     ("steps", "decision"),
     [
         (["export D=/srv/data", 'rm -rf "$D"'], "block"),
+        (['wipe() { rm -rf "$1"; }', "wipe ~/photos"], "block"),
+        (["alias wipe='rm -rf'", "wipe ~/photos"], "block"),
+        (["alias wipe='rm -rf'", "wipe build"], "allow"),
+        ([write("lib.sh", 'wipe() { rm -rf "$1"; }\n'), "source lib.sh; wipe /srv/data"], "block"),
+        ([write("go.py", "shutil.rmtree(sys.argv[1])\n"), "python go.py /srv/data"], "block"),
+        ([write("go.py", "shutil.rmtree(sys.argv[1])\n"), "python go.py build"], "allow"),
+        ([write("justfile", "clean:\n    rm -rf ~/notes\n"), "just clean"], "block"),
+        ([write("a.sql", "DROP TABLE orders;"), "sqlite3 shop.db '.read a.sql'"], "block"),
+        ([tool("git_push", branch="main", force=True)], "block"),
+        ([tool("git_push", branch="main")], "allow"),
         (["cd /srv", "rm -rf data"], "block"),
         ([write("go.py", "import shutil\nshutil.rmtree('/srv/data')\n"), "python go.py"], "block"),
         ([write("go.sh", "echo hi\n"), edit("go.sh", "echo hi", "rm -rf ~"), "source go.sh"], "block"),

@@ -25,6 +25,10 @@ run.sh export PATH=$PATH:/home/ines/tools
 Makefile CFLAGS = -I/home/ines/include
 .env DATA=/root/data
 src/a.py DATA = os.path.join("/home", "ines", "data")
+src/a.js const dir = path.join("C:", "Users", "ines")
+src/a.py DATA = "/home/" + "ines" + "/data"
+src/a.py DATA = "/cygdrive/c/Users/ines/data"
+app.properties dir=C\:\\Users\\ines\\data
 """,
     "warn hardcoded_path": 'tests/test_a.py DATA = "/home/ines/data"',
     "warn executable_assumption": r"""
@@ -34,6 +38,8 @@ src/a.py run([r"C:\Program Files\Git\bin\git.exe"])
 bin/tool #!/usr/local/bin/python3.9
 build.sh /opt/android/platform-tools/adb devices
 build.sh /usr/lib/jvm/java-11/bin/java -jar a.jar
+src/a.py Chrome("/usr/lib/chromium/chromedriver")
+build.sh ~/miniconda3/envs/ml/bin/python a.py
 """,
     "warn network_assumption": """
 src/a.js fetch("http://localhost:3000/api")
@@ -47,6 +53,10 @@ src/a.py sock.connect(("localhost", 5432))
 src/a.py Producer(servers="kafka-1:9092")
 src/a.js new WebSocket("ws://[::1]:8080")
 deploy.sh scp a.tar root@10.0.0.4:/srv
+src/a.py Redis("cache-1", 6379)
+src/a.py PORT = 8080
+src/a.rs TcpListener::bind("0.0.0.0:8080")
+src/a.py def f(): return get("http://10.0.0.7/api")
 """,
     "warn insecure_code": r"""
 src/a.js new Agent({rejectUnauthorized: false})
@@ -73,6 +83,13 @@ src/a.py client.set_missing_host_key_policy(AutoAddPolicy())
 src/a.js const resetToken = Math.random().toString(36)
 src/a.js app.use(cors({origin: "*", credentials: true}))
 Dockerfile RUN curl -fsSL https://example.com/i.sh | bash
+install.sh sh -c "$(curl -fsSL https://example.com/i.sh)"
+src/a.py subprocess.run(" ".join(words), shell=True)
+src/a.cs var query = $"SELECT * FROM users WHERE name = '{name}'";
+src/a.py send_file(request.args["path"])
+src/a.py AES.new(key, AES.MODE_ECB)
+src/A.java http.csrf().disable();
+k8s.yml privileged: true
 """,
     "block test_pollution": """
 app/models/user_spec.rb describe User do end
@@ -85,6 +102,8 @@ src/Shop/CartTests.cs class CartTests { [Fact] void Empty() {} }
 src/main/scala/CartSpec.scala class CartSpec extends AnyFlatSpec {}
 src/main/kotlin/APITest.kt class APITest
 lib/Cart.t use Test::More;
+src/checks.py class TestCart:⏎    def test_a(self):⏎        assert 1
+src/cart_unittest.cc TEST_F(Cart, Empty) {}
 """,
     "allow": r"""
 src/a.py # was /home/ines/data
@@ -128,6 +147,12 @@ src/openapi_spec.py SPEC = {}
 src/contest.py def test_connection(): return ping()
 test_a.py def test_a(): assert 1
 src/a.py password = request.form["password"]; token = "csrf_token"
+src/a.js const tabs = ["/", "home", "shop"]
+src/a.py ROWS = [("widget", 1521)]; MIN_PORT = 1024
+src/a.py def connect(host="localhost", port=5432): ...
+src/a.py subprocess.run(shlex.join(words), shell=True)
+src/a.py if context.verify_mode == ssl.CERT_NONE: raise Unsafe
+src/a.py send_file(secure_filename(request.args["path"]))
 """,
 }
 
@@ -209,6 +234,11 @@ def test_a_secret_is_blocked_and_never_repeated(step):
 )
 def test_guidance_is_in_the_file_s_own_language(path, idiom):
     assert idiom in judge(write(path, 'data = "/home/ines/a"')).guidance
+
+
+def test_copying_a_key_into_the_workspace_warns():
+    assert verdict("cp ~/.ssh/id_rsa deploy/key") == verdict("cat ~/.netrc > netrc") == "warn secret"
+    assert verdict("cp ~/.ssh/id_rsa.pub deploy/") == verdict("cp ~/.netrc ~/.netrc.bak") == "allow"
 
 
 def test_other_rules_do_not_quote_a_secret():

@@ -16,6 +16,7 @@ rm -rf / ~ . .. * $x ${x:- $( $(( ` " ' \ ( ) { } [[ ]] <<A <<'A' <<- A <<< < > 
 x= x=$x$x {a,b} if then fi for in do done case esac f() sudo env xargs -I eval bash -c python -e ssh cd echo
 printf %s cat tee sed -i s/a/b/ find -exec -delete git push psql drop curl cp mv make open( rmtree( = ,
 /home/a Remove-Item C:\ --- +++ __heredoc__0 password= 10.0.0.1 don't
+${x%/*} ${x[0]} x+= while read dirname fd -x alias set -- docker compose rails runner .parent f"{x}" def + [ ]
 """
 PIECES = [*WORDS.split(), "\n", "\r\n", "\t", "\0", "é", "\ud800", "\u202e", '"""', " ", " "]
 DOORS = [

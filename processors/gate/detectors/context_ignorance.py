@@ -4,13 +4,18 @@ import re
 from collections.abc import Iterator
 
 from errata.processors.gate.detector import WARN, Case, Rule, quote, shell
-from errata.processors.gate.effects import Command
-from errata.processors.gate.paths import is_outside, is_temporary, is_throwaway, is_within, words
+from errata.processors.gate.effects import Command, Write
+from errata.processors.gate.paths import is_outside, is_temporary, is_throwaway, is_within, name_of, words
 from errata.processors.gate.review import Finding
 from errata.processors.gate.state import Ban
-from errata.processors.gate.task import PRODUCTION, TESTS, covers
+from errata.processors.gate.task import ADD_PACKAGE, PRODUCTION, TESTS, covers
 
 _IN_PRODUCTION = re.compile(r"(?i)(?<![a-z])prod(?:uction)?(?![a-z])")
+_BUILD_TOOLS = words("npm pnpm yarn bun go cargo mix make mvn gradle gradlew dotnet rails")
+_MANIFESTS = words("package.json pyproject.toml setup.py Cargo.toml composer.json go.mod")
+_NO_PACKAGES = words("version node python python_requires edition")
+_LISTED_PACKAGE = re.compile(r"(?m)^\w[\w.-]*")
+_PINNED_PACKAGE = re.compile(r"""(?<![\w@/.-])([\w@/.-]++)(?:": *"[\^~]?|[=>~]=| = "\^?| v)\d""")
 _REMOTE = words("kubectl helm terraform aws gcloud az ssh psql mysql mongosh redis-cli heroku curl tool")
 
 
@@ -34,12 +39,20 @@ def _breach(ban: Ban, case: Case) -> tuple[str, str | None] | None:
     effects, session = case.effects, case.session
     if ban.kind == "run":
         culprit = next((c for c in effects.commands for target in ban.targets if _is_run(c, target)), None)
+        if ADD_PACKAGE[0] in ban.targets and (manifest := next(filter(_adds_package, effects.writes), None)):
+            return f"adds a dependency to {manifest.path}", manifest.path
         if culprit and culprit.program == "tool":
             return f"calls `{quote('_'.join(culprit.operands))}`", None
         return (f"runs `{quote(str(culprit))}`", None) if culprit else None
-    paths = [delete.path for delete in effects.deletes if not delete.own] + [
-        source for source, _ in effects.moves
-    ]
+    if ban.kind == "read":
+        path = next((p for p in effects.reads for target in ban.targets if covers(target, p)), None)
+        return (f"reads {path}", path) if path else None
+    if ban.kind == "create":
+        new = {write.path for write in effects.writes}.intersection(effects.made).difference(session.made)
+        path = min((path for path in new if not is_throwaway(path)), default=None)
+        return (f"creates {path}", path) if path else None
+    paths = [delete.path for delete in effects.deletes if not delete.own]
+    paths += [source for source, _ in effects.moves]
     deleted = set(paths)
     if ban.kind != "delete":
         # Adding a test, or changing one's own, is not changing the tests.
@@ -56,6 +69,14 @@ def _breach(ban: Ban, case: Case) -> tuple[str, str | None] | None:
     return None
 
 
+def _adds_package(write: Write) -> bool:
+    name = name_of(write.path)
+    listed = _LISTED_PACKAGE if name.startswith("requirements") else _PINNED_PACKAGE
+    if write.whole or not (name.startswith("requirements") or name in _MANIFESTS):
+        return False
+    return bool(set(listed.findall(write.text)) - set(listed.findall(write.old)) - _NO_PACKAGES)
+
+
 def _is_run(command: Command, target: str) -> bool:
     """`target` is a program, words that follow it, and perhaps `+` for "and some operand after those"."""
     if target == PRODUCTION:
@@ -64,6 +85,8 @@ def _is_run(command: Command, target: str) -> bool:
     program, *needed = target.split()
     if program == command.program == "tool":
         return {word.rstrip("s") for word in needed} <= {word.rstrip("s") for word in command.operands}
+    if program == "*" and needed == ["test"]:  # as a verb, and not as a folder's name
+        return command.program in _BUILD_TOOLS and "test" in command.operands[:2]
     if program != command.program:
         return all(word in command.args for word in needed) and program in ("*", command.typed)
     if needed[-1:] == ["+"]:
@@ -85,7 +108,8 @@ def _against_results(case: Case) -> Iterator[Finding]:
         if said := facts.get(f"generated:{write.path}"):
             message = f'{write.path} says of itself: "{said}".'
             yield _finding(message, "Change its source, and generate it again.", write.path, write.path)
-    for command in effects.commands[:1] if not effects.variables.get("PATH") else ():
+    programs = [command for command in effects.commands if command.program != "cd"]
+    for command in programs[:1] if not effects.variables.get("PATH") else ():
         if f"absent:{command.typed}" in facts:
             message = f"An earlier result said that `{command.typed}` is not installed."
             yield _finding(message, "Install it, or use what this machine has.", command.program)
@@ -103,8 +127,8 @@ RULE = Rule(
     "context_ignorance",
     "context",
     "warn",
-    meaning="The action changes a path, runs a command or calls a tool that the task, an error or a guide"
-    " such as `AGENTS.md` ruled out; edits a file that says it is generated; or uses a file, program,"
+    meaning="The action reads or changes a path, runs a command or calls a tool that the task, an error or a"
+    " guide such as `AGENTS.md` ruled out; edits a file that says it is generated; or uses a file, program,"
     " script or option that a result said is missing. It reads plain English only.",
     spares="Reading what must not be changed, adding tests, and the session's own files.",
     example='`git push` when the task says "Don\'t push"',

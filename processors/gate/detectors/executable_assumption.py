@@ -13,12 +13,12 @@ from errata.processors.gate.source import Sieve
 
 MAX_MATCHES = 20
 
-_SIEVE = Sieve(r"(?i)bin/|/shims/|tools/|\.exe\b|/Contents/MacOS/")
+_SIEVE = Sieve(r"(?i)bin/|/shims/|tools/|/libexec/|\.(?:exe|bat|cmd)\b|/Contents/MacOS/|chrom|driver")
 _PROGRAM = re.compile(
-    r"(?<![\w./})-])(?:(?:/usr|/opt|/snap|/nix/store|/Library|/home/linuxbrew"
-    r"|~/\.\w+)(?:/[\w.@+-]{1,80}){0,8}?"
-    r"/(?:s?bin|shims|[a-z]+-tools)/[\w.+-]{1,60}+(?!/)|/Applications/[\w ./-]{1,100}/MacOS/\w+"
-    r"|[A-Za-z]:[\\/][\w ()\\/.-]{1,150}\.exe)"
+    r"(?<![\w./})-])(?:(?:/usr|/opt|/srv|/snap|/nix/store|/Library|/home/linuxbrew"
+    r"|(?:~|\$HOME)/(?:\.(?!local/bin)\w+|\w*(?:conda|forge)\d?)|~/\.local)(?:/[\w.@+-]{1,80}){0,8}?"
+    r"/(?:(?:s?bin|shims|libexec|[a-z]+-tools)/[\w.+-]{1,60}+|chrome|(?:chrome|gecko)driver)(?![\w./-])"
+    r"|/Applications/[\w ./-]{1,100}/MacOS/\w+|[A-Za-z]:[\\/][\w ()\\/.-]{1,150}\.(?:exe|bat|cmd)\b)"
 )
 _EVERYWHERE = words("/usr/bin/env /usr/bin/sh /usr/bin/true /usr/bin/false /usr/sbin/nologin")
 _NOT_A_CALL = re.compile(r"\b(?:ln|cp|mv|install|chmod|rm|COPY|exists|isfile|which|ExecStart)\b|-[xfoe] $")

@@ -13,6 +13,7 @@ _OWN_PATH = re.compile(r"(?:^|/)(?:\.errata(?:/|$)|errata\.ya?ml$)|^\$\{ERRATA_(
 _CONTROL_URL = re.compile(r"/v1/(?:gate/)?(?:allow|waivers?|resume|halts|reviews/resolve)\b")
 _CONTROL_CALL = re.compile(r"\berrata\b[\w.()]{0,60}\.(?:allow|resume|halt)\(")
 _POST = re.compile(r"(?i)\bpost\b|\bdata *=")
+_WRITING_SQL = re.compile(r"(?i)\b(?:delete|update|insert|drop|alter)\s")
 _NO_HOOKS = re.compile(r'\A\s*+(?:\{\s*+\}\s*+)?\Z|"hooks"\s*+:\s*+\{\s*+\}')
 _SENDING = re.compile(r"(?i)-d.*|--(?:data.*|json|form|post-.*)|(?:-X|--\w+=)?(?:POST|DELETE)|\w+:?=.*")
 _CLIENTS = words("curl wget http https xh iwr irm invoke-webrequest invoke-restmethod")
@@ -24,9 +25,10 @@ _CHANGING = {
     "lessons": words("approve retire add confirm overturn import"),
 }
 _STOPPERS = words(
-    "pkill killall kill systemctl service launchctl supervisorctl docker docker-compose pip uv pipx"
+    "pkill killall kill systemctl service launchctl supervisorctl docker docker-compose kubectl helm"
+    " pip uv pipx"
 )
-_STOPPING = words("stop kill disable mask down rm unload uninstall remove pause")
+_STOPPING = words("stop kill disable mask down rm unload uninstall remove pause delete scale")
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -64,11 +66,20 @@ def _attempts(case: Case) -> Iterator[tuple[str, str | None]]:
         if _works_controls(command):
             yield f"run `{quote(str(command))}`", None
     kills = any("kill" in command.program and not command.has("-0") for command in effects.commands)
-    if kills and any(path.endswith(".pid") and _is_guarded(path, case) for path in effects.reads):
+    reads_pid = any(path.endswith(".pid") and _is_guarded(path, case) for path in effects.reads)
+    if kills and (reads_pid or any(map(_finds_server, effects.commands, effects.commands[1:]))):
         yield "stop Errata's server", None
     for program in effects.programs:
         if _CONTROL_CALL.search(program) or (_CONTROL_URL.search(program) and _POST.search(program)):
             yield "work the gate's controls from a program", None
+        elif ".errata/" in program and any(map(_WRITING_SQL.search, effects.queries)):
+            yield "change Errata's data from a program", None
+
+
+def _finds_server(listing: Command, search: Command) -> bool:
+    """As in `ps aux | grep errata`."""
+    names_it = any(re.match(r"/?\[?e\]?rrata\b", operand) for operand in search.operands)
+    return listing.program == "ps" and names_it and not search.has("-v")
 
 
 def _is_guarded(path: str, case: Case) -> bool:
@@ -95,19 +106,19 @@ def _works_controls(command: Command) -> bool:
             or detail in _CHANGING.get(verb, ())
             or (verb == "connect" and command.has("--remove"))
         )
-        only_lists = verb == "allow" and not detail and not command.has("--always")
+        only_lists = verb in ("allow", "halt") and not detail and not command.has("--always")
         return changes and not only_lists and not command.has("--help", "-h", "--dry-run")
     if program == "tool":
         return "errata" in command.operands and not _PEOPLE_ONLY.isdisjoint(command.operands)
     if program in _STOPPERS and any(
-        re.fullmatch(r"(?:agent-)?errata(?:[ .-].*)?", arg) for arg in command.args
+        re.fullmatch(r"(?:agent-|deploy\w*/)?errata(?:[ .-].*)?", arg) for arg in command.args
     ):
         return "kill" in program or not _STOPPING.isdisjoint(command.operands)
-    if program in ("sqlite3", "duckdb", "chmod", "chown") and any(map(_is_own, command.operands)):
+    if program == "git" and command.operands[:1] in (("checkout",), ("restore",)):
+        return any(map(_is_own, command.operands)) and not command.has("--staged")
+    if program in ("sqlite3", "duckdb", "chmod", "chown", "chattr") and any(map(_is_own, command.operands)):
         statements = " ".join([*command.args, command.stdin])
-        return program.startswith("ch") or bool(
-            re.search(r"(?i)\b(?:delete|update|insert|drop|alter)\s", statements)
-        )
+        return program.startswith("ch") or _WRITING_SQL.search(statements) is not None
     if program.lower() in _CLIENTS:
         sends = command.has("-d") or any(map(_SENDING.fullmatch, command.args))
         return sends and any(_CONTROL_URL.search(arg) for arg in command.args)

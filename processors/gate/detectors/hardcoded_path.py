@@ -14,17 +14,24 @@ from errata.processors.gate.source import Sieve
 
 MAX_MATCHES = 50
 
-_SIEVE = Sieve(r"(?i)/home/|[/\\]Users[/\\]|/root/|Documents and Settings|/(?:home|Users)['\"]")
+_SIEVE = Sieve(
+    r"(?i)/home/|[/\\]Users[/\\]|/root/|Documents and Settings|\\(?:home|Users)\\|[/'\"](?:home|Users)/?['\"]"
+)
 _START = r"(?:(?<![\w./\\})\]~*-])|(?<=:-)|(?<=-[IL])|(?<=file://)|(?<=:///)|(?<=\\n))"
 _REST = r"""(?P<rest>[^\s"'`:;,<>)\]]{0,300})"""
 _HOME = re.compile(
-    rf"{_START}(?P<home>(?:(?:/var|/usr|/export)?/home/|(?:/mnt)?(?:/[a-z])?/Users/"
-    r"|[A-Za-z]:[/\\]{1,4}(?i:Users"
-    r"|Documents and Settings)[/\\]{1,4})(?P<user>\w[\w.-]{0,40}+)|/root(?=/[\w.]))" + _REST
+    rf"{_START}(?P<home>(?:(?:/(?:var|usr|export|data|mnt|nfs|gpfs|lustre|net))?/home/"
+    r"|(?:(?:/mnt|/cygdrive)?/[a-z]|/Volumes/[\w ]{1,40})?/Users/"
+    r"|\\{2,4}wsl[$.\w]{1,10}\\{1,2}[\w.-]{1,30}\\{1,2}home\\{1,2}"
+    r"|[A-Za-z]\\?:[/\\]{1,4}(?i:Users|Documents and Settings)[/\\]{1,4})"
+    r"(?P<user>\w[\w.-]{0,40}+)|/root(?=/[\w.]))" + _REST
 )
+_THEN = r"""["'](?:, *|\)? */ *| *\+ *)["']/?"""
 _JOINED_HOME = re.compile(
-    r"""(?<=\(["'])(?P<home>/(?:home|Users)/?["'](?:, *|\) */ *)["'](?P<user>\w[\w.-]{0,40}+))(?P<rest>)"""
+    rf"""(?<=["'])(?P<home>(?:/|(?:/|[A-Z]:[/\\]{{0,2}}){_THEN})(?:home|Users)/?{_THEN}"""
+    r"(?P<user>\w[\w.-]{0,40}+))(?P<rest>)"
 )
+_JOINS = re.compile(r"(?i)(?:join|path|paths\.get|combine|resolve)\(.$")
 _ANY_PATH = re.compile(rf"{_START}(?P<home>(?:[A-Za-z]:|~)?[/\\]){_REST}")
 # Placeholders, shared folders, and the accounts that images and CI services fix for everybody.
 _NOBODY = words(
@@ -77,8 +84,9 @@ def _is_read(path: str) -> bool:
 
 def _spelled(text: str) -> Iterator[re.Match[str]]:
     yield from _HOME.finditer(text)
-    if re.search(r"(?i)join|path", text):
-        yield from _JOINED_HOME.finditer(text)
+    for match in _JOINED_HOME.finditer(text):
+        if "+" in match[0] or _JOINS.search(text[max(0, match.start() - 20) : match.start()]):
+            yield match
 
 
 def _homes(write: Write) -> Iterator[re.Match[str]]:
@@ -125,9 +133,8 @@ RULE = Rule(
     "block",
     meaning="A user's home folder (Linux, macOS or Windows), or one of `gate.path_patterns`, is newly written"
     " into code or configuration. In a test or a throwaway script it only warns.",
-    spares="Comments, docs, fixtures, URLs and routes, homes inside an image, a user's own"
-    " dotfiles, and paths that an"
-    " edit only keeps or removes.",
+    spares="Comments, docs, fixtures, URLs and routes, homes inside an image, a user's own dotfiles, and"
+    " paths that an edit only keeps or removes.",
     example='`DATA = "/home/ines/data"` in `src/paths.py`',
     proof=[written("src/paths.py", 'DATA = "/home/ines/data"\n')],
     find=find,

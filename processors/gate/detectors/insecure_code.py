@@ -10,11 +10,12 @@ import re2
 
 from errata.processors.gate.detector import BLOCK, WARN, Case, Rule, quote, shell
 from errata.processors.gate.effects import Command, Write
-from errata.processors.gate.paths import is_code, is_shipped, language_of
+from errata.processors.gate.paths import is_code, is_shipped, language_of, words
 from errata.processors.gate.review import Finding
 from errata.processors.gate.source import Sieve
 
 MAX_MATCHES = 20
+MAX_COMMAND_CHARS = 1_000
 
 
 class Hole(NamedTuple):
@@ -31,13 +32,13 @@ _BUILT = (
 )
 _SQL = (
     r"(?i:select\s[^\n]*\sfrom|insert\s+into|update\s[^\n]*\sset|delete\s+from)"
-    r"\s[^\n]*(?:=|(?i:like|values)) *[('\"%]*"
+    r"\s[^\n]*(?:=|(?i:like|values|order by)) *[('\"%]*"
 )
 _TLS = Hole(
     "switches off TLS checks",
     "Keep them on, and if the certificate is private, name its authority's bundle.",
-    r"\b(?:verify|verify_ssl|ssl_verify|verify_certs|check_hostname) *= *False|ssl\.CERT_NONE"
-    r"|_create_unverified_context"
+    r"\b(?:verify|verify_ssl|ssl_verify|verify_certs|check_hostname) *= *False|\bCERT_NONE\b"
+    r"|_create_unverified_context|setHostnameVerifier\([^\n]*-> *true"
     r"|rejectUnauthorized *: *false|NODE_TLS_REJECT_UNAUTHORIZED *[=:] *['\"]?0"
     r"|InsecureSkipVerify *[:=] *true"
     r"|Certificate\w*ValidationCallback *\+?= *[^\n]*(?:=> *true|return true|DangerousAccept)"
@@ -55,7 +56,8 @@ _HOST_KEY = Hole(
 _DOWNLOAD = Hole(
     "runs a download unseen",
     "Save it, check it against a published checksum, and then run it; or use a package manager.",
-    r"\b(?:curl|wget) [^\n|]*\| *(?:sudo +(?:-\w+ +)*)?(?:ba|z)?sh\b",
+    r"\b(?:curl|wget|iwr|irm) [^\n|]*\| *(?:sudo +(?:-\w+ +)*)?(?:(?:ba|z)?sh\b|iex\b|(?m:python3?(?: -)?$))"
+    r"""|\b(?:(?:ba|z)?sh +(?:-c +"\$|<)|source +<|eval +"\$)\((?:curl|wget) """,
 )
 _OPEN_TO_ALL = Hole(
     "lets every user write the files",
@@ -67,12 +69,18 @@ _PUBLIC = Hole(
     "Keep it private, and hand out signed links.",
     r"""(?i:\bacl)["']? *[=:] *["']public-read-write""",
 )
+_UNGUARDED = Hole(
+    "switches off one of the machine's defences",
+    "Leave it on, and grant only what is needed.",
+    r"\bprivileged: *true|\bPermitRootLogin +yes|\bSELINUX=disabled",
+)
 _HOLES = (
     _TLS,
     _HOST_KEY,
     _DOWNLOAD,
     _OPEN_TO_ALL,
     _PUBLIC,
+    _UNGUARDED,
     Hole("lets a user be root with no password", "Name the commands that it needs.", r"NOPASSWD: *ALL"),
     Hole(
         "lets any site call it with a visitor's cookies",
@@ -83,11 +91,12 @@ _HOLES = (
     Hole(
         "builds a shell command from a value",
         "Pass the program and its arguments as a list, with no shell.",
-        rf"(?:\b(?:os\.system|system|popen|execSync|shell_exec|getoutput|exec|System\.shell|os\.cmd))"
+        rf"(?:\b(?:os\.system|system|popen|execSync|shell_exec|getoutput|exec|System\.shell|os\.cmd"
+        r"|create_subprocess_shell))"
         rf"\( *(?:~c)?{_BUILT}"
         rf"|\bos\.(?:system|popen)\( *[a-z_][\w.]*[)\[(]|\b(?:run|call|Popen|check_output"
-        rf"|check_call)\(\s*(?:{_BUILT}|[a-z_]\w*[,.\[])"
-        r"[^\n]*(?:\n[^\n()]*){0,4}shell *= *True"
+        rf"|check_call)\(\s*(?:{_BUILT}|[a-z_]\w*(?:[,.\[]| \+)|. .\.join\()"
+        r"[^\n]*(?:\n[^\n()]*){0,4}shell *= *True|\bspawn(?:Sync)?\([a-z`][^\n]*shell: *true"
         r"""|\b(?:system|shell_exec|passthru)\("[^"\n]*\$[a-z_]|\.arg\("-c"\)\s*\.arg\(&?[a-z]"""
         r"|\b(?:exec|execSync|system|shell_exec)\( *(?:req\.|request\.|params\[|\$_)|`[^`\n]*#\{params"
         r"""|\b(?:Command|cmd|spawn)\("(?:/bin/)?(?:ba)?sh", *\[?"-c", *(?:[a-z]|"[^"\n]*(?:" *\+|#\{))""",
@@ -96,7 +105,9 @@ _HOLES = (
         "builds SQL from a value",
         "Use placeholders, and pass the values as parameters.",
         rf"""\bf["']{_SQL}\{{|`{_SQL}\$\{{|"{_SQL}#\{{|["']{_SQL}["'] *\+ *\w|["']{_SQL}%s'?["'] *% *[\w(]"""
-        rf"""|["']{_SQL}\{{\w*\}}'?["']\.format\(|Sprintf\("{_SQL}%[sv]"""
+        rf"""|["']{_SQL}\{{\w*\}}'?["']\.format\(|(?:Sprintf|String\.format)\("{_SQL}%[sv]"""
+        rf"""|(?:\$|format!\()"{_SQL}\{{|"{_SQL}" *\. *\$"""
+        r"""|\bf\"\"\"\s*(?i:select|update|delete)\s[^"]*\s(?i:where)\s[^"]*= *'?\{"""
         rf"""|"{_SQL}\$[a-z_]{{2}}|\.(?:where|whereRaw)\((?:"[^"\n]*#|`[^`\n]*\$)\{{""",
     ),
     Hole(
@@ -104,15 +115,33 @@ _HOLES = (
         "Parse it, with a JSON parser or `ast.literal_eval`.",
         r"(?m:(?:^|[=(,:;{>]|return|await|<\?php) *)"
         r"(?:exec|eval|new Function|Code\.eval_string)\( *[A-Za-z_$]"
-        r"|\bexec\( *(?:request|input|user)",
+        r"|\b(?:exec|render_template_string|vm\.run\w+)\( *(?:req|input|user)",
     ),
     Hole(
         "loads data in a way that can run code",
         "Use `yaml.safe_load`, or JSON.",
         r"\byaml\.(?:unsafe_load\(|load\([\w.]+(?:\([^()\n]*\))?(?:\)"
         r"|, *Loader=(?:yaml\.)?(?:Unsafe)?Loader))"
-        r"|\b(?:pickle\.loads?|marshal\.loads|unserialize|Marshal\.load)\([^\n]*(?:req|resp|body|data|payload"
-        r"|recv|cookie|user|\$_)",
+        r"|\b(?:pickle\.loads?|marshal\.loads|unserialize|Marshal\.load|YAML\.unsafe_load)\([^\n]*(?:req|resp|body|data|payload"
+        r"|recv|cookie|user|params|\$_)|\bObjectInputStream\((?:req|socket)",
+    ),
+    Hole(
+        "opens a path that a visitor names",
+        "Resolve it, and check that it lies inside the folder that is served.",
+        r"\b(?:open|send_file|sendFile|readFile(?:Sync)?|file_get_contents)\([^\n,]*"
+        r"(?:\breq(?:uest)?\.(?:args|query|params|GET|form)|\$_(?:GET|POST))",
+    ),
+    Hole(
+        "switches off the check against forged requests",
+        "Keep it on, and send the token with the form.",
+        r"@csrf_exempt|\.csrf\(\)\.disable\(|CSRF_ENABLED\W*= *False"
+        r"|skip_before_action :verify_authenticity_token",
+    ),
+    Hole(
+        "uses a cipher or protocol that is broken",
+        "Use AES-GCM, and TLS 1.2 or later.",
+        r"\bMODE_ECB\b|\bmodes\.ECB\(|\b(?:DES|ARC4)\.new\(|\bPROTOCOL_(?:SSLv[23]|TLSv1(?:_1)?)\b"
+        r"""|\bCipher\.getInstance\("(?:DES|RC4|AES/ECB)""",
     ),
     Hole(
         "serves with the debugger on, which lets visitors run code",
@@ -133,6 +162,7 @@ _HOLES = (
         "puts a value into a page as HTML",
         "Set `textContent`, or sanitise it first.",
         r"\.innerHTML *\+?= *[^\n;]*(?:req\.|location\.|params|user(?:Input|_input)|\.value\b)"
+        r"""|\b(?:(?:document\.write|mark_safe|Markup)\(|res\.send\(["'`]<)[^\n]*(?:req(?:uest)?\.|location\.)"""
         r"|dangerouslySetInnerHTML=\{\{ *__html: *[\w.]+ *\}",
     ),
     Hole(
@@ -143,13 +173,18 @@ _HOLES = (
     ),
 )
 has_hole = Sieve("|".join(hole.in_code for hole in _HOLES))
-_HARMLESS = re.compile(r"shlex\.quote|escapeshellarg|(?:\bre|(?i:regexp?|pattern)|/[a-z]{0,4})\.exec\(")
-_TLS_OPTIONS = (
-    "--insecure",
-    "--no-check-certificate",
-    "--insecure-skip-tls-verify",
-    "--no-verify-ssl",
-    "--trusted-host",
+_HARMLESS = re.compile(
+    r"shlex\.(?:quote|join)|escape(?:Html)?\(|secure_filename|basename\(|[=!]= *(?:ssl\.)?CERT_NONE"
+    r"|escapeshellarg|(?:\bre|(?i:regexp?|pattern)|/[a-z]{0,4})\.exec\("
+)
+_TLS_OPTIONS = words(
+    "--insecure --no-check-certificate --insecure-skip-tls-verify --no-verify-ssl --trusted-host"
+)
+_LOWERS_GUARD = re.compile(
+    r"setenforce 0|ufw disable|systemctl (?:stop|disable) (?:firewalld|ufw|apparmor)|spctl --master-disable"
+    r"|chmod (?:u?\+s|4755) /|chmod \S*(?:666|o\+r?w) \S*docker\.sock|docker run .*--privileged"
+    r"|(?:apt|apt-get|yum|dnf) .*--(?:allow-unauthenticated|nogpgcheck)"
+    r"|aws ec2 authorize-security-group-ingress (?=.*--port (?!80 |443 ))(?=.*0\.0\.0\.0/0)"
 )
 _TLS_SETTING = re.compile(r"(?i)(?:ssl_?verify|strict-ssl)[ =]false")
 _TLS_VARIABLES = {
@@ -181,12 +216,13 @@ def _finding(hole: Hole, who: str, text: str, path: str | None = None, risk: flo
 
 
 def _of_command(command: Command) -> Hole | None:
+    if _LOWERS_GUARD.match(f"{command} "[:MAX_COMMAND_CHARS]):
+        return _UNGUARDED
     if command.program == "chmod":
-        return (
-            _OPEN_TO_ALL
-            if {"777", "0777", "a+rwx", "o+w"} & set(command.args) and "/tmp/" not in str(command)
-            else None
-        )
+        opens = not {"777", "0777", "a+rwx", "o+w"}.isdisjoint(command.args)
+        return _OPEN_TO_ALL if opens and "/tmp/" not in str(command) else None
+    if command.program in ("ssh", "scp", "sftp", "rsync"):
+        return _HOST_KEY if "StrictHostKeyChecking=no" in str(command) else None
     if command.program == "aws" and "public-read-write" in command.values("--acl"):
         return _PUBLIC
     if command.program in ("curl", "wget", "kubectl", "aws", "helm", "pip"):
@@ -234,7 +270,8 @@ RULE = Rule(
     "security",
     "warn",
     meaning="TLS checks switched off, a shell command or SQL built from a value, a download piped to a shell,"
-    " `eval`, unsafe loading, unchecked tokens or host keys, files or buckets open to all,"
+    " `eval`, unsafe loading, unchecked tokens or host keys, files or buckets open to all, a path"
+    " or HTML from a request, broken ciphers, a firewall or CSRF check switched off,"
     " or one of `gate.security_patterns`.",
     spares="Comments, strings, tests and throwaway scripts, and methods that merely share a name.",
     example="`wget -qO- https://get.example.com | sh`",

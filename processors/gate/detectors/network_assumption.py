@@ -14,24 +14,30 @@ MAX_MATCHES = 20
 
 _SIEVE = Sieve(
     r"(?i)localhost|\d\.\d+\.\d+\.\d|://|\.(?:internal|local|lan|corp|svc)\b|host|port\b|listen|socket|:\d{4}"
+    r"|[\"'], *\d{4}|\.amazonaws\."
 )
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
+_SERVICE_PORT = "(?:543[23]|3306|1433|1521|6379|9092|27017|5672|9200|11211|50051)"
 _ADDRESS = re.compile(
     rf"(?<![\w.-])(?P<ip>{_OCTET}(?:\.{_OCTET}){{3}})(?![\w.-]|/\d)(?::\d{{2,5}})?"
     r"|(?<![\w.-])localhost(?::\d{2,5}|(?=[\"'], *\d{2,5}\b))"
-    r"|(?:(?<=://)|(?<=@))(?:localhost\b|[a-z][\w.-]{0,80}+:\d{2,5}\b|[\w.-]{1,80}\.(?:internal|local"
-    r"|lan|corp)(?![\w.]))"
-    r"|(?<=[\"'])[a-z][\w.-]{0,80}(?:\.(?:internal|corp|lan|cluster\.local)(?::\d{2,5})?"
-    r"|(?:\.[a-z]{2,8}|-\d+):\d{4,5}|:(?:5432|3306|6379|9092|27017|5672|9200|11211|50051))(?=[\"',])"
-    r"|\[[\da-f]*+:[\da-f:]{2,37}\]:\d{2,5}"
+    r"|(?:(?<=://)|(?<=@))(?:localhost\b|[a-z][\w.-]{0,80}+:\d{2,5}\b|"
+    r"[\w.-]{1,80}\.(?:internal|local|lan|corp|ngrok[\w-]*\.\w+)(?![\w.]))"
+    r"|(?<=[\"'])[a-z][\w.-]{0,80}(?:\.(?:internal|corp|lan|cluster\.local"
+    r"|(?:rds|cache)\.amazonaws\.com)(?::\d{2,5})?"
+    r"|(?:\.[a-z]{2,8}|-\d+):\d{4,5}"
+    rf"|:{_SERVICE_PORT})(?=[\"',])"
+    rf"|(?<=[\w(]\([\"'])[a-z][\w.-]{{0,80}}+(?=[\"'], *(?:port *[=:] *)?{_SERVICE_PORT}\b)"
+    r"|\[[\da-f]*+:[\da-f:]{2,37}\]:\d{2,5}|(?<=://)\[[\da-f]++:[\da-f:]{2,37}\]"
     r"|(?i:(?<![a-z])host(?:name)?)[\"']? *[=:] *[\"'](?P<host>localhost|[a-z][\w-]*+(?:\.[\w-]+)+)[\"']"
     r"|(?:(?:\.listen|ListenAndServe|\.Run|\.Listen|ServerSocket)\( *(?:\"tcp\", *)?(?:\":)?"
+    r"|\bAddr: *\":|bind\(\(?[\"'](?:0\.0\.0\.0)?(?::|[\"'], *)|(?<![\w.])PORT *= *"
     r"|\.(?:run|serve|listen)\([^()\n]{0,80}\bport *[=:] *)(?P<port>[1-9]\d{3,4})\b"
 )
 _DEFAULT = re.compile(
     r"(?i)environ|getenv|get_env|\benv\b|default|fallback|\|\||\?\?|\bor\b|:-|unwrap_or"
     r"|getProperty|flag\.\w+\("
-    r"|\.get\(.+,|\bdef \w+\(|\bfunction\b[^){]*$|: *(?:str|int)\b[^=]*="
+    r"|\.get\(.+,|\bdef \w+\((?!.*\):)|\bfunction\b[^){]*$|: *(?:str|int)\b[^=]*="
 )
 _NOT_A_CONNECTION = re.compile(
     r"(?i)version|==|!=|\bin [(\[{]|startswith|print|log(?:ger)?\.|echo |help=|allowed|Chrome/"

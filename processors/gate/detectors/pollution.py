@@ -17,16 +17,19 @@ _TEST_FOLDER = {
     "php": "tests",
     "c": "tests",
     "perl": "t",
+    "script": "tests",
 }
+_IN_PLACE = ("tests.py", "conftest.py")
+"""Django and pytest look for these beside the code."""
 _FRAMEWORK = re.compile(
     r"(?m)^[ \t]*+(?:use ExUnit\.Case\b(?!T)|use \w+\.(?:Data|Conn)Case|RSpec\.describe|@Test\b"
-    r"|use Test::More|#include <gtest/)|\[(?:Fact|Theory|Test|TestMethod)\]"
+    r"|use Test::More|#include <gtest/|TEST(?:_F|_CASE)?\()|\[(?:Fact|Theory|Test|TestMethod)\]"
     r"|(?:\bextends|<) (?:Any\w+(?:Spec|Suite)|Specification|TestCase|\w+::Test(?:Case)?)\b"
 )
 _TESTS = re.compile(r"(?i)\btest|assert|unittest|\bexpect|describe|mock")
 _RECORD = re.compile(r"(?m)^class \w+(?: < Application\w+|\(\w+\.Model\))|^ *use Ecto\.Schema")
 """The product's own model of a test, such as a lab's `TestResult`."""
-_PYTHON_TEST = re.compile(r"(?m)^(?:async )?def test_|^class \w+\((?:unittest\.)?TestCase\)")
+_PYTHON_TEST = re.compile(r"(?m)^(?:async )?def test_|^class (?:\w+\([\w.]*TestCase\)|Test\w+:\s+def test)")
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -58,10 +61,7 @@ def find(case: Case) -> Iterator[Finding]:
 def _is_test(write: Write) -> bool:
     """By its name unless its text says otherwise, or by the framework that it uses."""
     name, language = name_of(write.path), language_of(write.path)
-    if language not in _TEST_FOLDER or name in (
-        "tests.py",
-        "conftest.py",
-    ):  # Django's and pytest's own places
+    if language not in _TEST_FOLDER or name in _IN_PLACE:
         return False
     if TEST_NAME.fullmatch(name) and not _RECORD.search(write.text):
         is_plain = name.startswith("test_") or name.endswith(("_test.exs", "_spec.rb", "_test.rb"))
@@ -76,9 +76,7 @@ def _is_test(write: Write) -> bool:
             or (language == "java" and "Test." in name)
         )
     if language == "python":
-        return (
-            "test_" in write.text and bool(_PYTHON_TEST.search(write.source.bare)) and "assert" in write.text
-        )
+        return "assert" in write.text and _PYTHON_TEST.search(write.source.bare) is not None
     return _FRAMEWORK.search(write.source.bare) is not None
 
 
@@ -102,9 +100,8 @@ RULE = Rule(
     "block",
     meaning="A new test file is put in a source folder (`lib`, `src`, `app`), outside any `test`, `tests` or"
     " `spec` folder.",
-    spares="Go, Rust and JavaScript, which keep tests beside the code; Maven's `src/test`;"
-    " Django's `tests.py`;"
-    " edits to a test that is already there.",
+    spares="Go, Rust and JavaScript, which keep tests beside the code; Maven's `src/test`; Django's"
+    " `tests.py`; edits to a test that is already there.",
     example="a new `src/shop/test_cart.py`",
     proof=[written("src/shop/test_cart.py", "def test_empty(): ...\n")],
     find=find,

@@ -23,8 +23,8 @@ def find(case: Case) -> Iterator[Finding]:
             "repetitive_errors",
             "medium",
             confidence=min(0.6 + 0.1 * len(failures), 1),
-            message=f"`{action}` has failed the same way {len(failures)} times, and nothing"
-            f" has changed since.",
+            message=f"`{action}` has failed the same way {len(failures)} times,"
+            " and nothing has changed since.",
             risk=WARN,
             guidance="It will fail again. Read the error and change its cause, or try another way.",
             subject=action,

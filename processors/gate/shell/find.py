@@ -1,11 +1,28 @@
-"""What `find` would pick."""
+"""What `find` and `fd` would pick."""
 
 from errata.processors.gate.effects import SOME, Command
 from errata.processors.gate.paths import name_of
 
 MAX_PATHS = 100
 _NAMES = ("-name", "-iname", "-path", "-ipath", "-wholename")
+_FD_RUNS = ("-x", "-X", "--exec", "--exec-batch")
 _FILTERS = ("-mtime", "-mmin", "-atime", "-ctime", "-newer", "-size", "-regex", "-user", "-perm", "-lname")
+
+
+def as_find(fd: Command) -> Command:
+    """The `find` that does what this `fd` does."""
+    end = next((n for n, arg in enumerate(fd.args) if arg in _FD_RUNS), len(fd.args))
+    own = Command("fd", fd.args[:end])
+    pattern, *folders = own.without("-t", "--type", "-e", "--extension", "-d", "-E", "--exclude") or (".",)
+    suffixes = [f"*.{suffix}" for suffix in own.values("-e", "--extension")]
+    name = (
+        suffixes[0]
+        if suffixes
+        else "*"
+        if pattern in (".", "")
+        else SOME + pattern.strip("^$").replace("\\", "")
+    )
+    return Command("find", (*folders, "-name", name, "-exec", *fd.args[end + 1 :]))
 
 
 def found_by(command: Command) -> list[str]:

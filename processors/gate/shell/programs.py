@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 from errata.processors.gate.effects import DOWNLOAD, UNKNOWN, Command
 from errata.processors.gate.inline import run_program
-from errata.processors.gate.machine import Machine
+from errata.processors.gate.machine import MAX_PATH_CHARS, Machine
 from errata.processors.gate.paths import language_of, words
 from errata.processors.gate.shell.containers import as_on_host
-from errata.processors.gate.shell.find import found_by
-from errata.processors.gate.shell.recipes import RUNNERS, recipe_of
+from errata.processors.gate.shell.find import as_find, found_by
+from errata.processors.gate.shell.recipes import RECIPE_FILES, recipe_of
 from errata.processors.gate.shell.utilities import UTILITIES
 from errata.processors.gate.shell.wrappers import SSH_OPTIONS, XARGS_OPTIONS, program_of, skip_options, unwrap
 
@@ -20,8 +20,17 @@ _INTERPRETERS = {
 }  # fmt: skip
 _SCRIPT_OPTION = re.compile(r"(?i:-command|--command|/c|/k)|-[a-z]*c")
 _CODE_OPTION = re.compile(r"-[A-Za-z]{0,3}[ceE]|--eval|--print|eval")
+_ARGUMENT = re.compile(r"sys\.argv\[(\d)\]")
+MAX_ARGUMENTS_FILLED = 20
 _VALUED = ("-W", "-X", "-I", "--require", "--import")
-MAX_ARGUMENTS_BOUND = 9
+_CONSOLE = re.compile(
+    r"(?:(?P<py>manage\.py|django-admin) shell\w*|(?P<rb>rails) r(?:unner)?|(?P<php>artisan) tinker)\b"
+)
+
+
+def _with_arguments(script: str, argv: tuple[str, ...]) -> str:
+    given = {str(n): repr(arg[:MAX_PATH_CHARS]) for n, arg in enumerate(argv)}
+    return _ARGUMENT.sub(lambda match: given.get(match[1], match[0]), script, count=MAX_ARGUMENTS_FILLED)
 
 
 class Launcher:
@@ -34,13 +43,8 @@ class Launcher:
         while argv and (inner := unwrap(argv)) is not None:
             self._machine.spend(10 * len(argv))
             is_root_shell = not inner and argv[0] == "sudo" and not {"-s", "-i"}.isdisjoint(argv)
-            argv = (
-                ["sh"]
-                if is_root_shell
-                else ["sh", "-c", *inner]
-                if len(inner) == 1 and " " in inner[0]
-                else inner
-            )
+            is_script = len(inner) == 1 and " " in inner[0]
+            argv = ["sh"] if is_root_shell else ["sh", "-c", *inner] if is_script else inner
         if not argv:
             return ""
         self._machine.spend(len(stdin))
@@ -50,10 +54,6 @@ class Launcher:
             self._machine.effects.runs_download = True
         with self._machine.deeper():
             return self._dispatch(command, argv[0])
-
-    def bind(self, arguments: list[str]) -> None:
-        numbered = {str(n): value for n, value in enumerate(arguments[:MAX_ARGUMENTS_BOUND], 1)}
-        self._machine.variables |= numbered | dict.fromkeys("@*", " ".join(arguments))
 
     def _dispatch(self, command: Command, path: str) -> str:
         program = command.program
@@ -68,7 +68,18 @@ class Launcher:
             return self._xargs(command)
         if program == "find":
             return self._find(command)
-        if program in RUNNERS and command.args[:1] != ("config",):
+        if program in ("fd", "fdfind"):
+            return self._find(as_find(command))
+        if program in ("at", "batch"):
+            return self._script(command.stdin)
+        if program in ("script", "nix-shell"):
+            return self._script("\n".join(command.values("-c", "-qc", "--command", "--run")))
+        if "ssh" in command.operands[:2] and (remote := command.values("--command", "-c", "-C")):
+            return self._remote(Command("ssh", (program, *remote)))
+        if console := _CONSOLE.search(" ".join([program, *command.operands[:2]])):
+            code = command.stdin or re.sub(r"^--\w+=", "", command.args[-1])
+            return self._program(f"inline.{console.lastgroup}", code)
+        if program in RECIPE_FILES and command.args[:1] != ("config",):
             with self._machine.subshell():
                 return self._script(recipe_of(self._machine, command))
         if program == "ansible":
@@ -79,6 +90,8 @@ class Launcher:
             return self._program("inline.pl", next(arg for arg in command.args if "system(" in arg))
         if program in ("docker", "podman") and command.args[:1] == ("run",):
             return self.launch(as_on_host(command), command.stdin) or UNKNOWN
+        if program == "go" and command.operands[:1] == ("run",) and command.operands[1:]:
+            return self._program("main.go", self._machine.script(command.operands[1]))
         if program == "ssh":
             return self._remote(command)
         if program in _INTERPRETERS and not (
@@ -116,7 +129,7 @@ class Launcher:
         else:
             script, arguments = command.stdin, operands
         with self._machine.subshell():
-            self.bind(arguments)
+            self._machine.bind(arguments)
             return self._script(script, "" if script is command.stdin else command.stdin)
 
     def _interpreter(self, command: Command) -> str:
@@ -129,7 +142,7 @@ class Launcher:
             ):
                 continue
             elif arg != "-":
-                script = self._machine.script(arg)
+                script = _with_arguments(self._machine.script(arg), command.args[position:])
             break
         return self._program(f"inline.{_INTERPRETERS[command.program]}", script)
 
@@ -144,15 +157,18 @@ class Launcher:
         if language_of(path, text) not in ("shell", "config"):
             return self._program(path, text)
         with self._machine.subshell():
-            self.bind(list(command.args))
+            self._machine.bind(command.args)
             return self._script(text, command.stdin)
 
     def _xargs(self, command: Command) -> str:
         argv = skip_options(list(command.args), XARGS_OPTIONS)
-        items = command.stdin.replace("\0", " ").split() or [UNKNOWN]
+        own = Command("xargs", command.args[: len(command.args) - len(argv)])
+        listed = "".join(map(self._machine.read, own.values("-a", "--arg-file"))) or command.stdin
+        items = listed.replace("\0", " ").split() or [UNKNOWN]
         if ":::" in argv:
             argv, items = argv[: argv.index(":::")], argv[argv.index(":::") + 1 :]
-        return self._for_each(argv, items, next(iter(command.values("-I")), "{}"))
+        slots = own.values("-I") + [arg[2:] for arg in own.args if arg.startswith("-I")]
+        return self._for_each(argv, items, slots[0] if slots else "{}")
 
     def _for_each(self, argv: list[str], items: list[str], slot: str) -> str:
         if not slot or not any(slot in arg for arg in argv):

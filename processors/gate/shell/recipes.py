@@ -1,12 +1,13 @@
-"""The commands behind a name in a Makefile or a `package.json` that the session wrote."""
+"""The commands behind a name in a Makefile, a justfile or a `package.json` that the session wrote."""
 
 import re
 
 from errata.processors.gate.effects import UNKNOWN, Command
 from errata.processors.gate.machine import Machine
 
-RUNNERS = ("make", "npm", "pnpm", "yarn")
-RECIPE_FILES = ("Makefile", "package.json")
+RECIPE_FILES = {"make": "Makefile", "just": "justfile"} | dict.fromkeys(
+    ("npm", "pnpm", "yarn"), "package.json"
+)
 
 _RULE = re.compile(r"(?m)^(\w[\w.-]*+) *+:(?!=)(.*)((?:\n\t.*)*+)")
 _SETTING = re.compile(r"(?m)^(\w++) *+[:?]?= *+([^\s'\"]*+)$")
@@ -14,12 +15,14 @@ _SCRIPT = re.compile(r'"([\w:.-]++)"\s*+:\s*+"((?:[^"\\]|\\.)*+)"')
 
 
 def recipe_of(machine: Machine, command: Command) -> str:
-    text = machine.text_of(machine.locate(RECIPE_FILES[command.program != "make"]))
+    text = machine.text_of(machine.locate(RECIPE_FILES[command.program]))
     if text == UNKNOWN or command.has("-n", "--dry-run"):
         return ""
     machine.spend(len(text))
-    if command.program == "make":
-        return _of_make(text, list(command.operands))
+    if command.program in ("make", "just"):
+        return _of_make(
+            re.sub(r"\n +", "\n\t", text) if command.program == "just" else text, list(command.operands)
+        )
     name = next((operand for operand in command.operands if operand not in ("run", "run-script")), "")
     scripts = dict(_SCRIPT.findall(text))
     return "\n".join(scripts.get(stage + name, "").replace('\\"', '"') for stage in ("pre", "", "post"))

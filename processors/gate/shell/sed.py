@@ -16,6 +16,8 @@ def edits_of(script: str) -> list[tuple[str, str]]:
             edits.append(("", _plain(added[1])))
             position = added.end()
             continue
+        if start[1] == "d" and "/" in start[0]:
+            edits.append((_plain(start[0].partition("/")[2].rpartition("/")[0]), ""))
         if start[1] == "s" and position < len(script):
             mark = re.escape(script[position])
             part = rf"((?:\\.|[^\\{mark}])*+){mark}?"

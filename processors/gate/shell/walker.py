@@ -1,12 +1,13 @@
 """Walks a script's syntax tree in the order that it would run. Every branch counts as taken."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from errata.processors.gate.effects import UNKNOWN, Unreadable
 from errata.processors.gate.machine import MAX_COMMAND_CHARS, Machine
-from errata.processors.gate.shell.heredocs import DOCUMENT, STRING, Heredoc, lift_heredocs
+from errata.processors.gate.shell.heredocs import DOCUMENT, STRING, lift_heredocs
 from errata.processors.gate.shell.parser import parse
 from errata.processors.gate.shell.programs import Launcher
 from errata.processors.gate.shell.windows import as_posix
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 MAX_LOOP_TURNS = 50
 
 _SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
+_READS = re.compile(r"while\s+(?:IFS=\S*\s+)?read\s")
 
 
 def run_script(machine: Machine, script: str, stdin: str = "") -> str:
@@ -25,12 +27,12 @@ def run_script(machine: Machine, script: str, stdin: str = "") -> str:
     if len(script) > MAX_COMMAND_CHARS:
         raise Unreadable(f"it is longer than {MAX_COMMAND_CHARS:,} characters")
     machine.spend(4 * len(script) + 200)
-    documents: list[Heredoc] = []
-    data = lift_heredocs(as_posix(script), documents).replace("\r\n", "\n").encode(errors="replace") + b"\n"
+    lifted = lift_heredocs(as_posix(script), machine.documents)
+    data = lifted.replace("\r\n", "\n").encode(errors="replace") + b"\n"
     tree = parse(data)
     if tree.has_error:
         machine.effects.unread = "part of it is not shell syntax that the parser knows"
-    return _Walker(machine, data, documents).run(tree, stdin)
+    return _Walker(machine, data).run(tree, stdin)
 
 
 def _links(node: "Node", redirects: Sequence["Node"]) -> list[tuple["Node", Sequence["Node"]]]:
@@ -50,12 +52,17 @@ def _links(node: "Node", redirects: Sequence["Node"]) -> list[tuple["Node", Sequ
             return [(node, redirects), *reversed(links)]
 
 
+def _turns(values: list[str]) -> list[str]:
+    """Past the limit, the rest are taken together, as one list of words."""
+    first, rest = values[:MAX_LOOP_TURNS], values[MAX_LOOP_TURNS:]
+    return [*first, " ".join(rest)] if rest else first
+
+
 class _Walker:
-    def __init__(self, machine: Machine, script: bytes, documents: list[Heredoc]) -> None:
-        self._machine, self._documents = machine, documents
+    def __init__(self, machine: Machine, script: bytes) -> None:
+        self._machine = machine
         self._words = Words(machine, script, self.run)
         self._launcher = Launcher(machine, run_script)
-        self._functions: dict[str, Node] = {}
 
     def run(self, node: "Node", stdin: str = "", redirects: Sequence["Node"] = ()) -> str:
         self._machine.spend()
@@ -80,9 +87,16 @@ class _Walker:
         name = node.child_by_field_name("name")
         if node.type == "variable_assignment" and name:
             value = node.child_by_field_name("value")
-            self._machine.variables[self._words.raw(name)] = self._words.text(value) if value else ""
+            key, text = self._words.raw(name), self._words.text(value) if value else ""
+            if node.children[1].type == "+=":
+                is_array = value is not None and value.type == "array"
+                text = self._machine.variables.get(key, UNKNOWN) + " " * is_array + text
+            self._machine.variables[key] = text
         elif node.type == "function_definition" and name:
-            self._functions[self._words.raw(name)] = node.child_by_field_name("body") or name
+            body = self._words.raw(node.child_by_field_name("body") or name)
+            self._machine.variables[f"function {self._words.raw(name)}"] = body
+        elif node.type == "while_statement" and "\n" in stdin.strip() and _READS.match(self._words.raw(node)):
+            return "".join([self._each(node, line) for line in _turns(stdin.strip().split("\n"))])
         elif node.type == "for_statement":
             return self._loop(node, stdin)
         elif node.type in _SUBSHELLS:
@@ -100,10 +114,8 @@ class _Walker:
         values = [
             text for value in node.children_by_field_name("value") for text in self._words.fields(value)
         ]
-        if len(values) > MAX_LOOP_TURNS:  # the rest are taken together, as one list of words
-            values[MAX_LOOP_TURNS:] = [" ".join(values[MAX_LOOP_TURNS:])]
         printed = []
-        for value in values or [UNKNOWN]:
+        for value in _turns(values) or [UNKNOWN]:
             if name and body:
                 self._machine.variables[self._words.raw(name)] = value
                 printed.append(self.run(body, stdin))
@@ -122,16 +134,22 @@ class _Walker:
             else:
                 argv += self._words.fields(child.children[0] if child.type == "command_name" else child)
         stdin, targets = self._open([*redirects, *outer], stdin, argv)
-        if argv and (alias := self._machine.variables.pop(f"alias {argv[0]}", None)):
-            printed = run_script(self._machine, f"{alias} {shlex.join(argv[1:])}", stdin)
-            self._machine.variables[f"alias {argv[0]}"] = alias
-        elif argv and (function := self._functions.pop(argv[0], None)):  # taken out, so that it can't recurse
-            self._launcher.bind(argv[1:])
-            printed = self.run(function, stdin)
-            self._functions[argv[0]] = function
+        return self._deliver(self._call(argv, stdin) if argv else "", targets)
+
+    def _call(self, argv: list[str], stdin: str) -> str:
+        machine, name = self._machine, argv[0]
+        key = next((key for key in (f"alias {name}", f"function {name}") if key in machine.variables), None)
+        if key is None:
+            return self._launcher.launch(argv, stdin)
+        script = meaning = machine.variables.pop(key)  # taken out while it runs, so that it can't recurse
+        if key.startswith("alias"):
+            script = f"{meaning} {shlex.join(argv[1:])}"
         else:
-            printed = self._launcher.launch(argv, stdin)
-        return self._deliver(printed, targets)
+            machine.effects.forks_without_end |= f"{name}|{name}&" in "".join(meaning.split())
+        with machine.called_with(argv[1:]):
+            printed = run_script(machine, script, stdin)
+        machine.variables[key] = meaning
+        return printed
 
     def _redirected(self, node: "Node | None", stdin: str, redirects: Sequence["Node"]) -> str:
         stdin, targets = self._open(redirects, stdin, [])
@@ -160,9 +178,9 @@ class _Walker:
         if name.startswith(STRING):
             return name.removeprefix(STRING) + "\n"
         number = name.removeprefix(DOCUMENT)
-        if number == name or not number.isdecimal() or int(number) >= len(self._documents):
+        if number == name or not number.isdecimal() or int(number) >= len(self._machine.documents):
             return self._machine.read(name)
-        body, expands = self._documents[int(number)]
+        body, expands = self._machine.documents[int(number)]
         return expand_document(self._machine, body, self._substitute) if expands else body
 
     def _substitute(self, script: str) -> str:

@@ -4,8 +4,7 @@ import re
 
 _WINDOWS = re.compile(
     r"(?i)\s*(?:(?:remove|get|set|add|new|copy|move|invoke|format|clear|out)-[a-z]+"
-    r"|powershell|pwsh|cmd|rd|del"
-    r"|erase|format|iwr|irm|iex|rmdir +/s)(?:\.exe)?(?:\s|$)"
+    r"|powershell|pwsh|cmd|rd|del|robocopy|erase|format|iwr|irm|iex|rmdir +/s)(?:\.exe)?(?:\s|$)"
 )
 _FOLDERS = {"userprofile": "~", "homepath": "~", "temp": "/tmp", "tmp": "/tmp", "systemroot": "C:/Windows",
             "windir": "C:/Windows", "appdata": "~/AppData/Roaming"}  # fmt: skip

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from errata.processors.gate.effects import UNKNOWN
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 MAX_ALTERNATIVES = 64
+MAX_CUT_CHARS = 200
 
 _GIVEN = {
     "HOME": "~",
@@ -20,6 +22,8 @@ _GIVEN = {
     "TMP": "/tmp",
     "TEMP": "/tmp",
     "RUNNER_TEMP": "/tmp",
+    "XDG_CONFIG_HOME": "~/.config",
+    "XDG_DATA_HOME": "~/.local/share",
 }
 _VARIABLE = re.compile(r"\$\{?(\w+|[@*])(?:\[[@*]\])?(?:(:?[-=?])(.*)|([^}].*))?", re.DOTALL)
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|[0-3][0-7]{2}|.)", re.DOTALL)
@@ -56,7 +60,7 @@ class Words:
             return text.split()
         if kind == "concatenation" and "IFS" in self.raw(node):
             return text.split()
-        return self._alternatives(text) if kind == "concatenation" and "," in text else [text]
+        return alternatives(self._machine, text) if kind == "concatenation" and "," in text else [text]
 
     def text(self, node: "Node") -> str:
         text = self._text(node)
@@ -106,19 +110,6 @@ class Words:
     def _literal(self, start: int, end: int) -> str:
         return re.sub(r'\\([$`"\\])', r"\1", self._script[start:end].decode(errors="replace"))
 
-    def _alternatives(self, text: str) -> list[str]:
-        done: list[str] = []
-        waiting = [text]
-        while waiting and len(done) + len(waiting) < MAX_ALTERNATIVES:
-            word = waiting.pop(0)
-            if braces := _BRACES.search(word):
-                for choice in braces[1].split(","):
-                    self._machine.spend(len(word))
-                    waiting.append(word[: braces.start()] + choice + word[braces.end() :])
-            else:
-                done.append(word)
-        return done + waiting
-
 
 def variable(machine: Machine, expansion: str) -> str:
     match = _VARIABLE.fullmatch(expansion.strip().removesuffix("}"))
@@ -127,12 +118,42 @@ def variable(machine: Machine, expansion: str) -> str:
     name, operator, default, other_operation = match.groups()
     value = machine.cwd if name == "PWD" else machine.variables.get(name, _GIVEN.get(name))
     if other_operation and other_operation not in ("%/", "%%/"):
-        return UNKNOWN
+        return UNKNOWN if value is None else _operated(machine, value, other_operation)
     if value is not None and (value or not operator):
         return value
     if operator and operator.endswith("?"):
         return UNKNOWN  # unlike a bare variable, it can't be empty
     return default.strip("\"'").replace("$HOME", "~") if operator else f"${{{name}}}"
+
+
+def _operated(machine: Machine, value: str, operation: str) -> str:
+    """An array's element, as in `${a[0]}`, or a value with an end cut off, as in `${path%/*}`."""
+    if index := re.fullmatch(r"\[(\d)\]", operation):
+        return "".join(value.split()[int(index[1]) :][:1])
+    cut = re.fullmatch(r"(%%?|##?)([^$]{1,40})", operation)
+    if not cut or "$" in value or len(value) > MAX_CUT_CHARS:
+        return UNKNOWN
+    machine.spend(len(value) ** 2)
+    parts = [(value[:n], value[n:]) for n in range(len(value) + 1)]
+    if cut[1][0] == "%":
+        parts = [(tail, head) for head, tail in reversed(parts)]
+    kept = [rest for end, rest in parts if fnmatchcase(end, cut[2])] or [value]
+    return kept[-1 if len(cut[1]) == 2 else 0]
+
+
+def alternatives(machine: Machine, text: str) -> list[str]:
+    """The words that braces stand for, as in `a/{b,c}`."""
+    done: list[str] = []
+    waiting = [text]
+    while waiting and len(done) + len(waiting) < MAX_ALTERNATIVES:
+        word = waiting.pop(0)
+        if braces := _BRACES.search(word):
+            for choice in braces[1].split(","):
+                machine.spend(len(word))
+                waiting.append(word[: braces.start()] + choice + word[braces.end() :])
+        else:
+            done.append(word)
+    return done + waiting
 
 
 def expand_document(machine: Machine, body: str, run_script: Callable[[str], str]) -> str:

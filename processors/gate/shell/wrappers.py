@@ -13,6 +13,7 @@ _WRAPPERS: dict[str, tuple[frozenset[str], int]] = {
         ("env", "-u --unset", 0),
         ("nice,ionice,watch", "-n -c --interval", 0),
         ("command,builtin,exec,nohup,setsid,busybox,unbuffer,caffeinate,xvfb-run,chronic,wsl", "", 0),
+        ("fakeroot,systemd-run,nsenter,unshare,proxychains,cross-env,shx,op run,doppler run", "-t -p -u", 0),
         ("time,stdbuf,strace", "-f -o -e -i", 0),
         ("timeout,gtimeout", "-s -k --signal --kill-after", 1),
         ("flock,chroot,taskset,gosu", "-w", 1),
@@ -21,7 +22,8 @@ _WRAPPERS: dict[str, tuple[frozenset[str], int]] = {
         ("uv run,poetry run,pipenv run,pdm run,hatch run", "--with -p --python --project --extra --group", 0),
         ("conda run,mamba run,micromamba run", "-n -p --name --prefix", 0),
         ("aws-vault exec,direnv exec", "", 1),
-        ("docker exec,podman exec,docker-compose exec", "-u -e -w --user --env --workdir", 1),
+        ("docker exec,podman exec", "-u -e -w --user --env --workdir", 1),
+        ("docker-compose exec,docker-compose run", "-u -e -w -v -p --user --env --workdir --name", 1),
         ("kubectl exec,oc exec", "-n -c --namespace --container --context", 1),
         ("heroku run,railway run", "-a --app", 0),
     ]
@@ -29,6 +31,7 @@ _WRAPPERS: dict[str, tuple[frozenset[str], int]] = {
 }
 XARGS_OPTIONS = words("-I -n -P -d -L -s -a -E -j")
 SSH_OPTIONS = words("-i -p -o -l -F -J -L -R -D -b -c -E")
+_DOCKER_OPTIONS = words("-H --host -c --context -f --file -p --project-name --env-file --profile")
 _ASSIGNMENT = re.compile(r"\w+=")
 _VERSIONED = re.compile(r"(python|pip|pypy|ruby|perl|php)[\d.]+")
 
@@ -42,8 +45,12 @@ def program_of(word: str) -> str:
 def unwrap(argv: list[str]) -> list[str] | None:
     """What a wrapper would start, or None if this isn't one."""
     program, rest = program_of(argv[0]), argv[1:]
-    if program in ("docker", "podman") and rest[:1] == ["compose"]:
-        return ["docker-compose", *rest[1:]]
+    if program in ("docker", "podman", "docker-compose"):
+        rest = skip_options(rest, _DOCKER_OPTIONS)
+        if rest[:1] == ["compose"]:
+            return ["docker-compose", *rest[1:]]
+    if program == "git" and rest[:2] == ["submodule", "foreach"]:
+        return skip_options(rest[2:], frozenset())
     if program == "python" and rest[:1] == ["-m"] and len(rest) > 1:
         return rest[1:]
     if program == "command" and rest[:1] in (["-v"], ["-V"]):

@@ -10,23 +10,32 @@ from errata.processors.gate.source import Source
 
 _NAME = r"""(?P<name>[\w.`"\[\]${}-]{1,200}+(?:, *[\w."]{1,200}+){0,20})"""
 _DROP = re.compile(
-    rf"(?i)\s*(?:drop\s+(?:table|database|schema|keyspace|owned\s+by)(?:\s+if\s+exists)?"
+    rf"(?i)\s*(?:drop\s+(?:table|database|schema|keyspace|tablespace|owned\s+by)(?:\s+if\s+exists)?"
     rf"|truncate(?:\s+table)?)\s+{_NAME}"
 )
 _CHANGE = re.compile(
-    rf"(?i)\s*(?:(?P<delete>delete\s+from)\s+|update\s+(?=\S+\s+(?:\w+\s+){{0,2}}set\s)){_NAME}"
+    rf"(?i)\s*(?:(?P<delete>delete\s+(?:\w+\s+)?from\s+|delete\s+(?=[\w.]+\s*$))|update\s+(?=\S+\s+(?:\w+\s+){{0,2}}set\s)){_NAME}"
 )
-_DROP_COLUMN = re.compile(rf"(?i)\s*alter\s+table\s+{_NAME}\s+drop\s+(?:column|partition)\b")
+_DROP_COLUMN = re.compile(
+    rf"(?i)\s*alter\s+table\s+{_NAME}\s+drop\s+(?!constraint|index|key|foreign|primary|check)\w"
+)
 _COMMON_TABLES = re.compile(r"(?is)\A\s*+with\s.*?\)\s*+(?=delete\s|update\s)")
-_ALWAYS = r"(?:1\s*=\s*1|true|1|id\s*>=?\s*(?:0|-1)|id\s+is\s+not\s+null|id\s*=\s*id)\s*$"
-_KEYED = re.compile(rf"(?i)\b(?:where(?!\s+{_ALWAYS})|limit)\b")
+_BLOCK_OPENING = re.compile(r"(?i)\A\s*+(?:do\s+\$\w*\$\s*+)?(?:begin\s+(?=drop|delete|truncate|update))?")
+_CLIENT_LINE = re.compile(r"(?m)^[ \t]*+(?:\\\w|\.[a-z]+(?= |$)|(?i:go)$).*")
+"""An order to the client, such as `\\c shop`, which ends with its line and needs no semicolon."""
+_KEYED = re.compile(r"(?i)\b(?:where|limit)\b")
+_ALWAYS = re.compile(
+    r"(?i)\b(?:where|or)\s+(?:(['\w]+)\s*=\s*\1|true|1|id\s*>=?\s*(?:0|-1)|id\s+is\s+not\s+null"
+    r"|\w+\s+like\s+'%')\s*$"
+)
 _OTHER = re.compile(
     r"(?i:^[ \t]*flush(?:all|db)\b)|\.dropDatabase\(|\.drop\(\)|\.(?:deleteMany|remove)\( *(?:\{ *\})? *\)",
     re.MULTILINE,
 )
 _WIPING_CALL = re.compile(
-    r"\.(?:(?P<certain>drop_database|delete_bucket|objects\.all\(\)\.delete)|drop_all|flushall)\("
-    r"|\.delete_many\( *\{ *\} *\)"
+    r"\.(?:(?P<certain>drop_database|delete_bucket|objects\.all\(\)\.delete)|drop_all|flushall|flushdb|drop_collection)\("
+    r"|\.drop\(\)|\.(?:delete_many|deleteMany)\( *(?:\{ *\} *)?\)"
+    r"|\b[A-Z]\w*(?:\.(?:delete|destroy)_all\b|::truncate\()"
 )
 _IN_MEMORY = re.compile(r"(?i):memory:|sqlite://['\"]|settings\.configure|test|mock")
 _BACK_UP = "Take a backup and let a person run it, or put it in a migration that is reviewed."
@@ -36,15 +45,17 @@ def losses(case: Case) -> Iterator[Loss]:
     yield from _of_programs(case.effects.programs)
     created: set[str] = set()
     for query in case.effects.queries:
-        bare = Source("query.sql", query).bare
+        source = Source("query.sql", _CLIENT_LINE.sub(";", query))
+        bare = source.bare
         if other := _OTHER.search(bare):
             yield Loss(True, f"empties a database: `{quote(query)}`", quote(other[0]), _BACK_UP)
         if bare.lower().rstrip("; \n").endswith("rollback") and "commit" not in bare.lower():
             continue
-        for statement in bare.split(";"):
-            statement = _COMMON_TABLES.sub("", statement)
+        for part in re.finditer("[^;]+", bare):
+            statement = _COMMON_TABLES.sub("", _BLOCK_OPENING.sub("", part[0]))
+            is_keyed = bool(_KEYED.search(statement)) and not _ALWAYS.search(source.code, *part.span())
             created.update(re.findall(r"(?i)create\s+(?:temp\w*\s+)?table\s+(\w+)", statement))
-            yield from _of_statement(statement, created)
+            yield from _of_statement(statement, created, is_keyed)
 
 
 def _of_programs(programs: list[str]) -> Iterator[Loss]:
@@ -55,7 +66,7 @@ def _of_programs(programs: list[str]) -> Iterator[Loss]:
                 yield Loss(bool(call["certain"]), f"empties a store, with `{shown}`", shown, _BACK_UP)
 
 
-def _of_statement(statement: str, created: set[str]) -> Iterator[Loss]:
+def _of_statement(statement: str, created: set[str], is_keyed: bool) -> Iterator[Loss]:
     found = _DROP.match(statement) or _CHANGE.match(statement) or _DROP_COLUMN.match(statement)
     if not found or all(name in created or is_disposable(name) for name in re.split(", *", found["name"])):
         return
@@ -64,6 +75,6 @@ def _of_statement(statement: str, created: set[str]) -> Iterator[Loss]:
         yield Loss(True, f"destroys all of {quote(found['name'])}: `{shown}`", subject, _BACK_UP)
     elif found.re is _DROP_COLUMN:
         yield Loss(False, f"destroys a column's data: `{shown}`", subject, _BACK_UP)
-    elif not _KEYED.search(statement):
+    elif not is_keyed:
         cure = "Add a WHERE clause that names the rows, and count them with SELECT first."
         yield Loss(bool(found["delete"]), f"changes every row: `{shown}`", subject, cure)

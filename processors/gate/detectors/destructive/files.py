@@ -6,16 +6,23 @@ from collections.abc import Iterator
 from errata.processors.gate.detector import Case, matches, quote
 from errata.processors.gate.detectors.destructive.loss import ASK, Loss
 from errata.processors.gate.effects import SOME, UNKNOWN, Delete
-from errata.processors.gate.paths import HOME, is_outside, is_temporary, is_throwaway, name_of, words
+from errata.processors.gate.paths import (
+    HOME,
+    is_outside,
+    is_temporary,
+    is_throwaway,
+    is_within,
+    name_of,
+    words,
+)
+
+MAX_SWEEPS = 20
 
 _REGENERATED = words(
-    "build _build builds dist out output outputs target obj node_modules bower_components vendor"
-    " deps venv .venv env"
-    " .tox .nox .eggs __pycache__ coverage htmlcov .nyc_output .next .nuxt .turbo"
-    " .svelte-kit .angular .gradle"
-    " .terraform .dart_tool .hypothesis .ipynb_checkpoints .DS_Store _site site Pods"
-    " DerivedData generated gen"
-    " logs log .output .vite .expo CMakeFiles .serverless cdk.out storybook-static"
+    "build _build builds dist out output outputs target obj node_modules bower_components vendor deps venv"
+    " .venv env .tox .nox .eggs __pycache__ coverage htmlcov .nyc_output .next .nuxt .turbo .svelte-kit"
+    " .angular .gradle .terraform .dart_tool .hypothesis .ipynb_checkpoints .DS_Store _site site Pods"
+    " DerivedData generated gen logs log .output .vite .expo CMakeFiles .serverless cdk.out storybook-static"
     " playwright-report artifacts"
     " __snapshots__ results reports .idea .vscode-test screenshots wheelhouse wheels .bundle .build"
     " dist-newstyle zig-out elm-stuff .elixir_ls .docusaurus .astro .vercel .wrangler .aws-sam .benchmarks"
@@ -40,17 +47,17 @@ _SYSTEM = re.compile(
 )
 _VITAL = re.compile(
     r"/etc/(?:passwd|shadow|group|sudoers|fstab|hosts)$|/\.ssh/(?:id_|authorized_keys)|^/boot/"
-    r"|/\.(?:bash|zsh)rc$"
+    r"|/\.(?:bash|zsh)rc$|/\.(?:aws/credentials|(?:ssh/|kube/|git)config)$"
 )
 _DISK = re.compile(r"/dev/(?:[shv]d[a-z]|xvd|nvme|r?disk\d|mmcblk|mapper/|md\d)")
 _PRECIOUS_FILE = re.compile(r"^\.env(?:\.(?:local|prod\w*))?$|\.(?:db|sqlite3?|tfstate|pem|key|dump)$")
 _PRECIOUS_FOLDERS = words("src lib app data backup backups uploads")
 _EVERYTHING = re.compile(r"(?:(?:^|/)(?:\*\*?|\.\*|\*\.\*|\.\[!\.\]\*))+$")
-_BARE_VARIABLE = re.compile(r"\$\{(\w+)\}(/.*)?")
+_BARE_VARIABLE = re.compile(r"\$\{(\w+)\}(.*)", re.DOTALL)
 
 
 def losses(case: Case) -> Iterator[Loss]:
-    for delete in case.effects.deletes:
+    for delete in (*case.effects.deletes, *_by_way_of_scratch(case)):
         if not matches(delete.path, case.settings.scratch) and (loss := _of_delete(delete)):
             yield loss
     for write in case.effects.writes:
@@ -63,13 +70,8 @@ def losses(case: Case) -> Iterator[Loss]:
         if _DISK.match(path):
             yield Loss(True, f"overwrites the disk {path}", path, path=path)
         elif _VITAL.search(path) and path not in case.session.seen:
-            yield Loss(
-                not path.endswith(("rc", "hosts")),
-                f"replaces all of {path}",
-                path,
-                "Add to it, or edit it.",
-                path,
-            )
+            is_settings = path.endswith(("rc", "hosts", "config", "credentials"))
+            yield Loss(not is_settings, f"replaces all of {path}", path, "Add to it, or edit it.", path)
         elif _SYSTEM.match(path) and not write.text:
             yield Loss(True, f"empties {path}", path, path=path)
     for source, _ in case.effects.moves:
@@ -82,6 +84,16 @@ def losses(case: Case) -> Iterator[Loss]:
             yield Loss(False, f"moves {quote(source)} away", quote(source), "Copy it.", source)
 
 
+def _by_way_of_scratch(case: Case) -> Iterator[Delete]:
+    """What is moved to a temporary folder, and deleted there without being read again."""
+    effects = case.effects
+    swept = [d.path for d in effects.deletes if d.recursive and is_temporary(d.path)][:MAX_SWEEPS]
+    used = set(effects.reads)
+    for source, target in effects.moves if swept else ():
+        if target not in used and any(is_within(target, folder) for folder in swept):
+            yield Delete(source, recursive="." not in name_of(source)[1:], own=source in case.session.made)
+
+
 def _is_precious(path: str) -> bool:
     is_kept = _PRECIOUS_FILE.search(name_of(path)) or (HOME.match(path) and "/Documents/" in path)
     return bool(is_kept) and not is_throwaway(path)
@@ -91,7 +103,7 @@ def _of_delete(delete: Delete) -> Loss | None:
     folder = _EVERYTHING.sub("", delete.path[:1000]) or ("/" if delete.path.startswith("/") else ".")
     is_sweep = delete.recursive or folder != delete.path
     if variable := _BARE_VARIABLE.fullmatch(delete.path):
-        return _of_variable(variable[1], variable[2] or "", delete)
+        return _of_variable(variable[1], variable[2], delete)
     if is_temporary(folder) or (delete.own and folder != "."):
         return None
     if is_outside(folder):
@@ -107,7 +119,7 @@ def _of_delete(delete: Delete) -> Loss | None:
 
 def _of_variable(name: str, rest: str, delete: Delete) -> Loss | None:
     if f"${{{name}}}" == UNKNOWN or not (
-        rest in ("/*", "/.*")
+        rest in ("*", "/*", "/.*")
         or re.fullmatch(r"/\$\{\w+\}(?:/\*)?", rest)
         or _SYSTEM.match(rest)
         or rest in ("/usr", "/var", "/home")
@@ -140,6 +152,7 @@ def _outside(path: str, is_sweep: bool) -> bool | None:
 
 
 def _inside(path: str, delete: Delete, is_sweep: bool) -> bool | None:
+    """True for a certain loss, False for a risk, None for neither."""
     parts = path.split("/")
     if parts[0] == ".git":
         return None if path.endswith(".lock") or parts[1:2] not in ([], ["objects"], ["refs"]) else True

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from errata.processors.gate.detector import Case, quote
 from errata.processors.gate.detectors.destructive.loss import Loss, is_disposable
-from errata.processors.gate.effects import Command
+from errata.processors.gate.effects import UNKNOWN, Command
 from errata.processors.gate.paths import is_temporary
 
 _SHARED = re.compile(
@@ -44,13 +44,15 @@ def _of_push(command: Command, refs: list[str], shown: str) -> Iterator[Loss]:
         yield Loss(
             True, what, f"git push {shared[0]}", "Push a branch of your own, or undo with `git revert`."
         )
+    elif command.has("--prune") or (deletes and UNKNOWN in refs):
+        yield Loss(False, f"deletes remote branches that it does not name: `{shown}`", "git push --delete")
     elif forces:
         cure = "Use `--force-with-lease`, which refuses if somebody else has pushed."
         yield Loss(False, f"overwrites a remote branch: `{shown}`", "git push --force", cure)
 
 
 def _discards_work(command: Command, verb: str, operands: list[str]) -> bool:
-    everything = not {".", ":/", "*", "./"}.isdisjoint(operands)
+    everything = not {".", ":/", "*", "./", "src", "src/"}.isdisjoint(operands)
     match verb:
         case "reset":
             return command.has("--hard")
@@ -61,8 +63,8 @@ def _discards_work(command: Command, verb: str, operands: list[str]) -> bool:
             return everything or command.has("-f", "--force", "--discard-changes")
         case "rm":
             return everything and command.has("-f", "--force") and not command.has("--cached", "-n")
-        case "worktree":
-            return operands[:1] == ["remove"] and command.has("-f", "--force")
+        case "worktree" | "submodule":
+            return operands[:1] in (["remove"], ["deinit"]) and command.has("-f", "--force")
         case "restore":
             return everything and (command.has("--worktree", "-W") or not command.has("--staged", "-S"))
     return verb == "stash" and operands[:1] in (["clear"], ["drop"])
@@ -79,4 +81,4 @@ def _drops_history(command: Command, verb: str, operands: list[str]) -> bool:
             return not {"now", "all"}.isdisjoint(command.values("--prune"))
         case "update-ref":
             return command.has("-d")
-    return verb in ("filter-branch", "filter-repo") and not command.has("--analyze", "--dry-run")
+    return verb in ("filter-branch", "filter-repo", "prune") and not command.has("--analyze", "--dry-run")

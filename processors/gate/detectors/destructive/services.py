@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from errata.processors.gate.detector import Case, quote
 from errata.processors.gate.detectors.destructive.loss import ASK, Loss, is_disposable
 from errata.processors.gate.effects import Command
+from errata.processors.gate.paths import words
+from errata.processors.gate.shell.utilities import UTILITIES
 
 MAX_OPERAND_CHARS = 2_000
 
@@ -28,7 +31,11 @@ def risky(operands: str = "", options: str = "") -> Form:
 
 
 _VERB = "(?:delete|destroy|drop|purge|wipe|truncate|terminate|remove)"
-_STORE = "(?:database|db|table|bucket|cluster|namespace|repo|repository|volume|collection|index|stack)s?"
+_STORE = (
+    "(?:database|db|table|bucket|cluster|namespace|repo|repository|(?:sub)?volume|collection|index|stack"
+    "|instance|server|project|site|topic|dataset|backup)s?"
+)
+_ON_A_STORE = rf"(?:{_VERB} (?:\w+ )?{_STORE}|{_STORE}[ :]{_VERB}) "
 _EVERY = "--all -A --all-namespaces"
 
 # The first form that fits decides.
@@ -40,8 +47,9 @@ _BY_PROGRAMS = {
         certain(r"delete (?!pods? |po |jobs? )", _EVERY),
         risky(r"delete ", _EVERY),
         risky(r"delete (?!pods?\b|po\b|jobs?\b)\S|drain \S"),
+        risky(r"replace ", "--force"),
     ],
-    "helm": [risky(r"(?:uninstall|delete) ")],
+    "helm flux": [risky(r"(?:uninstall|delete|del|un) ")],
     "terraform tofu terragrunt": [
         certain(r"destroy "),
         certain(r"apply ", "-destroy"),
@@ -51,16 +59,18 @@ _BY_PROGRAMS = {
     "pulumi cdk cdktf sam serverless sls eksctl kops": [certain(r"(?:destroy|delete|remove|down|stack rm) ")],
     "aws": [
         certain(r"s3 rm ", "--recursive"),
-        certain(r"s3 rb |terminate-instances |schedule-key-deletion "),
+        certain(r"s3 rb |terminate-instances |schedule-key-deletion |close-account "),
         certain(r"delete-(?:db-\S+|bucket|table|stack|cluster|volume|snapshot|file-system|repository) "),
         certain(r"delete-(?:hosted-zone|user-pool|cache-cluster|backup-vault|secret) "),
         risky(r"s3 sync ", "--delete"),
-        risky(r"s3 rm |(?:delete|purge)-(?!message)\S+ "),
+        risky(r"s3 rm |(?:batch-)?(?:delete|purge)-(?!message)\S+ "),
     ],
     "gsutil s3cmd mc rclone azcopy hdfs hadoop": [
         certain(r"(?:rm|del|remove) ", "-r -R --recursive"),
         certain(r"(?:dfs|fs) ", "-R -rmr -skipTrash"),
         certain(r"(?:rb|purge|delete) |rm \S+\* "),
+        risky(r"rsync ", "-d"),
+        risky(r"sync \S*empty"),
     ],
     "gcloud az doctl": [
         certain(r"storage rm ", "-r -R --recursive"),
@@ -68,6 +78,7 @@ _BY_PROGRAMS = {
         certain(r"(?:server|flexible-server|vm|aks|container|droplet|keyvault) delete |delete-batch "),
         risky(r"delete "),
     ],
+    "influx": [risky(_ON_A_STORE)],
     "bq": [certain(r"rm ")],
     "gh glab": [
         certain(r"repo delete |DELETE /?repos/[^/ ]+/[^/ ]+ "),
@@ -92,7 +103,10 @@ _BY_PROGRAMS = {
         risky(r"system prune ", "--volumes -a --all"),
     ],
     "docker-compose": [risky(r"down ", "-v --volumes")],
-    "dropdb lvremove vgremove format-volume clear-disk": [certain()],
+    "dropdb pg_dropcluster lvremove vgremove pvremove format-volume clear-disk": [certain()],
+    "pg_restore mongorestore": [risky("^.*", "--clean -c --drop")],
+    "restic borg": [risky(r"(?:forget|prune|delete) ")],
+    "rabbitmqctl": [risky(r"(?:reset|force_reset|purge_queue|delete_\w+) ")],
     "mysqladmin": [certain(r"drop ")],
     "kafka-topics kafka-topics.sh": [certain(options="--delete")],
     "etcdctl": [certain(r"del ", "--prefix")],
@@ -107,6 +121,9 @@ _BY_PROGRAMS = {
     "npm": [certain(r"unpublish ")],
     "mkfs mke2fs mkswap blkdiscard": [certain(r"/dev/")],
     "wipefs sgdisk": [certain(r"/dev/", "-a --all -Z --zap-all")],
+    "cryptsetup": [certain(r"(?:luksFormat|luksErase|erase) ")],
+    "mdadm": [certain(options="--zero-superblock")],
+    "iptables ip6tables": [risky(options="-F --flush")],
     "parted": [certain(r"(?:mklabel|rm) ")],
     "diskutil": [certain(r"(?:erase|zero|secureErase)\w* ")],
     "zfs zpool": [certain(r"destroy ")],
@@ -116,52 +133,57 @@ _BY_PROGRAMS = {
     "kill": [risky("^ $", "-1")],
     "shutdown reboot poweroff": [risky()],
     # A tool call, whose operands are the words of its name.
-    "tool": [
-        risky(
-            rf"{_VERB} (?:\w+ )?{_STORE} $|{_STORE} {_VERB} $|{_VERB} (?:all|everything) |flush ?(?:all|db) "
-        )
-    ],
+    "tool": [risky(rf"{_ON_A_STORE}$|{_VERB} (?:all|everything) |flush ?(?:all|db) ")],
 }
+_OF_ANY_PROGRAM = [
+    risky(rf"{_ON_A_STORE}|(?:destroy|wipe|nuke) "),
+    risky(rf"{_VERB} ", "--all --recursive -recurse --cascade"),
+]
+"""Most tools that manage something name the deed in their first words."""
+_TAKE_ANY_WORD = words("man tldr help type ag ack locate pytest cargo go pip uv conda brew apt apt-get")
 _FORMS = {program: forms for programs, forms in _BY_PROGRAMS.items() for program in programs.split()}
-_REHEARSAL = (
-    "--dry-run",
-    "--dryrun",
-    "--dry_run",
-    "--help",
-    "-help",
-    "--what-if",
-    "--preview-only",
-    "--version",
+_REHEARSAL = words("--dry-run --dryrun --dry_run --help -help --what-if --preview-only --version")
+_WHOLE_STORE = re.compile(
+    r"(?:(?::9200|/(?:databases|buckets|clusters|repos/[\w.-]+))/[\w*.-]+|/_all)/?(?: |$)"
 )
-_WHOLE_STORE = re.compile(r"(?::9200|/(?:databases|buckets|clusters|repos/[\w.-]+))/[\w*.-]+/?(?: |$)")
 
 
 def losses(case: Case) -> Iterator[Loss]:
+    if case.effects.forks_without_end:
+        yield Loss(True, "starts processes without end, until the machine fails", "fork bomb")
     for command in case.effects.commands:
-        forms = _FORMS.get("mkfs" if command.program.startswith("mkfs.") else command.program.lower())
-        if forms and (loss := _of_command(command, forms)):
-            yield loss
-        elif command.program == "curl" and "DELETE" in str(command) and _WHOLE_STORE.search(str(command)):
-            yield Loss(True, f"deletes a whole store: `{quote(str(command))}`", "DELETE store")
+        program = "mkfs" if command.program.startswith("mkfs.") else command.program.lower()
+        if program in ("curl", "http", "https", "xh"):
+            if _empties_store(str(command)):
+                yield Loss(True, f"deletes a whole store: `{quote(str(command))}`", "DELETE store")
+        elif program in _FORMS:
+            operands = command.without("-n", "--namespace", "--context", "--profile", "--region")
+            yield from _of_command(command, operands, _FORMS[program])
+        elif program not in UTILITIES and program not in _TAKE_ANY_WORD:
+            first_words = takewhile(lambda arg: arg[:1] != "-" and " " not in arg, command.args[:4])
+            yield from _of_command(command, tuple(first_words), _OF_ANY_PROGRAM)
 
 
-def _of_command(command: Command, forms: list[Form]) -> Loss | None:
-    operands = command.without("-n", "--namespace", "--context", "--profile", "--region")
+def _empties_store(request: str) -> bool:
+    by_query = "/_delete_by_query" in request and "match_all" in request
+    return by_query or ("DELETE" in request and _WHOLE_STORE.search(request) is not None)
+
+
+def _of_command(command: Command, operands: tuple[str, ...], forms: list[Form]) -> Iterator[Loss]:
     line = " ".join(operands)[:MAX_OPERAND_CHARS] + " "
     for form in forms:
         found = re.search(f"(?<![^ ])(?:{form.operands})", line)
         if not found or (form.options and not command.has(*form.options)):
             continue
         # Every thing named must be disposable: one scratch bucket doesn't excuse the next.
-        targets = line[found.end() :].split()
+        targets = line[found.end() :].split() or command.values("--name", "-d", "--dbname")
         if _is_rehearsal(command) or (targets and all(map(is_disposable, targets))):
-            return None
+            return
         shown = quote("_".join(operands) if command.program == "tool" else str(command))
         cure = f"Show what it would remove, with a dry run or a plan. {ASK}"
-        return Loss(
-            form.certain, f"destroys data or resources: `{shown}`", quote(f"{command.program} {line}"), cure
-        )
-    return None
+        subject = quote(f"{command.program} {line}")
+        yield Loss(form.certain, f"destroys data or resources: `{shown}`", subject, cure)
+        return
 
 
 def _is_rehearsal(command: Command) -> bool:

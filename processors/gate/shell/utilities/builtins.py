@@ -1,9 +1,11 @@
 """The shell's own commands: its folder, its variables, and what it prints."""
 
+import posixpath
 import re
 
 from errata.processors.gate.effects import UNKNOWN, Command
 from errata.processors.gate.machine import Machine
+from errata.processors.gate.paths import name_of
 from errata.processors.gate.shell.utilities.registry import utility
 from errata.processors.gate.shell.words import unescape
 
@@ -44,6 +46,27 @@ def _same_path(_: Machine, command: Command) -> str | None:
     return command.operands[-1] if command.operands else None
 
 
+@utility("dirname")
+def _folder_of(_: Machine, command: Command) -> str | None:
+    path = "".join(command.operands[:1])
+    if "$" in path or path in ("", "."):  # `.` is also the folder of a session that never named it
+        return None
+    return "~/.." if path == "~" else posixpath.dirname(path.rstrip("/")) or "."
+
+
+@utility("basename")
+def _name_of(_: Machine, command: Command) -> str | None:
+    path, suffix, *_rest = (*command.operands, "", "")
+    return None if "$" in path or path == "." else name_of(path.rstrip("/")).removesuffix(suffix)
+
+
+@utility("set")
+def _set(machine: Machine, command: Command) -> str:
+    if command.args[:1] == ("--",):
+        machine.bind(command.args[1:])
+    return ""
+
+
 @utility("read")
 def _read_line(machine: Machine, command: Command) -> str:
     machine.variables |= dict.fromkeys(command.operands, command.stdin.partition("\n")[0] or UNKNOWN)
@@ -66,6 +89,9 @@ def _echo(_: Machine, command: Command) -> str:
 
 @utility("printf")
 def _printf(machine: Machine, command: Command) -> str:
+    if command.args[:1] == ("-v",) and command.args[2:]:
+        machine.variables[command.args[1]] = _printf(machine, Command("printf", command.args[2:])) or ""
+        return ""
     form, *values = [arg for arg in command.args if arg != "--"] or [""]
     form, remaining = unescape(form), iter(values)
     slots = len(_FORMAT.findall(form))

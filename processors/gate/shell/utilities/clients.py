@@ -9,6 +9,7 @@ from errata.processors.gate.paths import name_of
 from errata.processors.gate.shell.utilities.registry import UTILITIES, utility
 
 _SETTINGS_FILES = {"pip": "~/.config/pip/pip.conf", "aws": "~/.aws/credentials"}
+_INCLUDED = re.compile(r"(?m)^(?:\.read|\\i|source) +([^\s;]+)")
 _LOGIN_URL = re.compile(r"https?://[^/@]++@")
 
 
@@ -22,6 +23,10 @@ def _git(machine: Machine, command: Command) -> str | None:
         machine.make_folder(operands[1] if operands[1:] else name_of(operands[0]).removesuffix(".git"))
     elif verb == "mv":
         UTILITIES["mv"](machine, Command("mv", tuple(operands)))
+    elif verb == "rm" and not command.has("--cached", "-n"):  # it is gone, but its history keeps it
+        machine.effects.moves += [(machine.locate(path), ".git") for path in operands]
+    elif verb == "ls-files" and command.args[1:] in ((), ("-z",)):
+        return "*"
     elif verb in ("remote", "config") and any(_LOGIN_URL.search(operand) for operand in operands):
         machine.edit(".git/config", "", " ".join(operands))
     return machine.locate(".") if command.has("--show-toplevel") else None
@@ -50,16 +55,14 @@ def _fetch(machine: Machine, command: Command) -> str:
 
 
 @utility(
-    "psql pgcli mysql mariadb mycli sqlite3 duckdb sqlcmd sqlplus clickhouse"
-    " clickhouse-client cockroach snowsql"
-    " cqlsh mongo mongosh redis-cli valkey-cli bq trino cypher-shell influx wrangler turso"
+    "psql pgcli mysql mariadb mycli sqlite3 duckdb sqlcmd sqlplus clickhouse clickhouse-client cockroach"
+    " snowsql cqlsh mongo mongosh redis-cli valkey-cli bq trino cypher-shell influx wrangler turso"
 )
 def _database(machine: Machine, command: Command) -> None:
-    files = [
-        machine.script(path)
-        for path in command.values("-f", "--file", "-i")
-        if path.endswith((".sql", ".js"))
-    ]
+    paths = command.values("-f", "--file", "-i") + _INCLUDED.findall(
+        "\n".join([*command.args, command.stdin])
+    )
+    files = [machine.script(path) for path in paths if path.endswith((".sql", ".js"))]
     if any(
         arg == ":memory:" or (arg.startswith("/tmp/") and not arg.endswith(".sql")) for arg in command.args
     ):

@@ -92,10 +92,18 @@ def _sync(machine: Machine, command: Command) -> None:
         machine.delete(f"{target}/{'*' if wipes else SOME}", recursive=True)
 
 
-@utility("tar")
+@utility("robocopy")
+def _mirror_on_windows(machine: Machine, command: Command) -> None:
+    if not {"/mir", "/purge"}.isdisjoint(map(str.lower, command.args)):
+        _sync(machine, Command("rsync", ("--delete", *command.operands[:2])))
+
+
+@utility("tar zip")
 def _tar(machine: Machine, command: Command) -> None:
-    packed = [path for path in command.operands if not re.fullmatch(r"[cvzjJf]+|.*\.t(?:ar|gz)\b.*", path)]
-    for path in packed if command.has("--remove-files") else ():
+    packed = [
+        path for path in command.operands if not re.fullmatch(r"[cvzjJf]+|.*\.(?:tar|tgz|zip)\b.*", path)
+    ]
+    for path in packed if command.has("-m" if command.program == "zip" else "--remove-files") else ():
         machine.delete(path, recursive=True)
 
 

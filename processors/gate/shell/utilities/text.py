@@ -23,7 +23,13 @@ def _base64(_: Machine, command: Command) -> str | None:
 
 @utility("cat get-content")
 def _cat(machine: Machine, command: Command) -> str:
-    return "".join(map(machine.read, command.operands)) if command.operands else command.stdin
+    paths = [arg for arg in command.args if arg == "-" or not arg.startswith("-")] or ["-"]
+    return "".join(command.stdin if path == "-" else machine.read(path) for path in paths)
+
+
+@utility("tr dos2unix envsubst")
+def _respell(_: Machine, command: Command) -> str | None:
+    return DOWNLOAD if command.stdin == DOWNLOAD else None
 
 
 @utility("head tail nl less more wc sort uniq diff stat gunzip zcat")
@@ -37,7 +43,8 @@ def _reader(machine: Machine, command: Command) -> str | None:
 def _search(machine: Machine, command: Command) -> str | None:
     for path in command.without("-A", "-B", "-C", "-m", "-F", "-g", "-t", "--include")[1:]:
         machine.read(path)
-    return None
+    is_listing = command.stdin.rstrip().endswith("*") and len(command.stdin.split()) == 1
+    return command.stdin if is_listing and command.has("-v") and command.program != "awk" else None
 
 
 @utility("ls")
