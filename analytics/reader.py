@@ -12,6 +12,7 @@ from errata.analytics.engine import Connection, literal, start
 from errata.analytics.snapshot import latest_path, publish
 from errata.schemas.errors import ErrataError
 from errata.streams.home import Home
+from errata.streams.lookups import count_news
 from errata.streams.store import Store
 
 Row = dict[str, Any]
@@ -102,10 +103,9 @@ def open_snapshot(home: Home) -> Iterator[Snapshot]:
 
 
 def events_since(snapshot: Snapshot, store: Store) -> int:
-    """How many events the store has that the snapshot lacks. The stream's own bookkeeping doesn't count."""
+    """How many events the store has that the snapshot lacks."""
     [state] = snapshot.rows("SELECT log_seq FROM raw.projection")
-    sql = "SELECT count(*) FROM records NOT INDEXED WHERE seq > ? AND kind NOT IN ('Checkpoint', 'Tick')"
-    return int(store.database.rows(sql, [state["log_seq"]])[0][0])
+    return count_news(store, state["log_seq"])
 
 
 def _parsed(text: str | None) -> Any:

@@ -3,6 +3,7 @@
 from errata.analytics.engine import Connection, sql_file
 from errata.analytics.raw_tables import raw_tables
 from errata.analytics.relations import relations
+from errata.streams.lookups import first_related_seq
 from errata.streams.store import Store
 
 _MOST_LOOKUPS = 50_000
@@ -10,7 +11,9 @@ _MOST_LOOKUPS = 50_000
 
 def settle(connection: Connection, store: Store, *, after_seq: int) -> None:
     """The work follows the number of new events and the size of their days, not the length of history."""
-    connection.execute(f"SET VARIABLE since_seq = {_first_related_seq(store, after_seq)}")
+    has_few_news = after_seq and store.last_seq() - after_seq <= _MOST_LOOKUPS
+    since_seq = first_related_seq(store, after_seq) if has_few_news else 0
+    connection.execute(f"SET VARIABLE since_seq = {since_seq}")
     news = " UNION ".join(
         f"SELECT action_id FROM {table.name} WHERE log_seq > {after_seq}"
         for table in raw_tables().values()
@@ -31,12 +34,3 @@ def settle(connection: Connection, store: Store, *, after_seq: int) -> None:
         connection.execute("DELETE FROM raw.detail_counts WHERE list_contains(?, day)", [days])
         choice = {"days": days, "before": None}
         connection.execute(f"INSERT INTO raw.detail_counts {sql_file('counts')}", choice)
-
-
-def _first_related_seq(store: Store, after_seq: int) -> int:
-    """Where the story of the actions that new events are about begins. The store has the index for that."""
-    if not after_seq or store.last_seq() - after_seq > _MOST_LOOKUPS:
-        return 0
-    sql = """SELECT min((SELECT min(seq) FROM records INDEXED BY by_action WHERE action_id = new.action_id))
-        FROM records AS new NOT INDEXED WHERE new.seq > ? AND new.action_id NOT NULL"""
-    return int(store.database.rows(sql, [after_seq])[0][0] or after_seq)

@@ -7,21 +7,19 @@ from errata.schemas.events.delivery import DeadLetter
 from errata.schemas.events.mending import DeadLetterClosed
 from errata.schemas.intake import Intake
 from errata.streams.home import Home
+from errata.streams.lookups import count_unclosed, unclosed_ids
 
 _CLOSED = ":closed"
 """Ends the id of the event that closes a letter, so that the store's index finds the open ones."""
-_OPEN = f"""FROM records AS letter WHERE kind = 'DeadLetter'
-    AND NOT EXISTS (SELECT 1 FROM records WHERE event_id = letter.event_id || '{_CLOSED}')"""
 
 
 def count_open(home: Home) -> int:
-    return int(home.store.database.rows(f"SELECT count(*) {_OPEN}")[0][0])
+    return count_unclosed(home.store, DeadLetter, _CLOSED)
 
 
 def open_letters(home: Home, limit: int, offset: int = 0) -> list[DeadLetter]:
     """Newest first."""
-    sql = f"SELECT event_id {_OPEN} ORDER BY seq DESC LIMIT ? OFFSET ?"
-    found = (home.store.get(letter_id) for (letter_id,) in home.store.database.rows(sql, [limit, offset]))
+    found = map(home.store.get, unclosed_ids(home.store, DeadLetter, _CLOSED, limit, offset))
     return [letter for letter in found if isinstance(letter, DeadLetter)]
 
 

@@ -15,6 +15,7 @@ from errata.console.visit import Decider, Form, PageNumber, Viewer, page_router
 from errata.gate import orders
 from errata.server.problems import Refusal
 from errata.story import story_of
+from errata.streams.lookups import newest_action_ids, session_action_ids
 
 router = page_router()
 
@@ -40,7 +41,7 @@ def list_actions(
         if wanted.given():
             found, as_of = search.find_actions(snapshot, wanted, paging), search.published(snapshot)
         else:
-            found, as_of = lookups.newest_actions(home.store, paging.size + 1, paging.offset), None
+            found, as_of = newest_action_ids(home.store, paging.size + 1, paging.offset), None
         choices = {name: search.names(snapshot, name) for name in ("agent", "rule")}
     return visit.page(
         "actions",
@@ -88,7 +89,7 @@ def list_sessions(visit: Viewer, page: PageNumber = 1) -> Response:
 @router.get("/session")
 def show_session(visit: Viewer, id: str, page: PageNumber = 1, at: str = "") -> Response:
     """`at` names an action, and picks the page that holds it."""
-    action_ids = lookups.session_actions(visit.home.store, id)
+    action_ids = session_action_ids(visit.home.store, id)
     if not action_ids:
         raise Refusal(404, "There is no such session. It may have been pruned.")
     if at in action_ids:

@@ -9,10 +9,10 @@ from errata.console.text import link
 from errata.console.visit import Decider, Form, Viewer, page_router
 from errata.gate import orders
 from errata.schemas.errors import BadMessage
-from errata.schemas.events.actions import Action
 from errata.schemas.events.gate import GateDecision
 from errata.schemas.redaction import Redactor
 from errata.streams.home import Home
+from errata.streams.lookups import has_acted
 
 router = page_router()
 
@@ -23,7 +23,6 @@ _HALT_MINUTES = {"15": 15, "60": 60, "1440": 1440}
 _STOPS = (
     """SELECT action_id FROM gate_decisions WHERE decision != 'allow' ORDER BY "timestamp" DESC LIMIT ?"""
 )
-_HAS_ACTED = "SELECT EXISTS (FROM daily_counts WHERE agent = ?) AS has_acted, log_seq FROM raw.projection"
 
 
 @router.get("/gate")
@@ -62,14 +61,9 @@ def halt_agent(visit: Decider, form: Form) -> Response:
 def _check_seen(home: Home, agent: str, session_id: str | None) -> None:
     """A halt under a mistyped name would stop nothing, and look as if it had."""
     advice = "Check the spelling, or tick “Not seen yet” to halt it ahead of its first action."
-    if session_id is not None:
-        if not any(home.store.scan(Action, agent=agent, session_id=session_id)):
-            raise BadMessage(f"Nothing was halted: {agent} has no session {session_id}. {advice}")
-        return
-    with open_snapshot(home) as snapshot:
-        [known] = snapshot.rows(_HAS_ACTED, [agent])
-    if not (known["has_acted"] or any(home.store.scan(Action, agent=agent, after_seq=known["log_seq"]))):
-        raise BadMessage(f"Nothing was halted: no agent is named {agent}. {advice}")
+    if not has_acted(home.store, agent, session_id):
+        unseen = f"{agent} has no session {session_id}" if session_id else f"no agent is named {agent}"
+        raise BadMessage(f"Nothing was halted: {unseen}. {advice}")
 
 
 @router.post("/gate/resume")

@@ -9,13 +9,13 @@ from markupsafe import Markup
 from errata.analytics.accuracy import MIN_LABELS
 from errata.analytics.reader import Row
 from errata.analytics.report import Report
-from errata.console import lookups
 from errata.console.account import accounts
 from errata.console.visit import Viewer, page_router
 from errata.report import daily, plots
 from errata.report.document import counted, with_interval
 from errata.report.page import render_page
 from errata.report.sections import lay_out
+from errata.streams.lookups import newest_action_ids
 
 router = page_router()
 
@@ -47,7 +47,7 @@ def show_overview(visit: Viewer) -> Response:
             _corrections(days),
             _learning(report, days),
         ],
-        latest=accounts(visit.home, lookups.newest_actions(visit.home.store, LATEST_ACTIONS, 0)),
+        latest=accounts(visit.home, newest_action_ids(visit.home.store, LATEST_ACTIONS)),
         has_snapshot=bool(days),
     )
 

@@ -23,6 +23,7 @@ from errata.schemas.intake import Intake
 from errata.server.dependencies import parse_json
 from errata.story import Story, story_of
 from errata.streams.home import Home
+from errata.streams.lookups import session_action_ids
 
 router = page_router()
 
@@ -161,7 +162,7 @@ def _steps_before(home: Home, account: Account) -> list[Account]:
     action = account.action
     if action.session_id is None or _classification(account):
         return []
-    action_ids = lookups.session_actions(home.store, action.session_id)
+    action_ids = session_action_ids(home.store, action.session_id)
     place = action_ids.index(action.action_id) if action.action_id in action_ids else 0
     return accounts(home, action_ids[:place][-STEPS_BEFORE:])
 

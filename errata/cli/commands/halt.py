@@ -9,6 +9,7 @@ from errata.cli.context import open_home, person
 from errata.cli.output import add_format, print_rows, say
 from errata.gate import orders
 from errata.schemas.errors import ErrataError
+from errata.streams.lookups import has_acted
 
 _COLUMNS = ["id", "agent", "session_id", "time", "until", "author", "reason", "action_id"]
 
@@ -42,5 +43,8 @@ def run(args: Namespace) -> int:
             )
             halts = [halt]
             say(f"Halted. To end it: errata resume {halt.id}")
+            # On Kafka this may be any machine, with no mirror to look in.
+            if not home.on_kafka and not has_acted(home.store, args.agent, args.session):
+                say("But no action has come under that name yet. If it is mistyped, nothing is stopped.")
     print_rows(({name: getattr(halt, name) for name in _COLUMNS} for halt in halts), args.format, _COLUMNS)
     return 0
