@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import traceback
 from argparse import Action, ArgumentParser
 from collections.abc import Sequence
 from io import TextIOWrapper
@@ -66,4 +67,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         say("errata: interrupted. Run the same command to go on from here.")
         return 130
+    except Exception:  # Python's own status would be 1, which a script takes for "blocked"
+        traceback.print_exc()
+        say("errata: this is a fault in Errata itself. Please report it, with the lines above.")
+        return 2
     return status

@@ -26,7 +26,7 @@ def run(args: Namespace) -> int:
     event = sys.stdin.buffer.read()
     try:
         answer = _forward(event, args)
-    except (ErrataError, OSError) as error:
+    except Exception as error:
         answer = _unreviewed(event, args, f"Errata is not watching this session. {error}")
     print(json.dumps(answer))
     return 0
@@ -55,7 +55,7 @@ def _unreviewed(event: bytes, args: Namespace, reason: str) -> dict[str, Any]:
     from errata.hooks import answers
     from errata.hooks.background import hook_settings, user_folder
 
-    with suppress(ErrataError, ValueError, KeyError, TypeError):
+    with suppress(Exception):
         is_closed = hook_settings(user_folder(args.home), args.config).sdk.gate_unreachable == "closed"
         if is_closed and json.loads(event)["hook_event_name"] == "PreToolUse":
             return answers.deny("The gate could not review this call, so it must wait.") | answers.notice(
