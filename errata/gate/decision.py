@@ -28,6 +28,10 @@ class Decision:
     """The action's input, mended so that it passes, where the fix is certain."""
     risk: float = 0
 
+    def __bool__(self) -> bool:
+        """Or `if errata.check(…)` would let a blocked action run."""
+        return self.allowed
+
 
 def decision_of(action: Action, review: Review, settings: GateSettings) -> Decision:
     """From the rules alone, before any halt."""

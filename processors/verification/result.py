@@ -74,6 +74,9 @@ class Verification:
     correction: dict[str, Any] | None = None
     """The fields of the output whose right value is certain, as a JSON merge patch."""
 
+    def __bool__(self) -> bool:
+        return self.passed
+
     @property
     def passed(self) -> bool:
         return not self.findings

@@ -163,6 +163,10 @@ def test_a_panel_joins_the_decision_on_a_risky_action_only(home, model_server, a
     gate.close()
 
 
+def test_a_decision_is_true_only_when_the_action_may_run():
+    assert [bool(Checker().check(each)) for each in (secret(), no_tls(), shell("ls"))] == [False, True, True]
+
+
 def test_the_checker_stores_nothing_and_halts_nobody(home):
     checker = Checker()
     assert not checker.check(secret()).allowed
