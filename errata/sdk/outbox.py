@@ -182,15 +182,20 @@ class Outbox:
 
     def _send_all(self) -> bool:
         """False when it is another process's turn."""
-        if self._spool.segments():
-            with self._spool.turn_to_send() as is_ours:
-                if not is_ours:
-                    return False
+        try:
+            return self._send_spooled()
+        finally:  # a spool that has become read-only must not hold up what is in memory
+            while self._unspooled:
+                self._send(self._unspooled[0])
+                self._hold(-sum(map(len, self._unspooled.popleft())))
+
+    def _send_spooled(self) -> bool:
+        if not self._spool.segments():
+            return True
+        with self._spool.turn_to_send() as is_ours:
+            if is_ours:
                 self._send_segments(deque(self._spool.segments()))
-        while self._unspooled:
-            self._send(self._unspooled[0])
-            self._hold(-sum(map(len, self._unspooled.popleft())))
-        return True
+            return is_ours
 
     def _send_segments(self, waiting: deque[str]) -> None:
         while waiting and not self._closed.is_set():

@@ -185,6 +185,21 @@ def test_without_a_disk_it_sends_from_memory(server, obstacle):
     assert (inputs(server.home.store.events(Action)), client.stats.dropped) == ([1], 1)
 
 
+def test_a_spool_that_became_read_only_holds_up_nothing_new(tmp_path):
+    class ReadOnly(Spool):
+        def write(self, *_, **__):
+            raise PermissionError
+
+        turn_to_send = write
+
+    folder, delivered = tmp_path / "a/b/spool", []
+    Spool(folder, 2**20).write([b"old"])
+    outbox = Outbox(ReadOnly(folder, 2**20), lambda batch: delivered.extend(batch) or [], 2**20)
+    outbox.put(b"new")
+    wait_until(lambda: delivered == [b"new"], "it is sent from memory")
+    outbox.close(0)
+
+
 def test_a_damaged_segment_is_set_aside(home, caplog):
     spool = Spool(home.path("spool", "log"), 2**20)
     for n in range(2):
