@@ -39,7 +39,7 @@ def inconsistency(action: Action, state: TriggerState, settings: TriggerSettings
     question = digest([action.agent, action.action_type, action.input])
     answers = recall(state.answers_by_input, question, list, MAX_INPUTS)
     push(answers, answer_digest(action), rule.window)
-    differing = len(answers) - max(map(answers.count, answers))
+    differing = len(answers) - max(map(answers.count, set(answers)))
     if differing / len(answers) <= rule.max_differing:
         return None
     return f"{differing} of the last {len(answers)} outputs for this input differ from the commonest."
@@ -60,20 +60,19 @@ def resource_anomaly(action: Action, state: TriggerState, settings: TriggerSetti
         earlier = recall(
             state.baselines, f"{action.agent}\x1f{action.action_type}\x1f{name}", list, MAX_BASELINES
         )
-        # A median, so that one spike doesn't hide the next.
-        if len(earlier) >= rule.warm_up and value > max(
-            (usual := median(earlier)) * rule.factor, usual + floor
-        ):
-            excesses.append(f"{name} was {value:g}{unit}, where {usual:g}{unit} is usual.")
+        if value > floor and len(earlier) >= rule.warm_up:
+            usual = median(earlier)  # so that one spike doesn't hide the next
+            if value > max(usual * rule.factor, usual + floor):
+                excesses.append(f"{name} was {value:g}{unit}, where {usual:g}{unit} is usual.")
         push(earlier, value, max(rule.window, rule.warm_up))
     return " ".join(excesses) or None
 
 
 def timeout(action: Action, state: TriggerState, settings: TriggerSettings) -> str | None:
     limit_s = settings.timeout.by_action_type.get(action.action_type, settings.timeout.seconds)
-    if action.duration_ms is None or action.duration_ms <= limit_s * 1000:
+    if (duration_ms := action.duration_ms) is None or duration_ms <= limit_s * 1000:
         return None
-    return f"It took {action.duration_ms / 1000:g} s; the limit is {limit_s:g} s."
+    return f"It took {duration_ms / 1000:g} s; the limit is {limit_s:g} s."
 
 
 def error_recovery(action: Action, state: TriggerState, settings: TriggerSettings) -> str | None:

@@ -97,8 +97,9 @@ def _action(given: dict[str, Any], origin: Origin, time: datetime, new_id: Calla
     fields, extra = _split(given, _ACTION_FIELDS)
     for name, known in _NESTED_FIELDS.items():
         if isinstance(nested := fields.get(name), dict):
-            fields[name], unknown = _split({k: v for k, v in nested.items() if v is not None}, known)
-            extra |= {name: unknown} if unknown else {}
+            fields[name], unknown = _split(nested, known)
+            if unknown:
+                extra[name] = unknown
     for name in ("reasoning_trace", "tags"):
         if name in fields:
             items = fields[name] if isinstance(fields[name], list | tuple) else [fields[name]]
@@ -134,11 +135,12 @@ def _feedback(given: dict[str, Any], origin: Origin, time: datetime, new_id: Cal
 
 
 def _split(given: dict[str, Any], known: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-    fields = {name: value for name, value in given.items() if name in known}
-    extra = {name: value for name, value in given.items() if name not in known}
-    for name in _NAMES:
-        if type(fields.get(name)) in (int, float):
-            fields[name] = str(fields[name])
+    """The known fields, and the others. A null is as good as no field."""
+    fields: dict[str, Any] = {}
+    extra: dict[str, Any] = {}
+    for name, value in given.items():
+        if value is not None:
+            (fields if name in known else extra)[name] = value
     return fields, extra
 
 
@@ -148,6 +150,9 @@ def _text(value: Any) -> str:
 
 def _respell(given: dict[str, Any]) -> None:
     """Names and a confidence as a person or a spreadsheet wrote them."""
+    for name in _NAMES:
+        if type(given.get(name)) in (int, float):
+            given[name] = str(given[name])
     for name in ("agent", "action_type", "action_id", "feedback_on", "session_id"):
         if isinstance(value := given.get(name), str):
             given[name] = value.strip() if value.isascii() else unicodedata.normalize("NFC", value.strip())
