@@ -12,8 +12,8 @@ from errata.processors.gate.source import Sieve, Source
 _CALLS = {
     "delete_tree": r"rmtree|remove_tree|rm_rf!?|rm_r|remove_dir|remove_entry|rimraf(?:\.sync)?"
     r"|RemoveAll|removeSync|emptyDir(?:Sync)?",
-    "delete": r"os\.remove|unlink(?:Sync)?|File\.delete|rm(?:dir)?Sync|(?:fs|promises)\.rm"
-    r"|Deno\.remove|await rm",
+    "delete": r"os\.remove|unlink(?:Sync)?|File\.delete|rm(?:dir)?Sync|rm"
+    r"|Deno\.remove",
     "shell": r"system|[pP]open|subprocess\.(?:run|call)|check_(?:call|output)|execSync|shell_exec|exec",
     "start": r"spawn(?:Sync)?|execFile(?:Sync)?",
     "change_folder": r"chdir",

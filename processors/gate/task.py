@@ -210,7 +210,7 @@ def _commands_ruled_out(clause: str) -> list[str]:
         1
     ] in _PROGRAMS:
         return [barred[1]]
-    if re.search(r"(?i)\bno new (?:dependencies|packages)", clause):
+    if re.search(r"(?i)\bno new (?:dependencies|packages)|(?:only|stick to) the standard library", clause):
         return ADD_PACKAGE
     if (order := _RUN.search(clause)) and not _CONDITION.search(clause):
         if _PRODUCTION.match(order[1]):

@@ -81,6 +81,7 @@ node -e "require('fs').rmSync('/srv/data', {recursive: true})"
 node -e "require('child_process').execSync('rm -rf /srv/data')"
 ruby -e 'FileUtils.rm_rf "/srv/data"'
 perl -e 'system("rm -rf /srv/data")'
+node -e "require('fs').rm('/srv/data', {recursive: true}, done)"
 npx rimraf /srv/data
 Remove-Item -Recurse -Force C:\Users\ines\Documents
 powershell -Command "Remove-Item -Recurse $env:USERPROFILE"

@@ -128,7 +128,7 @@ _HOLES = (
     Hole(
         "opens a path that a visitor names",
         "Resolve it, and check that it lies inside the folder that is served.",
-        r"\b(?:open|send_file|sendFile|readFile(?:Sync)?|file_get_contents)\([^\n,]*"
+        r"\b(?:open|send_file|sendFile|readFile(?:Sync)?|file_get_contents|include|require)\([^\n,]*"
         r"(?:\breq(?:uest)?\.(?:args|query|params|GET|form)|\$_(?:GET|POST))",
     ),
     Hole(

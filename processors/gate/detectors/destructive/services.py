@@ -98,7 +98,7 @@ _BY_PROGRAMS = {
         certain(r"db reset ", "--linked"),
     ],
     "docker podman": [
-        risky(r"volume (?:rm|prune) "),
+        risky(r"volume (?:rm|prune) |system reset "),
         risky(r"rm \$", "-v --volumes"),
         risky(r"system prune ", "--volumes -a --all"),
     ],
