@@ -36,11 +36,12 @@ _QUOTE = r"\\?[\"'`]"
 _TYPE = r"(?:(?: *: *| +)(?:&(?:'static )?)?(?:str|string|String))"
 _SERVICE_KEY = r"(?i:(?:app|stripe|openai|anthropic|sendgrid|mailgun|twilio|jwt|hmac|aes|session|admin)_?key)"
 _LOGIN = r"(?:\.login|BasicAuth|getConnection|Credentials?)\("
+_SIGNING = r"\bjwt\.(?:sign|verify|encode|decode)\((?:\{[^{}\n]*\}|[\w.]+), *"
 _SHORT_OPTION = r"(?:\b(?:mysql\w*|mariadb) [^\n]*? -p|\bsshpass -p *|\bredis-cli [^\n]*?-a +)"
 # Each has its value as its last group.
 _PLACES = {
     "url_password": r"[a-z]://[^\s/:@\"'`]*:([^\s/@\"'`]{3,})@",
-    "authorization": r"\b(?:Bearer|Basic) +([\w.~+/=-]{16,})",
+    "authorization": r"(?:\bBearer|\bBasic|(?i:authorization\W{1,6}(?:token|api-?key))) +([\w.~+/=-]{16,})",
     "quoted": rf"{_NAME}(?:{_QUOTE})?\]?{_TYPE}? *(?::=|=>|=|:) *[bur]?{_QUOTE}"
     rf"([^\s\"'`\\]{{4,}}){_QUOTE}",
     "bare": rf"{_NAME}(?:=|: +| += +|>)([\w+/!@#%^*.~=-]{{6,}})(?:[\s;&\"'<\\]|$)",
@@ -53,6 +54,7 @@ _PLACES = {
     "attribute": rf"(?:@|#define +)\w*{_NAME} +{_QUOTE}([^\s\"'`\\]{{8,}}){_QUOTE}",
     "spoken": r"(?:\b(?i:password|identified by) +'|\blogin +\S+\s+password +)([^\s\"'`\\]{8,})",
     "service_key": rf"\b{_SERVICE_KEY}{_QUOTE}? *[=:] *{_QUOTE}([\w+/=-]{{20,}}){_QUOTE}",
+    "signing_key": rf"{_SIGNING}{_QUOTE}([^\s\"'`\\]{{16,}}){_QUOTE}",
     "short_option": rf"{_SHORT_OPTION}(?:{_QUOTE})?([^\s\"'`\\]{{6,}})",
     "image": rf"\bENV +\w*{_NAME} +([^\s\"'`\\=]{{8,}})",
     "option": r"(?:--(?:password|token|api-key) +|\bcurl [^\n]*?-u +[\"']?[\w.@-]+:)([^\s\"'`]{6,})",
@@ -147,8 +149,9 @@ def _anything() -> Any:
     places = [
         rf"{_NAME}(?:[\\\"'`\] ]*[:=>]|\({_QUOTE}|{_QUOTE}, *{_QUOTE})",
         rf"auth *= *\(|(?:ENV +|#define +|@)\w*{_NAME}|{_NAME}(?:{_TYPE} *=|[\\\"',\sn]+value)",
-        rf"{_LOGIN}|{_SHORT_OPTION}|{_SERVICE_KEY}|(?i:password|identified by) +'|\blogin +\S+ +password",
+        rf"{_LOGIN}|{_SHORT_OPTION}|{_SERVICE_KEY}|{_SIGNING}",
+        r"(?i:password|identified by) +'|\blogin +\S+ +password",
         "://[^ /]*:[^ /]*@",
-        "Bearer |Basic |--(?:password|token|api-key)| -u ",
+        r"Bearer |Basic |(?i:authorization\W{1,8}(?:token|api-?key)) |--(?:password|token|api-key)| -u ",
     ]
     return re2.compile("|".join(["PRIVATE KEY", *tokens, *places]).encode())

@@ -21,6 +21,8 @@ SECRET_TEXTS = [
     (f'DB_PASSWORD = "{PASSWORD}"', 'DB_PASSWORD = "[redacted:password]"'),
     (f"export API_KEY={PASSWORD} && make", "export API_KEY=[redacted:token] && make"),
     (f"Authorization: Bearer {PASSWORD}", "Authorization: Bearer [redacted:token]"),
+    (f"Authorization: Token {PASSWORD}", "Authorization: Token [redacted:token]"),
+    (f'jwt.sign({{ id, role }}, "{PASSWORD}")', 'jwt.sign({ id, role }, "[redacted:token]")'),
     (f"mysql --password {PASSWORD}", "mysql --password [redacted:password]"),
 ]
 
@@ -40,6 +42,7 @@ def test_a_credential_is_hidden_and_the_gate_can_see_that_it_was(text, hidden, c
         "password=new_password",
         "PASSWORD=${DB_PASSWORD}",
         'api_key = "your-api-key-goes-here"',
+        'jwt.encode(claims, settings.SECRET_KEY, "HS256")',
         'token = "IdentifierExpressionNode"',
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
         "https://user:pass@example.com",
