@@ -8,6 +8,7 @@ a process of its own, start-up included, on N actions and on a tenth of that.
 
 import os
 import random
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -23,7 +24,7 @@ from benchmarks.kafka_worker import WORDS, classifications, drain
 from tests.support.builders import NOON
 from tests.support.kafka_broker import Cluster
 
-PEER_ACTIONS = 30_000
+PEER_ACTIONS = 20_000
 DAY_OF_ACTIONS = 1000
 
 
@@ -68,15 +69,41 @@ def cost_of(home, *command):
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def measure(folder, count, a_day):
-    """Each stage's cost, and that of a worker started again after a few more actions."""
+class Run(NamedTuple):
+    stages: list[Cost]
+    restart: Cost
+    """Of a worker started again after a few more actions."""
+    peer_us: list[float]
+    log_bytes: int
+
+
+def measure(folder, count, a_day, peer_us):
+    """The peer runs before and after each stage, since a shared machine's speed drifts."""
     home, file = folder / str(count), folder / "actions.jsonl"
     write_actions(file, range(count), a_day)
-    costs = {"ingest": cost_of(home, "ingest", file)}
-    costs |= {"worker": cost_of(home, "worker", "--until-idle"), "snapshot": cost_of(home, "snapshot")}
+    stages, peers = [], [peer_us()]
+    for command in (("ingest", file), ("worker", "--until-idle"), ("snapshot",)):
+        stages.append(cost_of(home, *command))
+        peers.append(peer_us())
+    log_bytes = (home / "log.sqlite").stat().st_size
     write_actions(file, range(count, count + DAY_OF_ACTIONS), a_day)
     cost_of(home, "ingest", file)
-    return costs, cost_of(home, "worker", "--until-idle")
+    return Run(stages, cost_of(home, "worker", "--until-idle"), peers, log_bytes)
+
+
+def column(count, run):
+    each_us = [cost.cpu_s / count * 1e6 for cost in run.stages]
+    peer_us = statistics.mean(run.peer_us)
+    return {
+        "Actions": f"{count:,}",
+        "CPU µs an action: ingest + worker + snapshot": " + ".join(f"{us:.0f}" for us in each_us),
+        "The pass-through, µs": f"{peer_us:.0f} ({min(run.peer_us):.0f} to {max(run.peer_us):.0f})",
+        "Against the pass-through": f"{sum(each_us) / peer_us:.2f}",
+        "CPU in all, s": f"{sum(cost.cpu_s for cost in run.stages):.1f}",
+        "Peak memory of each, MB": ", ".join(f"{cost.peak_mb:.0f}" for cost in run.stages),
+        "A restart, s": f"{run.restart.cpu_s:.2f}",
+        "The log, bytes an action": f"{run.log_bytes / count:,.0f}",
+    }
 
 
 def main():
@@ -88,25 +115,18 @@ def main():
     with ExitStack() as stack:
         folder = args.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         folder.mkdir(exist_ok=True)
-        runs = {
-            n: measure(folder.absolute(), n, args.actions / 30) for n in (args.actions // 10, args.actions)
-        }
-        sizes = {n: (folder / str(n) / "log.sqlite").stat().st_size / n for n in runs}
-        peer = drain(
-            args.kafka or stack.enter_context(Cluster()).address, classifications(PEER_ACTIONS), "faust"
+        servers = args.kafka or stack.enter_context(Cluster()).address
+        backlog = classifications(PEER_ACTIONS)
+
+        def peer_us():
+            return drain(servers, backlog, "faust").cpu_us
+
+        small, large = (
+            column(count, measure(folder.absolute(), count, args.actions / 30, peer_us))
+            for count in (args.actions // 10, args.actions)
         )
-    print(f"A bare Faust pass-through: {peer.cpu_us:.0f} µs an action\n")
-    print("| Actions | ingest, µs | worker | snapshot | all | to the peer | peak MB | restart, s | bytes |")
-    print("|---" * 9 + "|")
-    for n, (costs, restart) in runs.items():
-        each_us = [cost.cpu_s / n * 1e6 for cost in costs.values()]
-        peaks = "/".join(f"{cost.peak_mb:.0f}" for cost in costs.values())
-        cells = [
-            f"{n:,}",
-            *(f"{us:.0f}" for us in (*each_us, sum(each_us))),
-            f"{sum(each_us) / peer.cpu_us:.2f}",
-        ]
-        print("| " + " | ".join([*cells, peaks, f"{restart.cpu_s:.2f}", f"{sizes[n]:,.0f}"]) + " |")
+    rows = [f"| {name} | {small[name]} | {large[name]} |" for name in small]
+    print(rows[0], "|---|---|---|", *rows[1:], sep="\n")
 
 
 if __name__ == "__main__":

@@ -20,12 +20,15 @@ from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+from confluent_kafka import Producer
+
 from errata.schemas.events.actions import Action, ResourceUsage
 from errata.schemas.events.base import Topic
 from errata.schemas.events.delivery import Tick
 from errata.schemas.events.findings import Flag
 from errata.schemas.settings import Settings
 from errata.streams.home import Home
+from errata.streams.log import route
 from tests.support.builders import NOON, action
 from tests.support.kafka_broker import Cluster
 from tests.support.workers import wait_until
@@ -33,7 +36,8 @@ from tests.support.workers import wait_until
 CONTENDERS = Path(__file__).with_name("_kafka_contenders.py")
 TEXT = "card payment account transfer refund pending declined fee limit abroad cash verify top up why my"
 WORDS = TEXT.split()
-LATENCY_RUN_S = 25  # long enough to hold two checkpoints
+WARM_UP_S = 2  # the first flag also opens the worker's producer
+LATENCY_RUN_S = 30  # three checkpoints of each partition
 APPEND_INTERVAL_S = 0.01
 
 
@@ -122,17 +126,33 @@ def drain(servers, actions, name, count=1, python=sys.executable):
 
 def latencies_ms(servers, per_second):
     """From the broker's stamp on an action to its stamp on the flag, under a steady load."""
-    actions = classifications(int(per_second * LATENCY_RUN_S))
+    actions = classifications(int(per_second * (WARM_UP_S + LATENCY_RUN_S)))
     with running(servers, "errata") as (home, [worker], _):
-        goal, began, sent = worker.ask()["records"] + len(actions), time.monotonic(), 0
-        while sent < len(actions):
-            time.sleep(APPEND_INTERVAL_S)
-            due = int((time.monotonic() - began) * per_second)
-            home.log.append(actions[sent:due])
-            sent = due
+        goal = worker.ask()["records"] + len(actions)
+        produce_steadily(home, actions, per_second)
         wait_until(lambda: worker.ask()["records"] >= goal, "every action is handled")
         appended_ms = {each.action_id: ms for each, ms in stamped(home, Topic.ACTIONS, Action)}
-        return [ms - appended_ms[flag.action_id] for flag, ms in stamped(home, Topic.FINDINGS, Flag)]
+        warm_ms = min(appended_ms.values()) + WARM_UP_S * 1000
+        spans = ((appended_ms[flag.action_id], ms) for flag, ms in stamped(home, Topic.FINDINGS, Flag))
+        return [end - start for start, end in spans if start >= warm_ms]
+
+
+def produce_steadily(home, actions, per_second):
+    """Encoded beforehand and sent by librdkafka, since real producers would not share the worker's cores."""
+    kafka, partitions = home.settings.kafka, len(home.log.end_offsets(Topic.ACTIONS))
+    messages = [(home.codec.encode(each), *route(each, partitions, home.settings.log)) for each in actions]
+    producer = Producer({"bootstrap.servers": kafka.servers, "enable.idempotence": True})
+    topic = kafka.topic_name(Topic.ACTIONS)
+    producer.list_topics(topic)
+    began, sent = time.monotonic(), 0
+    while sent < len(messages):
+        time.sleep(APPEND_INTERVAL_S)
+        due = int((time.monotonic() - began) * per_second)
+        for message in messages[sent:due]:
+            producer.produce(topic, *message)
+        sent = due
+        producer.poll(0)
+    assert producer.flush(60) == 0
 
 
 def stamped(home, topic, kind):

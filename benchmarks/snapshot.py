@@ -1,4 +1,4 @@
-"""The projection at scale: CPU and memory, catch-up against the length of history, and the worked queries.
+"""The projection at scale: CPU and memory, catch-up against the length of history, and the console.
 
 python -m benchmarks.snapshot [--actions N] [--keep FOLDER]
 
@@ -7,7 +7,6 @@ flagged, and a twentieth corrected.
 """
 
 import random
-import re
 import resource
 import statistics
 import tempfile
@@ -18,9 +17,8 @@ from datetime import timedelta
 from multiprocessing import get_context
 from pathlib import Path
 
+from benchmarks import console
 from errata.analytics.projection import catch_up
-from errata.analytics.reader import open_snapshot
-from errata.analytics.report import build_report
 from errata.analytics.snapshot import publish
 from errata.schemas.events.findings import Assessment
 from errata.schemas.settings import Settings
@@ -28,7 +26,6 @@ from errata.streams.home import Home
 from tests.analytics.traffic import fix, flag, resolution, review, verdict
 from tests.support.builders import NOON, action
 
-QUERIES = Path(__file__).parents[1] / "docs" / "queries.md"
 DICE = random.Random(1)
 WORDS = ["".join(DICE.choices("etaoinshrdlucmfw", k=DICE.randint(2, 9))) for _ in range(3000)]
 SENTENCES = [" ".join(DICE.choices(WORDS, k=12)) for _ in range(20_000)]
@@ -97,16 +94,6 @@ def measure(folder, days, a_day):
     return cpu, peak_mb, statistics.median(catch_ups)
 
 
-def time_queries(folder):
-    worked = re.findall(r"^## (.+?)\n.*?```sql\n(.+?)```", QUERIES.read_text(), re.DOTALL | re.MULTILINE)
-    jobs = {title: lambda snapshot, sql=sql: snapshot.rows(sql) for title, sql in worked}
-    for title, job in (jobs | {"The whole report": build_report}).items():
-        cpu, wall = time.process_time(), time.perf_counter()
-        with Home(folder, Settings()) as home, open_snapshot(home) as snapshot:
-            job(snapshot)
-        print(f"{time.perf_counter() - wall:5.2f} s ({time.process_time() - cpu:.2f} s CPU)  {title}")
-
-
 def main():
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--actions", type=int, default=1_000_000, help="in the larger run")
@@ -121,7 +108,7 @@ def main():
                 *ratios
             )
         )
-        time_queries(root / "30")
+        print(f"\n{console.table(console.measure(root / '30'))}")
 
 
 if __name__ == "__main__":
