@@ -18,7 +18,6 @@ from errata.schemas.events.retention import Pruning
 from errata.schemas.jsons import digest
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
-from errata.streams.pages import pages
 from errata.streams.retention import removal_count
 
 _LITTLE_MEMORY_MB = 128
@@ -141,7 +140,7 @@ def _stage(home: Home, folder: Path, after: int, end: int) -> tuple[dict[str, Pa
     tables, decode, size_bytes = raw_tables(), home.codec.decode_datum, 0
     files: dict[str, IO[bytes]] = {}
     with ExitStack() as stack:
-        for entries in pages(home.store, after):
+        for entries in home.store.pages(after):
             after = entries[-1].seq
             for seq, kind, appended_ms, value in entries:
                 if kind not in files:

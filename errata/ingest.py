@@ -1,8 +1,8 @@
 """Appending what was read from files."""
 
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,9 @@ from errata.schemas.events.delivery import DeadLetter
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
 
-BATCH_EVENTS = 1000
+BATCH_EVENTS = 5000
+BATCH_S = 0.5
+"""Large events are slow to read, so this bounds a batch's memory too."""
 
 
 @dataclass
@@ -47,8 +49,8 @@ def _append(
     home: Home, events: Iterable[Event], progress: Progress, on_rejected: Callable[[DeadLetter], None]
 ) -> Ingested:
     home.sync(progress)
-    total, remaining, hooked = Ingested(), iter(events), HookedReplies(home.store)
-    while batch := list(islice(remaining, BATCH_EVENTS)):
+    total, hooked = Ingested(), HookedReplies(home.store)
+    for batch in _batches(events):
         appended = home.append([event for event in batch if event not in hooked])
         added = sum(type(event) is not DeadLetter for event in appended)
         letters = [event for event in batch if type(event) is DeadLetter]
@@ -59,3 +61,16 @@ def _append(
         total.known += len(batch) - added - len(letters)
         progress("ingest", total.added + total.known + total.rejected, None)
     return total
+
+
+def _batches(events: Iterable[Event]) -> Iterator[list[Event]]:
+    """As large as they may be, since a commit writes each index page that it touched, however little."""
+    batch: list[Event] = []
+    due = time.monotonic() + BATCH_S
+    for event in events:
+        batch.append(event)
+        if len(batch) == BATCH_EVENTS or time.monotonic() >= due:
+            yield batch
+            batch, due = [], time.monotonic() + BATCH_S
+    if batch:
+        yield batch

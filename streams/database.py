@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -14,6 +14,7 @@ from errata.schemas.errors import ErrataError, Unavailable
 
 FORMAT_VERSION = 1
 BUSY_TIMEOUT_S = 60
+PAGE_BYTES = 4 * 2**20
 
 _TABLES = (
     # Without AUTOINCREMENT, a seq would be used again after a prune.
@@ -54,6 +55,17 @@ class Database:
         with self._explained():
             return self._connection().execute(sql, parameters).fetchall()
 
+    def page(self, sql: str, parameters: Sequence[Any], *, blob_column: int) -> list[Any]:
+        """The first rows, up to the one with which their blobs pass `PAGE_BYTES`."""
+        rows, size_bytes = [], 0
+        with self._explained(), closing(self._connection().execute(sql, parameters)) as cursor:
+            for row in cursor:
+                rows.append(row)
+                size_bytes += len(row[blob_column])
+                if size_bytes > PAGE_BYTES:
+                    break
+        return rows
+
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         with self._explained(), self._connection() as connection:
@@ -75,6 +87,7 @@ class Database:
             connection.execute("PRAGMA cache_size = -65536")
             connection.execute("PRAGMA wal_autocheckpoint = 10000")
             connection.execute("PRAGMA secure_delete = FAST")
+            connection.execute("PRAGMA temp_store = MEMORY")
             connections[process] = connection
         return connections[process]
 

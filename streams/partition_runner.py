@@ -20,6 +20,7 @@ from errata.streams.log import Record
 logger = logging.getLogger(__name__)
 
 _GOLDEN_RATIO = 1.618  # its multiples fall evenly between 0 and 1, however many there are
+_SMALL_STATE_BYTES = 2 * 2**20
 
 Observer = Callable[[Sequence[Event], Sequence[Event]], None]
 """Told of each batch's inputs and outputs, once the outputs are on the log."""
@@ -92,7 +93,7 @@ class PartitionRunner:
                 made_by=self._processor.version,
                 partition=self.partition,
                 next_offset=self.next_offset,
-                state=zlib.compress(self._processor.dump(self._state), level=1),
+                state=_packed(self._processor.dump(self._state)),
             )
             try:
                 self._home.log.append([checkpoint])
@@ -119,7 +120,8 @@ class PartitionRunner:
             except BadMessage as error:
                 outputs.append(self._dead_letter(record, str(error)))
             else:
-                inputs.append(event)
+                if self._observer:  # otherwise each is freed while it is still in the CPU's cache
+                    inputs.append(event)
                 outputs += derived
         return _Applied(inputs, outputs, records[-1].offset + 1 if records else self.next_offset)
 
@@ -163,6 +165,11 @@ class PartitionRunner:
             except (ValueError, zlib.error):
                 logger.warning("The checkpoint of partition %d is damaged; replaying.", self.partition)
         return self._processor.start(), 0
+
+
+def _packed(state: bytes) -> bytes:
+    """A small state is mostly hashes. Compressing it would gain little, and hold up the flags."""
+    return zlib.compress(state, level=1 if len(state) > _SMALL_STATE_BYTES else 0)
 
 
 def last_checkpoint(home: Home, partition: int) -> Checkpoint | None:

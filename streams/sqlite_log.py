@@ -40,9 +40,8 @@ class SqliteLog:
     def read(self, topic: Topic, partition: int, offset: int, limit: int = 500) -> list[Record]:
         sql = """SELECT position, key, value, appended_ms FROM records
             WHERE topic = ? AND part = ? AND position >= ? ORDER BY position LIMIT ?"""
-        return list(
-            map(Record._make, self._store.database.rows(sql, [topic.value, partition, offset, limit]))
-        )
+        rows = self._store.database.page(sql, [topic.value, partition, offset, limit], blob_column=2)
+        return list(map(Record._make, rows))
 
     def end_offsets(self, topic: Topic) -> list[int]:
         return [end for _, end in sorted(self._store.ends(topic).items())]

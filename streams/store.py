@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -16,10 +17,13 @@ from errata.streams.log import Record
 
 E = TypeVar("E", bound=Event)
 
+PAGE_EVENTS = 1000
 _PAGE_ROWS = 500
+_ROWS_A_STATEMENT = 100
 _INSERT = """INSERT OR IGNORE INTO records
     (topic, part, position, appended_ms, event_id, kind, time_us, action_id, agent, session_id, key, value)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
+_INSERT_MANY = _INSERT + ", (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)" * (_ROWS_A_STATEMENT - 1)
 
 
 class Entry(NamedTuple):
@@ -44,11 +48,13 @@ class Store:
         rows = self.database.rows("SELECT seq FROM sqlite_sequence WHERE name = 'records'")
         return int(rows[0][0]) if rows else 0
 
-    def entries(self, after_seq: int, limit: int) -> list[Entry]:
-        """The next events of every kind but checkpoints."""
+    def pages(self, after_seq: int) -> Iterator[list[Entry]]:
+        """The events after a `seq`, but for checkpoints, in bounded memory whatever their size."""
         sql = """SELECT seq, kind, appended_ms, value FROM records NOT INDEXED
             WHERE seq > ? AND kind != 'Checkpoint' ORDER BY seq LIMIT ?"""
-        return list(map(Entry._make, self.database.rows(sql, [after_seq, limit])))
+        while rows := self.database.page(sql, [after_seq, PAGE_EVENTS], blob_column=3):
+            yield list(map(Entry._make, rows))
+            after_seq = rows[-1][0]
 
     def scan(
         self,
@@ -141,10 +147,14 @@ def insert(
 ) -> None:
     """Store one partition's records, each with its event if it has one, and move its end past them."""
     name = topic.value
-    connection.executemany(
-        _INSERT,
-        [(name, partition, r.offset, r.appended_ms, *_indexed(event), r.key, r.value) for r, event in items],
-    )
+    rows = [
+        (name, partition, r.offset, r.appended_ms, *_indexed(event), r.key, r.value) for r, event in items
+    ]
+    # A statement opens the table and each index, which is a quarter of the time if it writes one row.
+    whole = len(rows) - len(rows) % _ROWS_A_STATEMENT
+    for start in range(0, whole, _ROWS_A_STATEMENT):
+        connection.execute(_INSERT_MANY, list(chain.from_iterable(rows[start : start + _ROWS_A_STATEMENT])))
+    connection.executemany(_INSERT, rows[whole:])
     connection.execute(
         """INSERT INTO ends VALUES (?1, ?2, ?3)
             ON CONFLICT DO UPDATE SET next_position = max(next_position, ?3)""",

@@ -9,7 +9,6 @@ from typing import Any
 from errata.processors.gate.detectors import RULES
 from errata.processors.recent import push, remember
 from errata.schemas.events.base import derived_id
-from errata.streams.pages import pages
 from errata.streams.store import Store
 
 MAX_LABEL_VALUES = 50
@@ -49,7 +48,7 @@ class Tally:
     """Each tier's latest verdicts: when, and whether it answered."""
 
     def catch_up(self, store: Store, most_events: int) -> None:
-        for entry in islice(chain.from_iterable(pages(store, self.seq)), most_events):
+        for entry in islice(chain.from_iterable(store.pages(self.seq)), most_events):
             if count := getattr(self, f"_on_{entry.kind.lower()}", None):
                 count(store.codec.decode_datum(entry.value)[1], entry.appended_ms / 1000)
             self.seq = entry.seq

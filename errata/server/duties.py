@@ -19,6 +19,7 @@ from errata.schemas.errors import ErrataError
 from errata.schemas.events.base import Topic, derived_id
 from errata.schemas.events.delivery import Tick
 from errata.streams.home import Busy, Home
+from errata.streams.lookups import count_news
 from errata.streams.partition_runner import Observer
 
 logger = logging.getLogger(__name__)
@@ -56,18 +57,13 @@ def keep_publishing(home: Home, stop: Signal) -> None:
     while True:
         home.sync()
         seq = home.store.last_seq()
-        if published_seq is None or _has_news(home, published_seq):
+        if published_seq is None or count_news(home.store, published_seq):
             publish(home)
         else:  # it still says all that there is to say, so it must not look stale
             os.utime(latest_path(home))
         published_seq = seq
         if stop.wait(home.settings.server.snapshot_interval_s):
             return
-
-
-def _has_news(home: Home, after_seq: int) -> bool:
-    entries = home.store.entries(after_seq, 1000)
-    return len(entries) == 1000 or any(entry.kind != Tick.__name__ for entry in entries)
 
 
 def prune_daily(home: Home, stop: Signal) -> None:

@@ -106,7 +106,7 @@ def test_any_order_of_events_gives_what_the_rules_say_and_replay_gives_the_same(
     shutil.rmtree(home.folder / "projection")
     shutil.rmtree(home.folder / "snapshots")
     monkeypatch.setattr(projection, "_BATCH_BYTES", 1)
-    monkeypatch.setattr("errata.streams.pages.PAGE_EVENTS", 50)
+    monkeypatch.setattr("errata.streams.store.PAGE_EVENTS", 50)
     assert every_row(home) == incremental
 
 
@@ -230,7 +230,7 @@ def test_extreme_values_break_neither_the_snapshot_nor_the_report(home, cli):
 
 def test_a_load_of_huge_events_resumes_from_its_last_batch(home, monkeypatch):
     monkeypatch.setattr("errata.analytics.projection._BATCH_BYTES", 1)
-    monkeypatch.setattr("errata.streams.pages.PAGE_EVENTS", 2)
+    monkeypatch.setattr("errata.streams.store.PAGE_EVENTS", 2)
     home.append([action(str(n), output={"confidence": 0.5}) for n in range(7)])
 
     def interrupt(stage, done, total):
