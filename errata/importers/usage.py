@@ -4,6 +4,13 @@ from typing import Any
 
 from errata.importers.values import Record, first, number, present, record
 
+_PROVIDERS_NAMES = (
+    "prompt_tokens",
+    "input_tokens_details",
+    "cache_read_input_tokens",
+    "cache_creation_input_tokens",
+)
+
 
 def usage(prompt: Any, cached: Any, output: Any, cost_usd: Any = None) -> Record:
     """`prompt` includes the tokens read from a cache, and `output` those spent on reasoning."""
@@ -24,6 +31,14 @@ def provider_usage(reported: Any, cost_usd: Any = None) -> Record:
         prompt += sum(number(counts.get(f"cache_{kind}_input_tokens")) or 0 for kind in ("read", "creation"))
     output = first(counts, "completion_tokens", "output_tokens")
     return usage(prompt, cached, output, cost_usd or counts.get("cost"))
+
+
+def with_own_usage(row: Record) -> Record:
+    """The row with Errata's counts added, if its `usage` is a provider's object."""
+    given = record(row, "usage")
+    if not any(name in given for name in _PROVIDERS_NAMES):
+        return row
+    return row | {"usage": given | provider_usage(given)}
 
 
 def add_usage(one: Record, other: Record) -> Record:

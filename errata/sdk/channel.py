@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
+from errata.importers.usage import with_own_usage
 from errata.schemas.errors import BadMessage, Unavailable
 from errata.schemas.intake import Intake
 from errata.schemas.settings import Settings
@@ -78,7 +79,7 @@ class Channel:
         if not item.startswith(b"{"):  # an event of this process's gate, which has redacted it
             return item
         with lifetime.no_fork():
-            return orjson.dumps(self._intake.clean(orjson.loads(item)))
+            return orjson.dumps(self._intake.clean(with_own_usage(orjson.loads(item))))
 
     def _take_recent(self) -> list[Any]:
         """The gate must know of the failure of a moment ago, which is still on its way through the spool."""

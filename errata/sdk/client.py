@@ -2,9 +2,7 @@
 
 import os
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast, overload
 
 from errata.schemas.errors import ErrataError, Unavailable
 from errata.sdk.running import RunningAction, running_id
+from errata.sdk.session import Session, session_fields
 from errata.sdk.tracking import tracked
 
 if TYPE_CHECKING:
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_session: ContextVar[dict[str, Any] | None] = ContextVar("errata_session", default=None)
 _POLL_S = 1
 
 
@@ -87,7 +85,6 @@ class Errata:
 
         return decorate
 
-    @contextmanager
     def session(
         self,
         session_id: str | None = None,
@@ -95,16 +92,10 @@ class Errata:
         task: str | None = None,
         cwd: str | Path | None = None,
         **fields: Any,
-    ) -> Iterator[str]:
+    ) -> Session:
         """Actions in the block, in this thread or task and by any client, share a session and `fields`."""
-        outer = _session.get()
         context = {name: str(value) for name, value in {"task": task, "cwd": cwd}.items() if value}
-        session_id = session_id or _new_id()
-        _session.set({"session_id": session_id, **({"context": context} if context else {}), **fields})
-        try:
-            yield session_id
-        finally:
-            _session.set(outer)
+        return Session(session_id or _new_id(), _layered({"context": context} if context else {}, fields))
 
     def check(self, action_type: str, input: Any = None, **fields: Any) -> "Decision":
         """Ask the gate before acting, then `record` under the decision's `action_id`. It never raises."""
@@ -120,7 +111,7 @@ class Errata:
         **fields: Any,
     ) -> None:
         """Pass on a user's word. `expected` holds the right values of the output's wrong fields."""
-        session = _session.get() or {}
+        session = session_fields.get() or {}
         self._channel.send(
             {"agent": self.agent, "session_id": session.get("session_id"), "user_id": session.get("user_id")}
             | {"feedback_on": action_id, "feedback_id": _new_id(), "timestamp": datetime.now(UTC)}
@@ -178,9 +169,7 @@ class Errata:
             "action_type": action_type,
             "input": input,
             "parent_id": running_id.get(),
-            **self._fields,
-            **(_session.get() or {}),
-            **fields,
+            **_layered(self._fields, session_fields.get() or {}, fields),
         }
         row["action_id"] = row.get("action_id") or _new_id()
         return row
@@ -227,6 +216,17 @@ class Corrections:
             return page
         self.cursor = page.cursor
         return None
+
+
+def _layered(*layers: dict[str, Any]) -> dict[str, Any]:
+    """Later fields win, but contexts add up, or one of the caller's own would hide `cwd` from the gate."""
+    fields: dict[str, Any] = {}
+    for layer in layers:
+        outer, inner = fields.get("context"), layer.get("context")
+        fields |= layer
+        if isinstance(outer, Mapping) and isinstance(inner, Mapping):
+            fields["context"] = {**outer, **inner}
+    return fields
 
 
 def _new_id() -> str:

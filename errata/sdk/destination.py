@@ -44,6 +44,9 @@ def settings_for(config: str | Path | None, url: str | None, kafka: str | None) 
         return settings
     try:
         sdk = settings.sdk.model_validate(dict(settings.sdk) | {"url": url})
+    except ValidationError:
+        raise ErrataError("url: write it as http://host:8742, and give a token as `token`.") from None
+    try:
         servers = KafkaSettings(servers=kafka).servers
     except ValidationError as error:
         raise ErrataError(describe(error)) from None

@@ -239,6 +239,56 @@ def test_tasks_keep_their_own_sessions(home):
     assert sorted(seen) == [("a", "echo a")] * 3 + [("b", "echo b")] * 3
 
 
+def test_a_session_is_entered_with_async_with_too(local):
+    async def main():
+        async with local.client.session(task="greet") as session_id:
+            local.client.record("message")
+        local.client.record("message")
+        return session_id
+
+    session_id = asyncio.run(main())
+    inside, after = local.events(Action)
+    assert (inside.session_id, inside.context, after.session_id) == (session_id, {"task": "greet"}, None)
+
+
+def test_a_context_of_the_callers_own_keeps_the_sessions_task_and_cwd(local):
+    with local.client.session(task="greet", cwd="/srv", context={"tenant": "a", "turn": 0}):
+        local.client.record("message", context={"turn": 1})
+
+    assert local.events(Action)[0].context == {"task": "greet", "cwd": "/srv", "tenant": "a", "turn": 1}
+
+
+def test_a_session_is_not_entered_inside_itself(local):
+    session = local.client.session("s-1")
+    with session, pytest.raises(ErrataError, match="already running"), session:
+        pass
+    local.client.record("message")
+    assert local.events(Action)[0].session_id is None
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"input_tokens": 30, "cached_tokens": 20, "output_tokens": 9},
+        {"prompt_tokens": 50, "completion_tokens": 9, "prompt_tokens_details": {"cached_tokens": 20}},
+        {"input_tokens": 50, "output_tokens": 9, "input_tokens_details": {"cached_tokens": 20}},
+        {
+            "input_tokens": 5,
+            "output_tokens": 9,
+            "cache_read_input_tokens": 20,
+            "cache_creation_input_tokens": 25,
+        },
+    ],
+    ids=["errata", "openai-chat", "openai-responses", "anthropic"],
+)
+def test_a_providers_usage_is_counted_without_overlap(local, usage):
+    with local.client.action("llm_call") as call:
+        call.update(usage=usage | {"cost_usd": 0.5})
+
+    used = local.events(Action)[0].usage
+    assert (used.input_tokens, used.cached_tokens, used.output_tokens, used.cost_usd) == (30, 20, 9, 0.5)
+
+
 def test_no_value_raises_into_the_agent_or_costs_the_action(local):
     class Model(BaseModel):
         label: str
@@ -273,7 +323,7 @@ def test_no_value_raises_into_the_agent_or_costs_the_action(local):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"url": "localhost:8742"}, "url"),
+        ({"url": "localhost:8742"}, "url: write it as http://"),
         ({"url": "http://localhost:port"}, "not a server's address"),
         ({"kafka": "kafka://x"}, "host:port"),
         ({"url": "http://localhost", "kafka": "localhost"}, "either"),
