@@ -44,14 +44,19 @@ def resolve(
     correct: bool | None = None,
     veto: bool = False,
     comment: str | None = None,
+    sync: bool = True,
 ) -> Ballot:
     """Answer on any action, queued or not.
 
     Give `expected`, the fields of the output with their right values; or say by `correct` whether the
     agent's original answer was right. A later answer replaces an earlier one.
+
+    A caller with many answers may sync the store itself, and less often. No vote is missed that way:
+    only this data folder takes them, and each is in the store before the lock is released.
     """
     with home.lock(LOCK):
-        home.sync()
+        if sync:
+            home.sync()
         state = ReviewState(home, action_id)
         dossier = load_dossier(home.store, action_id) or _from_review(action_id, state.review)
         correct, expected = _answer(home, dossier, expected, correct, veto)
@@ -66,7 +71,8 @@ def resolve(
             comment=_storable(home, comment),
         )
         quorum = state.review.quorum if state.review else home.settings.audit.reviews.quorum
-        if (standing := dossier.resolution) and not state.votes and _side(standing) == _side(vote):
+        standing = dossier.resolution
+        if standing and standing == state.resolution and not state.votes and _side(standing) == _side(vote):
             return Ballot(standing, quorum=quorum, is_repeat=True)
         state.check_free_for(reviewer)
         earlier, votes = state.votes.get(reviewer), list((state.votes | {reviewer: vote}).values())

@@ -30,6 +30,7 @@ def assigned(home: Home, action_id: str, assignments: list[str]) -> Any:
 
 
 def resolve_row(home: Home, row: Row, reviewer: str) -> reviews.Ballot:
+    """The caller syncs the store."""
     if row.problem or not isinstance(row.value, dict):
         raise BadMessage(row.problem or 'Each line must be an object with "action_id" and "expected".')
     given = row.value
@@ -43,6 +44,7 @@ def resolve_row(home: Home, row: Row, reviewer: str) -> reviews.Ballot:
         expected=given.get("expected"),
         correct=given.get("correct"),
         comment=given.get("comment"),
+        sync=False,
     )
 
 

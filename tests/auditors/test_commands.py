@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.builders import action
 from tests.support.judge_server import Response
 
 
@@ -71,6 +72,20 @@ def test_import_takes_the_good_lines_and_names_the_bad(cli, world, jsonl):
     before = world.home.store.last_seq()
     assert "2 already known" in cli("review", "import", path).out
     assert world.home.store.last_seq() == before
+
+
+def test_import_on_kafka_finds_actions_that_the_mirror_lacks(cli, kafka_home, jsonl):
+    kafka_home.log.append([action(action_id=name, output={"queue": "billing"}) for name in "ab"])
+    path = jsonl([{"action_id": name, "expected": {"queue": "cards"}} for name in "aba"])
+    assert cli("review", "import", path).out == "Read 3 answers: 1 already known, 2 corrected.\n"
+
+
+def test_on_kafka_votes_keep_their_order_across_partitions(cli, kafka_home, jsonl):
+    names = [f"a-{n}" for n in range(16)]
+    kafka_home.log.append([action(action_id=name, output={"queue": "billing"}) for name in names])
+    path = jsonl([{"action_id": name, "expected": {"queue": "cards"}} for name in names])
+    assert cli("review", "import", path).out == "Read 16 answers: 16 corrected.\n"
+    assert cli("review", "import", path).out == "Read 16 answers: 16 already known.\n"
 
 
 def test_eval_scores_a_judge_without_showing_it_the_labels(cli, jsonl, model_server, monkeypatch):

@@ -1,5 +1,6 @@
 """The questions that the audit puts to people: list, claim and answer them."""
 
+import time
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from typing import Any
@@ -17,6 +18,7 @@ from errata.streams.home import Home
 _TABLE = ("action_id", "priority", "reason", "value", "about", "answer", "proposal", "claimed_by")
 _UNRESOLVED = ("action_id", "agent", "day", "priority", "reason", "value")
 _CELL_CHARS = 100
+_SYNC_INTERVAL_S = 1
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -117,7 +119,11 @@ def _import(args: Namespace) -> int:
     counts: Counter[str] = Counter()
     progress, reviewer = ProgressLine(), args.reviewer or person()
     with open_home(args) as home:
+        sync_due = 0.0
         for row in read_rows(args.files, home.settings.limits):
+            if time.monotonic() >= sync_due:  # more than once, as a pipe may bring answers on new actions
+                home.sync()
+                sync_due = time.monotonic() + _SYNC_INTERVAL_S
             try:
                 counts[_kind_of(resolve_row(home, row, reviewer))] += 1
             except BadMessage as error:
