@@ -29,6 +29,7 @@ EVENTS_A_SCRAPE = 100_000
 SAVE_INTERVAL_S = 60
 MEASURE_INTERVAL_S = 60
 MEASURE_WAIT_S = 2
+LOG_WAIT_S = 5
 SURGE_WINDOW_S = 300
 DAY_S = 24 * 3600
 
@@ -42,6 +43,8 @@ class HomeCollector(Collector):
         self._lock = Lock()
         self._tally: Tally | None = None
         self._save_due = 0.0
+        self._reader: Thread | None = None
+        self._live: list[Metric] = []
         self._measured: list[Metric] = list(_measure_metrics({}, None))
         self._measure_due = 0.0
 
@@ -50,13 +53,31 @@ class HomeCollector(Collector):
 
     def collect(self) -> Iterable[Metric]:
         with self._lock:
-            live: list[Metric] = []
-            if self._log_is_up():  # a scrape during an outage must not wait for Kafka
-                with suppress(ErrataError):
-                    self._home.sync()
-                    live = list(self._standing())
+            if self._log_is_up():
+                live = self._from_log()
+            elif self._tally is None and self._home.on_kafka:  # only Kafka can say which mirror is its own
+                return list(self._from_snapshot())
+            else:
+                live = []
             tally = self._caught_up()
             return [*counted(tally), *self._recent(tally), *live, *self._from_snapshot()]
+
+    def _from_log(self) -> list[Metric]:
+        """A scrape that waited for a silent broker would time out, and the server would seem to be down."""
+        if self._reader is None or not self._reader.is_alive():
+            self._reader = Thread(target=self._read_log, name="metrics", daemon=True)
+            self._reader.start()
+            self._reader.join(LOG_WAIT_S)
+        return self._live
+
+    def _read_log(self) -> None:
+        live: list[Metric] = []
+        try:
+            with suppress(ErrataError):
+                self._home.sync()
+                live = list(self._standing())
+        finally:
+            self._live = live
 
     def _caught_up(self) -> Tally:
         path, store = self._home.path(CACHE_FILE), self._home.store

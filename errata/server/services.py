@@ -1,6 +1,7 @@
 """What the routes share."""
 
 import logging
+import time
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from threading import BoundedSemaphore
@@ -30,6 +31,7 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 PROBE_INTERVAL_S = 1
+PROBE_PATIENCE_S = 10
 
 
 class Services:
@@ -48,10 +50,18 @@ class Services:
         self.request_observers: list[RequestObserver] = []
         self.worker_observer: Observer | None = None
         self.gate_is_ready = False
-        self.log_trouble: str | None = None
-        """Why the log was out of reach when it was last probed."""
+        self._last_trouble: str | None = None
+        self._probing_since: float | None = None
         # Half are kept free, so that writers waiting on a slow log never crowd out the gate.
         self._writers = BoundedSemaphore(max(1, settings.server.requests_at_once // 2))
+
+    @property
+    def log_trouble(self) -> str | None:
+        """Why the log is out of reach. A probe of a silent broker takes one time-out or more to fail."""
+        since = self._probing_since
+        is_silent = self.home.on_kafka and since is not None and time.monotonic() - since >= PROBE_PATIENCE_S
+        silence = f"Kafka at {self.home.settings.kafka.servers} has not answered for {PROBE_PATIENCE_S} s."
+        return self._last_trouble or (silence if is_silent else None)
 
     @cached_property
     def verifier(self) -> "Verifier":
@@ -78,17 +88,20 @@ class Services:
         return await run_in_threadpool(call) if self.home.settings.judges.gate else call()
 
     def probe(self) -> None:
+        self._probing_since = time.monotonic()
         try:
             self.home.log.end_offsets(Topic.CONTROL)
             _ = self.reception.gate
         except ErrataError as error:
-            if not self.log_trouble:
+            if not self._last_trouble:
                 logger.error("The log is out of reach: %s", error)
-            self.log_trouble = str(error)
+            self._last_trouble = str(error)
         else:
-            if self.log_trouble:
+            if self._last_trouble:
                 logger.info("The log is in reach again.")
-            self.gate_is_ready, self.log_trouble = True, None
+            self.gate_is_ready, self._last_trouble = True, None
+        finally:
+            self._probing_since = None
 
     def keep_probing(self, stop: Signal) -> None:
         while not stop.wait(PROBE_INTERVAL_S):

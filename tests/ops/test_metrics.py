@@ -1,4 +1,5 @@
 import subprocess
+import threading
 from datetime import UTC, datetime
 
 import pytest
@@ -118,3 +119,39 @@ def test_counts_are_served_while_the_log_is_down(home):
     text = generate_latest(registry).decode()
     assert "errata_actions_total{" in text
     assert "errata_lag_records" not in text
+
+
+def test_a_scrape_does_not_wait_for_a_silent_log(home, monkeypatch):
+    home.append([action()])
+    registry, answers, answered = registry_of(home), threading.Event(), []
+    assert registry.get_sample_value("errata_open_reviews") == 0
+    monkeypatch.setattr("errata.metrics.home.LOG_WAIT_S", 0)
+    monkeypatch.setattr(home, "sync", lambda: answered.append(answers.wait(30)))
+    assert registry.get_sample_value("errata_actions_total", {"agent": "router", "origin": "live"}) == 1
+    assert registry.get_sample_value("errata_open_reviews") == 0
+    assert not answered
+    answers.set()
+
+
+def test_a_server_that_starts_while_kafka_is_away_can_be_scraped(start_server):
+    server = start_server(kafka={"servers": free_address(), "timeout_s": 1})
+    assert "errata_log_up 0" in server.http.get("/metrics").text
+
+
+def test_a_silent_broker_counts_as_down_before_its_probe_fails(
+    start_server, kafka, topic_prefix, monkeypatch
+):
+    server, seen = start_server(kafka={"servers": kafka, "prefix": topic_prefix}), []
+    end_offsets, prober = server.home.log.end_offsets, threading.current_thread()
+
+    def look_while_it_waits(topic):
+        if threading.current_thread() is prober:
+            seen.append(server.http.get("/readyz").status_code)
+        return end_offsets(topic)
+
+    with monkeypatch.context() as silence:
+        silence.setattr("errata.server.services.PROBE_PATIENCE_S", 0)
+        silence.setattr(server.home.log, "end_offsets", look_while_it_waits)
+        server.services.probe()
+    assert seen == [503]
+    assert server.http.get("/readyz").status_code == 200
