@@ -8,11 +8,15 @@ from errata.doctor.finding import Finding, fail, ok, warn
 from errata.schemas.clock import from_micros
 from errata.schemas.errors import BadMessage
 from errata.schemas.events.base import Topic
+from errata.schemas.events.delivery import DeadLetter
+from errata.schemas.events.mending import DeadLetterClosed
+from errata.streams.cursor import Cursor
 from errata.streams.home import Home
 from errata.streams.log import Record, route
 from errata.streams.partition_runner import lag
 
 NEWEST_RECORDS = 20
+MAX_LETTERS_COUNTED = 10_000
 WORKER_GRACE = timedelta(minutes=1)
 PRUNE_GRACE = timedelta(days=2)
 
@@ -82,11 +86,25 @@ def check_retention(home: Home) -> Iterator[Finding]:
 
 
 def check_dead_letters(home: Home) -> Iterator[Finding]:
-    """Those that a person has dealt with are known only to the store, which on Kafka may be behind."""
-    if _first_records(home, Topic.DEAD_LETTERS) and (home.on_kafka or count_open(home)):
-        yield warn("Some input could not be read.", 'See why: `errata query "FROM dead_letters"`.')
+    if waiting := _open_on_kafka(home) if home.on_kafka else count_open(home):
+        count = f"{waiting:,}" if waiting < MAX_LETTERS_COUNTED else f"{MAX_LETTERS_COUNTED:,} or more"
+        yield warn(
+            f"Input that could not be read is waiting: {count}.",
+            'Mend or dismiss it in the console. See why: `errata query "FROM dead_letters"`.',
+        )
     else:
         yield ok("None are waiting.")
+
+
+def _open_on_kafka(home: Home) -> int:
+    """From the topic itself, since this machine's mirror may be behind, or have no reason to exist."""
+    letters: set[str] = set()
+    closed: set[str | None] = set()
+    cursor = Cursor(home.log, home.codec, Topic.DEAD_LETTERS)
+    while len(letters) - len(closed) < MAX_LETTERS_COUNTED and (events := cursor.poll()):
+        letters.update(event.id for event in events if isinstance(event, DeadLetter))
+        closed.update(event.cause for event in events if isinstance(event, DeadLetterClosed))
+    return len(letters - closed)
 
 
 def _first_records(home: Home, topic: Topic, offsets: list[int] | None = None) -> list[Record]:

@@ -47,9 +47,12 @@ def test_a_home_in_use_is_sound(doctor, cli, home):
     assert said["snapshot"].startswith("ok: 1 actions")
 
 
-def test_a_dead_letter_that_was_dealt_with_is_no_fault(doctor, cli, home, jsonl):
+@pytest.mark.parametrize("on", ["home", "kafka_home"])
+def test_a_dead_letter_that_was_dealt_with_is_no_fault(doctor, cli, jsonl, request, on):
+    home = request.getfixturevalue(on)
     cli("ingest", jsonl([{"agent": "a"}]))
-    assert doctor()["dead letters"].startswith("warn")
+    assert doctor()["dead letters"].startswith("warn: Input that could not be read is waiting: 1.")
+    home.sync()
     dead_letters.dismiss(home, dead_letters.open_letters(home, 1)[0].id, author="mara")
     assert doctor()["dead letters"].startswith("ok")
 
