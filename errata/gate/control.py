@@ -1,5 +1,6 @@
 """What the `control` topic says now."""
 
+import heapq
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Self
@@ -20,6 +21,8 @@ class Control:
         self.waivers: dict[str, Waiver] = {}
         self._halts: dict[str, dict[str, Halt]] = {}
         self._ended: set[str] = set()
+        self._expiries: list[tuple[datetime, str, str]] = []
+        """A heap of each timed halt's end, agent and id."""
 
     @classmethod
     def of(cls, home: Home) -> Self:
@@ -33,11 +36,13 @@ class Control:
             match event:
                 case Halt() if event.id not in self._ended:
                     self._halts.setdefault(event.agent, {})[event.id] = event
+                    if event.until is not None:
+                        heapq.heappush(self._expiries, (event.until, event.agent, event.id))
                 case Waiver() if event.id not in self._ended:
                     self.waivers[event.id] = event
                 case Resume():
                     self._ended.add(event.halt_id)
-                    self._halts.get(event.agent, {}).pop(event.halt_id, None)
+                    self._forget(event.agent, event.halt_id)
                 case WaiverEnded():
                     self._ended.add(event.waiver_id)
                     self.waivers.pop(event.waiver_id, None)
@@ -50,7 +55,8 @@ class Control:
         return [halt for group in groups for halt in group.values() if halt.until is None or halt.until > now]
 
     def halt_on(self, agent: str, session_id: str | None, now: datetime) -> Halt | None:
-        """The one that lasts longest."""
+        """The one that lasts longest. A gate asks before each action, so expired halts are dropped here."""
+        self._forget_expired(now)
         covering = [halt for halt in self.halts(now, agent) if halt.session_id in (None, session_id or "")]
         return max(covering, key=lambda halt: (halt.until is None, halt.until or now), default=None)
 
@@ -66,3 +72,13 @@ class Control:
             if waiver.always and waiver.agent == agent
             for waived in waiver.findings
         )
+
+    def _forget_expired(self, now: datetime) -> None:
+        while self._expiries and self._expiries[0][0] <= now:
+            _, agent, halt_id = heapq.heappop(self._expiries)
+            self._forget(agent, halt_id)
+
+    def _forget(self, agent: str, halt_id: str) -> None:
+        group = self._halts.get(agent, {})
+        if group.pop(halt_id, None) and not group:
+            del self._halts[agent]

@@ -24,7 +24,8 @@ def test_halt_and_resume(guarded):
     assert guarded.post("/gate/halt").status_code == 422
     guarded.add(shell("ls"))
     page = guarded.words(guarded.post("/gate/halt", {"agent": "coder", "reason": "It loops."}))
-    assert "coder is halted until a person resumes it. It loops. By ada" in page
+    assert "coder is halted until a person resumes it. By ada, " in page
+    assert ": It loops." in page
     assert not is_allowed(guarded, shell("ls"))
     [halt] = guarded.home.store.events(Halt)
     assert "No agent is halted" in guarded.post("/gate/resume", id=halt.id).text
