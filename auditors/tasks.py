@@ -17,9 +17,11 @@ FIXED_TYPES = frozenset(
 MAX_LABELS = 500
 MAX_LABEL_CHARS = 80
 MAX_TEXT_CHARS = 2000
+ENOUGH_TO_TELL = 50
+"""Fewer outputs than this may not yet show which values recur."""
 
 _MIN_REPEATED_SHARE = 0.2
-_MIN_SAMPLES_TO_DOUBT_A_NAME = 50
+_MAX_RIVAL_WORDS = 3
 _LABEL_WORDS = re.compile("label|intent|categor|class|topic|route|sentiment|predict", re.IGNORECASE)
 _NEVER_LABELS = re.compile(r"(^|[._])(id|status|error|model|version|unit|currency)$", re.IGNORECASE)
 _NEVER_TEXT = re.compile(r"(^|[._])(id|ids|uuid|at|time|timestamp|date|context|choices|labels|options)(\.|$)")
@@ -94,7 +96,9 @@ def declared_field(outputs: Sequence[Any], declared: TaskSettings) -> str | None
 def _label_field(outputs: Sequence[Any], *, promised: bool) -> str | None:
     outputs = [output for output in outputs if output is not None]
     paths = {path for output in outputs for path, _ in _leaves(output) if "[" not in path}
+    too_early_to_tell = len(outputs) < ENOUGH_TO_TELL
     ranked = []
+    has_rival = False
     for path in paths:
         if _NEVER_LABELS.search(path) and not _LABEL_WORDS.search(path):
             continue
@@ -105,10 +109,15 @@ def _label_field(outputs: Sequence[Any], *, promised: bool) -> str | None:
             continue
         repeated_share = 1 - len(labels) / labels.total()
         recurs = len(labels) > 1 and repeated_share >= _MIN_REPEATED_SHARE / (4 if named else 1)
-        too_early_to_tell = len(outputs) < _MIN_SAMPLES_TO_DOUBT_A_NAME
         if recurs or (too_early_to_tell and (named or promised)):
             ranked.append((named, recurs, len(labels), path))
-    return max(ranked)[-1] if ranked else None
+        elif len(labels) > 1:
+            has_rival |= all(len(label.split()) <= _MAX_RIVAL_WORDS for label in labels)
+    if not ranked:
+        return None
+    named, *_, path = max(ranked)
+    # A yes-or-no field recurs at once, long before the label beside it does, and the choice is for good.
+    return None if too_early_to_tell and has_rival and not named else path
 
 
 def _names(path: str) -> list[str]:

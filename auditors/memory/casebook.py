@@ -80,9 +80,23 @@ class Casebook:
         labelled = self.labelled(action)
         return labelled.text if labelled else text_of([action.input, action.output])
 
+    def is_untold(self, task: Task) -> bool:
+        """Whether the task may yet prove to be a classification."""
+        declared = self._declared(task).classifications
+        may_be = declared.get(task.action_type, task.action_type not in FIXED_TYPES)
+        return bool(may_be) and self.form(task) is None
+
+    def infer(self, task: Task, actions: Sequence[Action]) -> bool:
+        """Take an untold task for a classification, if these actions show it to be one."""
+        declared = self._declared(task).classifications.get(task.action_type)
+        form = infer([action.output for action in actions], task.action_type, declared)
+        if form:
+            self._database.execute("INSERT INTO tasks VALUES (?, ?, ?)", (*task, form.label_field))
+            self._database.execute(f"DELETE FROM cases WHERE {_OF_TASK}", task)  # these weren't labels
+            self._forms[task] = form
+        return form is not None
+
     def add_actions(self, task: Task, actions: Sequence[Action]) -> None:
-        if self.form(task) is None:
-            self._infer(task, actions)
         for action in actions:
             if case := self.labelled(action):
                 time_us = to_micros(action.time)
@@ -133,15 +147,6 @@ class Casebook:
 
     def _declared(self, task: Task) -> AgentSettings:
         return self._settings.agents.get(task.agent) or AgentSettings()
-
-    def _infer(self, task: Task, actions: Sequence[Action]) -> None:
-        declared = self._declared(task).classifications
-        if declared.get(task.action_type, task.action_type not in FIXED_TYPES):
-            outputs = [action.output for action in actions]
-            if form := infer(outputs, task.action_type, declared.get(task.action_type)):
-                self._database.execute("INSERT INTO tasks VALUES (?, ?, ?)", (*task, form.label_field))
-                self._database.execute(f"DELETE FROM cases WHERE {_OF_TASK}", task)  # these weren't labels
-                self._forms[task] = form
 
     def _remember(self, task: Task, answer: PastCase) -> None:
         row = self._database.execute(f"{_SELECT} AND text = ?", (*task, answer.text)).fetchone()

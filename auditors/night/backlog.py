@@ -8,7 +8,7 @@ from itertools import islice
 
 from errata.auditors.dossier import PAGE_ACTIONS, Dossier, day_of, load_dossier, pages_of
 from errata.auditors.memory.casebook import Casebook
-from errata.auditors.tasks import Task, text_of
+from errata.auditors.tasks import ENOUGH_TO_TELL, Task, text_of
 from errata.auditors.trust.records import AGENT
 from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.audit import AgentRecord, AuditRun, JudgeRecord, Precedent, Resolution
@@ -19,6 +19,8 @@ from errata.streams.home import Home
 
 _KINDS = (Action, Flag, Feedback, Resolution, Correction, Precedent, AuditRun, JudgeRecord, AgentRecord)
 _PAGE_EVENTS = 5000
+_MAX_EARLY = 200  # of one task: the actions that wait until it can be told what they are
+_OF_TASK = "agent = ? AND action_type = ?"
 _MAX_AWAITED = 10_000  # decisions whose action has not arrived
 _TRIM_AWAITED = (
     "DELETE FROM decided WHERE rowid IN (SELECT rowid FROM decided ORDER BY 1 DESC LIMIT -1 OFFSET ?)"
@@ -99,9 +101,45 @@ class Backlog:
         for action in actions:
             by_task[Task.of(action)].append(action)
         for task, of_task in by_task.items():
-            self._casebook.add_actions(task, of_task)
-        for day in {day_of(action.time, self._home.settings.timezone) for action in actions}:
-            self._mark_changed(day)
+            earlier = self._tell(task, of_task) if self._casebook.is_untold(task) else []
+            self._casebook.add_actions(task, [*earlier, *of_task])
+            for action in earlier:
+                self._recall_decision(action.action_id)
+            for day in {day_of(each.time, self._home.settings.timezone) for each in [*earlier, *of_task]}:
+                self._mark_changed(day)
+
+    def _tell(self, task: Task, new: Sequence[Action]) -> list[Action]:
+        """Find out whether a task is a classification. If it is, returns its actions that waited for that.
+
+        A few new actions can't show that values recur, so they are taken together with the earlier ones.
+        """
+        sql = f"SELECT action_id FROM early WHERE {_OF_TASK} ORDER BY rowid"
+        waiting = [action_id for (action_id,) in self._database.execute(sql, task)]
+        new_ids = dict.fromkeys(action.action_id for action in new)
+        earlier = filter(None, (self._home.store.action(id_) for id_ in waiting if id_ not in new_ids))
+        pools = len(new) < ENOUGH_TO_TELL and len(waiting) < _MAX_EARLY
+        pooled = list(earlier) if pools else []
+        if self._casebook.infer(task, [*pooled, *new]):
+            self._database.execute(f"DELETE FROM early WHERE {_OF_TASK}", task)
+            return pooled if pools else list(earlier)
+        if pools:
+            rows = [(*task, action_id) for action_id in new_ids]
+            self._database.executemany("INSERT OR IGNORE INTO early VALUES (?, ?, ?)", rows)
+        return []
+
+    def _take_precedent(self, precedent: Precedent) -> None:
+        """One from before its task was known for a classification holds "right" or "wrong", not a label."""
+        task, answer = Task(precedent.agent, precedent.action_type), precedent.label or ""
+        is_stale = answer.partition(": ")[0] in ("right", "wrong") and self._casebook.form(task)
+        if is_stale and answer not in self._casebook.labels(task):
+            self._recall_decision(precedent.action_id)
+        else:
+            self._casebook.add_precedent(precedent)
+
+    def _recall_decision(self, action_id: str) -> None:
+        dossier = load_dossier(self._home.store, action_id)
+        if dossier and (precedent := self._precedent(dossier)):
+            self._casebook.add_precedent(precedent)
 
     def _take(self, event: Event) -> None:
         execute = self._database.execute
@@ -112,7 +150,7 @@ class Backlog:
             case Feedback() | Resolution() | Correction(corrected_by="human"):
                 execute("INSERT OR REPLACE INTO decided (action_id) VALUES (?)", [event.action_id])
             case Precedent():
-                self._casebook.add_precedent(event)
+                self._take_precedent(event)
             case AuditRun():
                 row = (str(event.day), event.id, bool(event.waiting or event.sessions_waiting))
                 update = "ON CONFLICT DO UPDATE SET run_id = excluded.run_id, is_open = excluded.is_open"

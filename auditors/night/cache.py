@@ -13,7 +13,7 @@ from errata.schemas.errors import ErrataError
 from errata.schemas.jsons import digest
 from errata.streams.home import Home
 
-_FORMAT_VERSION = 3
+_FORMAT_VERSION = 4
 _TABLES = """
     CREATE TABLE state (fingerprint TEXT NOT NULL, seq INTEGER NOT NULL);
     CREATE TABLE days (day TEXT PRIMARY KEY, run_id TEXT, changed INTEGER NOT NULL, is_open INTEGER);
@@ -22,6 +22,8 @@ _TABLES = """
         agent TEXT, action_type TEXT, judge TEXT, event_id TEXT NOT NULL,
         PRIMARY KEY (agent, action_type, judge));
     CREATE TABLE tasks (agent TEXT, action_type TEXT, label_field TEXT, PRIMARY KEY (agent, action_type));
+    CREATE TABLE early (
+        agent TEXT, action_type TEXT, action_id TEXT, PRIMARY KEY (agent, action_type, action_id));
     CREATE TABLE cases (
         agent TEXT, action_type TEXT, text TEXT, label TEXT NOT NULL, confidence REAL NOT NULL,
         by_person INTEGER NOT NULL, action_id TEXT NOT NULL, time_us INTEGER NOT NULL,

@@ -4,7 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from errata.auditors.tasks import Classification, infer, text_of
+from errata.auditors.memory.casebook import Casebook
+from errata.auditors.night.cache import open_cache
+from errata.auditors.tasks import Classification, Task, infer, text_of
+from errata.schemas.events.audit import Verdict
 from errata.schemas.jsons import merge_patch
 
 
@@ -62,3 +65,58 @@ def test_declarations_beat_inference(make_world):
     world.audit(judge)
     cases = {case.id: (case.kind, case.text, case.choices) for case in judge.asked}
     assert cases == {"1": ("classification", "words", ("x", "y")), "2": ("step", "", ())}
+
+
+def small_night(world, night, extra=lambda number: {}):
+    """Five of 20 queues, so that none recurs within a night."""
+    rows = [
+        world.ticket(f"t{n}", f"text {n}", f"q{n % 20}", 0.9, day=night)
+        for n in range(5 * night, 5 * night + 5)
+    ]
+    world.add(
+        *(row | {"action_type": "triage", "output": row["output"] | extra(n)} for n, row in enumerate(rows))
+    )
+
+
+def asked(world):
+    judge = world.judge()
+    judge.reply = lambda case: {"stance": "unsure"}
+    world.audit(judge)
+    return judge.asked
+
+
+@pytest.mark.parametrize("extra", [lambda n: {}, lambda n: {"urgent": n % 2 == 0}])
+def test_small_nights_add_up_to_a_classification(make_world, extra):
+    world = make_world()
+    for night in range(6):
+        small_night(world, night, extra)
+        world.audit()
+    small_night(world, 6, extra)
+    cases = asked(world)
+    assert {case.kind for case in cases} == {"classification"}
+    assert {choice for case in cases for choice in case.choices} <= {f"q{n}" for n in range(20)}
+
+
+def test_the_actions_that_waited_are_judged_too(make_world):
+    world = make_world(memory=True)
+    for night in range(6):
+        small_night(world, night)
+        world.audit()
+    assert {verdict.action_id for verdict in world.events(Verdict)} == set(world.truth)
+
+
+@pytest.mark.parametrize("rebuilt", [False, True])
+def test_a_decision_from_before_the_task_was_told_teaches_its_label(make_world, rebuilt):
+    world = make_world()
+    small_night(world, 0)
+    world.truth["t0"] = "rare"
+    world.answer("t0")
+    for night in range(1, 6):
+        world.audit()
+        small_night(world, night)
+    if rebuilt:
+        world.home.path("audit", "cache.sqlite").unlink()
+    world.audit()
+    with open_cache(world.home) as database:
+        cases = Casebook(database, world.home.settings.audit).cases(Task("desk", "triage"))
+    assert [(case.text, case.label) for case in cases if case.by_person] == [("text 0", "rare")]
