@@ -45,6 +45,8 @@ class Accuracy:
     """Of the audit's corrections that people checked, those that mended a wrong answer."""
     harms: int
     """And those that spoiled a right one."""
+    misses: int
+    """And those that put one wrong answer for another."""
 
     @property
     def spot_checks_needed(self) -> int:
@@ -87,4 +89,5 @@ def _accuracy(groups: Sequence[Row]) -> Accuracy:
         labelled=proportion(sum(row["right_before"] for row in labelled), len(labelled)),
         fixes=outcomes[False, True],
         harms=outcomes[True, False],
+        misses=outcomes[False, False],
     )

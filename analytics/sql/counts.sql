@@ -33,7 +33,7 @@ WITH chosen AS (
         count_if(corrected_by = 'stream') AS corrected_by_stream,
         count_if(corrected_by = 'auditor') AS corrected_by_auditor,
         count_if(corrected_by = 'human') AS corrected_by_human
-    FROM chosen JOIN corrections USING (action_id) WHERE status = 'applied' GROUP BY ALL
+    FROM chosen JOIN corrections USING (action_id) WHERE status = 'applied' AND patch::VARCHAR IS DISTINCT FROM '{}' GROUP BY ALL
     UNION ALL BY NAME
     SELECT day, agent, count(*) AS gated, count_if(NOT allowed) AS blocked, count_if(warned) AS warned
     FROM (

@@ -166,7 +166,12 @@ def _accuracy(report: Report) -> Iterator[Block]:
             if each.before
         ]
         yield Table(("", "As reported (95%)", "After corrections (95%)", "Spot checks"), rows, numeric=(3,))
-        if (overall.after.high - overall.after.low) / 2 > _WANTED_MARGIN:
+        if overall.labelled and overall.labelled.n == overall.actions:
+            yield (
+                "Every action is labelled, so the second figure includes people's own corrections. "
+                "It is not what the audit reaches alone."
+            )
+        elif (overall.after.high - overall.after.low) / 2 > _WANTED_MARGIN:
             needed = labels_needed(min(overall.after.value, 0.9), _WANTED_MARGIN)
             yield f"About {max(needed, overall.spot_checks + 1):,} spot checks would give ±5 points."
     elif overall.labelled or report.overview["corrected"]:
@@ -184,6 +189,7 @@ def _accuracy(report: Report) -> Iterator[Block]:
         yield (
             f"Of the audit's corrections that people checked, {overall.fixes:,} mended a wrong answer and "
             f"{overall.harms:,} spoiled a right one."
+            + (f" Another {overall.misses:,} left a wrong answer wrong." if overall.misses else "")
         )
 
 
@@ -199,8 +205,9 @@ def _accuracy_plots(report: Report) -> Iterator[Block]:
 def _judges(report: Report) -> Iterator[Block]:
     if (unjudged := report.overview["actions"] - report.overview["judged"]) > 0:
         yield (
-            f"Not judged: {counted(unjudged, 'action')}. `errata audit` checks classifications; "
-            "other actions need a language model, such as ERRATA_JUDGE=http://host:8000/v1."
+            f"Not judged: {counted(unjudged, 'action')}. `errata audit` checks classifications (name one "
+            "that it misses in `audit.agents`); other actions need a language model, such as "
+            "ERRATA_JUDGE=http://host:8000/v1."
         )
     records = [(row, proportion(row["checked_right"], row["checked"])) for row in report.judges]
     if not records:

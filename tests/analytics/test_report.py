@@ -334,3 +334,31 @@ def test_plots_stay_inside_their_frame(values):
         for shape in svg.iter():
             assert 0 <= float(shape.get("x", shape.get("cx", 0))) <= width
             assert 0 <= float(shape.get("y", shape.get("cy", 0))) <= height
+
+
+def test_a_fully_labelled_set_is_accounted_for(cli, home):
+    """The audit mends one answer, spoils one that a reviewer restores, and misses one."""
+    actions = processed(home, [action(output={"label": "x"}, version=f"v{n % 2}") for n in range(30)])
+    mended, spoiled, missed, *rest = actions
+    home.append([verdict(each, "agree") for each in actions])
+    home.append([fix(each, {"label": "y"}) for each in (mended, spoiled, missed)])
+    home.append([fix(spoiled, {}, "human"), fix(missed, {"label": "z"}, "human")])
+    home.append([resolution(mended, {"label": "y"}), resolution(missed, {"label": "z"})])
+    home.append([resolution(each) for each in (spoiled, *rest)])
+
+    text = text_of(cli("report"))
+    assert "2 corrected" in text
+    assert "1 mended a wrong answer and 1 spoiled a right one. Another 1 left a wrong answer wrong." in text
+    assert "includes people's own corrections" in text
+    assert report(cli)["measures"]["corrected"]["estimate"]["value"] == pytest.approx(2 / 30)
+    assert cli("report", "--compare", "version=v0,v1").status == 0
+    with open_snapshot(home) as snapshot:
+        assert snapshot.rows("SELECT sum(corrected) AS n FROM daily_metrics") == [{"n": 2}]
+
+
+def test_after_an_audit_the_report_has_the_lessons_of_the_reviews(cli, home):
+    actions = processed(home, [action(output={"label": "x"}) for _ in range(2)])
+    for each in actions:
+        cli("review", "resolve", each.action_id, "--set", "label=y")
+    cli("audit")
+    assert "1 lesson in use" in text_of(cli("report"))

@@ -3,7 +3,9 @@ SELECT
     {group} AS name, count(*) AS actions, count(error) AS failed,
     count_if(action_id IN (SELECT action_id FROM flags)) AS flagged,
     count_if(action_id IN (SELECT action_id FROM flags WHERE mistake)) AS with_mistakes,
-    count_if(action_id IN (SELECT action_id FROM corrections WHERE status = 'applied')) AS corrected,
+    count_if(action_id IN (
+        SELECT action_id FROM corrections WHERE status = 'applied' AND patch::VARCHAR IS DISTINCT FROM '{{}}'
+    )) AS corrected,
     [avg(duration_ms), stddev_samp(duration_ms), count(duration_ms)] AS duration_ms,
     [avg(tokens), stddev_samp(tokens), count(tokens)] AS tokens,
     [avg(cost_usd), stddev_samp(cost_usd), count(cost_usd)] AS cost_usd

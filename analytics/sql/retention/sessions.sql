@@ -4,7 +4,9 @@ SELECT
     local_day AS day, agent, session_id,
     min("time") AS started_at, max("time") AS ended_at,
     count(*) AS actions, count(error) AS errors,
-    count_if(action_id IN (SELECT action_id FROM corrections WHERE status = 'applied')) AS corrected,
+    count_if(action_id IN (
+        SELECT action_id FROM corrections WHERE status = 'applied' AND patch::VARCHAR IS DISTINCT FROM '{}'
+    )) AS corrected,
     list_sort(list_distinct(flatten(list(coalesce(rules, []))))) AS rules,
     try_cast(sum(list_sum([usage.input_tokens, usage.cached_tokens, usage.output_tokens])) AS BIGINT) AS tokens,
     if(isfinite(sum(usage.cost_usd)), sum(usage.cost_usd), NULL) AS cost_usd

@@ -25,10 +25,12 @@ def day(text: str) -> date:
 
 def run(args: Namespace) -> int:
     from errata.auditors.audit import run_audit
+    from errata.auditors.learning import learn
     from errata.auditors.notifications import notify
 
     with open_home(args) as home:
         summary = run_audit(home, day=args.day, progress=ProgressLine())
+        learn(home)
         notify(home)
     print(describe(summary))
     warn(summary)
@@ -38,6 +40,8 @@ def run(args: Namespace) -> int:
 def describe(summary: "AuditSummary") -> str:
     if not summary.days and not summary.corrections:
         return "Nothing new to audit."
+    if not summary.days:
+        return f"No new actions. Corrections made or withdrawn on earlier ones: {summary.corrections:,}."
     counts = {
         "verdicts": summary.verdicts,
         "corrections": summary.corrections,
