@@ -59,6 +59,8 @@ def serve(home: Home, stop: Signal, *, is_home: bool = True, idle_s: float | Non
                         "Serving %s at http://%s:%d", home.folder, f"[{host}]" if ":" in host else host, port
                     )
                     while not stop.wait(0.5) and not (idle_s and time.monotonic() - last_request > idle_s):
+                        if services.must_restart:
+                            raise ErrataError(services.must_restart)
                         if not thread.is_alive():
                             raise ErrataError("The HTTP server stopped. Its log, above, says why.")
                     logger.info("Stopping: finishing the work in hand.")

@@ -32,6 +32,7 @@ T = TypeVar("T")
 
 PROBE_INTERVAL_S = 1
 PROBE_PATIENCE_S = 10
+TOPICS_CHECK_INTERVAL_S = 30
 
 
 class Services:
@@ -52,6 +53,9 @@ class Services:
         self.gate_is_ready = False
         self._last_trouble: str | None = None
         self._probing_since: float | None = None
+        self._topics_check_due = time.monotonic() + TOPICS_CHECK_INTERVAL_S
+        self.must_restart: str | None = None
+        """Why this process can't go on, though a new one could."""
         # Half are kept free, so that writers waiting on a slow log never crowd out the gate.
         self._writers = BoundedSemaphore(max(1, settings.server.requests_at_once // 2))
 
@@ -91,6 +95,7 @@ class Services:
         self._probing_since = time.monotonic()
         try:
             self.home.log.end_offsets(Topic.CONTROL)
+            self._check_topics()
             _ = self.reception.gate
         except ErrataError as error:
             if not self._last_trouble:
@@ -114,6 +119,19 @@ class Services:
     def close(self) -> None:
         self.outbox.close(self.home.settings.sdk.exit_wait_s)
         self.reception.close()
+
+    def _check_topics(self) -> None:
+        """In topics made anew the offsets start again, so the gate would miss halts and the mirror events."""
+        if self.home.on_kafka and (self._last_trouble or time.monotonic() >= self._topics_check_due):
+            from errata.streams.kafka.topics import describe
+
+            with self.home.kafka.admin() as admin:
+                found = describe(admin, self.home.settings)
+            known = self.home.kafka.identity()
+            if any(found[topic].identity not in known for topic in found if topic is not Topic.CHECKPOINTS):
+                self.must_restart = "Kafka's topics were made anew. Start this server and every worker again."
+                raise Unavailable(self.must_restart)
+            self._topics_check_due = time.monotonic() + TOPICS_CHECK_INTERVAL_S
 
     def _store(self, rows: Sequence[Any], source: str) -> list[Receipt]:
         events, receipts = self.reception.read(rows, source)
