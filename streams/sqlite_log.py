@@ -31,6 +31,7 @@ class SqliteLog:
             with self._store.database.transaction() as connection:
                 for (topic, partition), messages in batches.items():
                     self._write(connection, topic, partition, messages)
+            self._store.note_high_water()
 
     def append_raw(self, topic: Topic, key: bytes, value: bytes) -> None:
         message = key, value, self._store.decode_or_none(value)

@@ -6,6 +6,7 @@ from datetime import datetime
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
+from uuid import uuid4
 
 from errata.schemas.clock import to_micros
 from errata.schemas.codec import Codec
@@ -13,6 +14,7 @@ from errata.schemas.errors import BadMessage
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, Topic
 from errata.streams.database import Database
+from errata.streams.high_water import HighWater
 from errata.streams.log import Record
 
 E = TypeVar("E", bound=Event)
@@ -41,12 +43,20 @@ class Store:
     def __init__(self, path: Path, codec: Codec, *, durable: bool) -> None:
         self.codec = codec
         self.database = Database(path, durable=durable)
+        self._high_water = HighWater(path)
+        if self._high_water.read() > self.last_seq():  # restored: its next seqs have been given out before
+            with self.database.transaction() as connection:
+                connection.execute("UPDATE meta SET value = ? WHERE name = 'identity'", [uuid4().hex])
+            self.note_high_water()
         self.identity: str = self.database.rows("SELECT value FROM meta WHERE name = 'identity'")[0][0]
-        """Differs when the file was made anew, so a cache that holds a `seq` can tell it is void."""
+        """Differs when the file was made anew or restored, so a cache can tell that its `seq` is void."""
 
     def last_seq(self) -> int:
         rows = self.database.rows("SELECT seq FROM sqlite_sequence WHERE name = 'records'")
         return int(rows[0][0]) if rows else 0
+
+    def note_high_water(self) -> None:
+        self._high_water.write(self.last_seq())
 
     def pages(self, after_seq: int) -> Iterator[list[Entry]]:
         """The events after a `seq`, but for checkpoints, in bounded memory whatever their size."""

@@ -2,8 +2,10 @@
 
 import random
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -244,3 +246,19 @@ def test_a_load_of_huge_events_resumes_from_its_last_batch(home, monkeypatch):
     with open_snapshot(home) as snapshot:
         counts = snapshot.rows("SELECT actions, (SELECT count(*) FROM actions) AS kept FROM daily_metrics")
     assert (counts, resumed[-1]) == ([{"actions": 7, "kept": 7}], 3)
+
+
+def test_a_backup_put_in_the_logs_place_leaves_no_stale_row(home):
+    log = home.folder / "log.sqlite"
+    home.append([action("kept")])
+    with closing(sqlite3.connect(log)) as live, closing(sqlite3.connect("backup.sqlite")) as backup:
+        live.backup(backup)
+    home.append([action("lost")])
+    publish(home)
+    home.close()
+    shutil.copyfile("backup.sqlite", log)
+    home.append([action("new-1"), action("new-2")])
+    publish(home)
+    with open_snapshot(home) as snapshot:
+        rows = snapshot.rows("SELECT action_id FROM actions ORDER BY 1")
+    assert [row["action_id"] for row in rows] == ["kept", "new-1", "new-2"]
