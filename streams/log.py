@@ -11,6 +11,9 @@ from errata.schemas.settings.log import LogSettings
 MAX_EVENT_BYTES = 4 * 2**20
 """The largest event that either log takes. Checkpoints may be larger."""
 
+IN_ONE_ORDER = (Topic.CONTROL, Topic.LEDGER)
+"""These have one partition, so that a resume never overtakes its halt, nor a resolution its votes."""
+
 
 class Record(NamedTuple):
     offset: int
@@ -38,8 +41,8 @@ class Log(Protocol):
 
 
 def partition_count(topic: Topic, settings: LogSettings) -> int:
-    """For a new topic. `control` has one, so that a resume can never overtake its halt."""
-    return 1 if topic is Topic.CONTROL else settings.partitions
+    """For a new topic."""
+    return 1 if topic in IN_ONE_ORDER else settings.partitions
 
 
 def route(event: Event, partitions: int, settings: LogSettings) -> tuple[bytes, int]:

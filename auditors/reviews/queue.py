@@ -46,8 +46,6 @@ class ReviewState:
     def __init__(self, home: Home, action_id: str) -> None:
         kinds = (Review, ReviewClaim, ReviewVote, Resolution)
         self._events: list[Event] = home.store.events(*kinds, action_id=action_id)
-        if home.on_kafka:  # a mirror takes them partition by partition; the home's clock has their order
-            self._events.sort(key=lambda event: event.time)
         self._action_id = action_id
         self.review: Review | None = None
         self.resolution: Resolution | None = None

@@ -49,8 +49,7 @@ class Account:
         self.output = story.current_output
         self.decision = self._last(GateDecision)
         self.review = self._last(Review)
-        # On Kafka they lie in different partitions, so a new mirror may hold them in any order.
-        self.resolution = max(reversed(self._all(Resolution)), key=lambda each: each.time, default=None)
+        self.resolution = self._last(Resolution)
         self.verdicts = self._all(Verdict)
         self.steps = list({step.step_id: step for step in self._all(Step)}.values())
 

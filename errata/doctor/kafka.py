@@ -11,6 +11,7 @@ from errata.schemas.events.base import Topic
 from errata.schemas.settings import Settings
 from errata.streams.home import Home
 from errata.streams.kafka.topics import TopicPlan, TopicState, describe, plan
+from errata.streams.log import IN_ONE_ORDER
 
 _LOSES_DATA = {
     "cleanup.policy": "Kafka would drop events that Errata still needs, or keep what it must forget",
@@ -59,9 +60,9 @@ def _check_topic(
 ) -> Iterator[Finding]:
     state = found[topic]
     wanted = plan(topic, settings, replication=state.replication)
-    if topic is Topic.CONTROL and state.partitions > 1:
+    if topic in IN_ONE_ORDER and state.partitions > 1:
         yield fail(
-            f"{wanted.name} has {state.partitions} partitions, so a resume could overtake its halt.",
+            f"{wanted.name} has {state.partitions} partitions, so one decision could overtake another.",
             "Create it again with one.",
         )
     for right in wanted.rights:

@@ -80,7 +80,7 @@ def test_import_on_kafka_finds_actions_that_the_mirror_lacks(cli, kafka_home, js
     assert cli("review", "import", path).out == "Read 3 answers: 1 already known, 2 corrected.\n"
 
 
-def test_on_kafka_votes_keep_their_order_across_partitions(cli, kafka_home, jsonl):
+def test_on_kafka_votes_keep_their_order(cli, kafka_home, jsonl):
     names = [f"a-{n}" for n in range(16)]
     kafka_home.log.append([action(action_id=name, output={"queue": "billing"}) for name in names])
     path = jsonl([{"action_id": name, "expected": {"queue": "cards"}} for name in names])

@@ -162,7 +162,7 @@ def test_topics_are_held_to_what_errata_needs_and_none_is_created(doctor, kafka_
 def test_control_with_several_partitions_fails(doctor, kafka_home, topic_prefix):
     with kafka_home.kafka.admin() as admin:
         admin.create_topics({f"{topic_prefix}control": {"num_partitions": 2}}, wait_for_metadata=True)
-    assert "a resume could overtake its halt" in doctor()["log"]
+    assert "one decision could overtake another" in doctor()["log"]
 
 
 def test_the_embedder_is_loaded_if_it_is_here_and_never_downloaded(doctor, tmp_path):

@@ -32,9 +32,9 @@ def events_in(home, partition, offset=0, topic=Topic.ACTIONS):
     return events
 
 
-def test_a_new_log_is_empty_and_control_has_one_partition(any_home):
+def test_a_new_log_is_empty_and_the_topics_of_decisions_have_one_partition(any_home):
     ends = {topic: any_home.log.end_offsets(topic) for topic in Topic}
-    assert ends == {topic: [0] if topic is Topic.CONTROL else [0] * 4 for topic in Topic}
+    assert ends == {topic: [0] if topic in (Topic.CONTROL, Topic.LEDGER) else [0] * 4 for topic in Topic}
     any_home.log.append([])
     assert any_home.log.read(Topic.ACTIONS, 0, 0) == []
 
