@@ -165,7 +165,7 @@ def _powered_mean(checks: Sequence[SpotCheck], mean_predicted: float) -> tuple[f
     joint = sum(w * (f - mean_f) * (y - mean_y) for w, y, f in rows)
     reliance = min(1.0, max(0.0, joint / spread_f)) if spread_f > 1e-9 else 0.0
     value = min(1.0, max(0.0, mean_y + reliance * (mean_predicted - mean_f)))
-    if reliance == 0:
+    if reliance < 1e-9:  # where all the checks agree, rounding leaves a trace of it
         return value, kish_n
     variance = sum((w * (y - mean_y - reliance * (f - mean_f))) ** 2 for w, y, f in rows)
     # A small sample may hold none of the judges' errors. Allow for two that it missed, as Agresti

@@ -62,6 +62,13 @@ def simulate(rng, right_rate, judge_right_rate, spots):
     return stats.accuracy(population, checks), right / size
 
 
+def test_a_few_spot_checks_that_are_all_right_prove_little():
+    rng = random.Random(1)
+    for _ in range(50):
+        checks = [stats.SpotCheck(True, rng.random(), rng.choice([0.03, 0.07])) for _ in range(30)]
+        assert stats.accuracy(stats.Population(750, 700), checks).low < 0.9
+
+
 @pytest.mark.parametrize("spots", [30, 200])
 @pytest.mark.parametrize("judge_right_rate", [0.5, 0.97])
 @pytest.mark.parametrize("right_rate", [0.7, 0.95])
