@@ -52,7 +52,8 @@ def resume(home: Home, name: str, *, author: str, session_id: str | None = None)
         h for h in standing if name in (h.id, h.agent, h.session_id) and session_id in (None, h.session_id)
     ]
     if not ended:
-        hint = "`errata halt` lists those that do" if standing else "none stands at all"
+        where = home.settings.kafka.servers or home.folder
+        hint = "`errata halt` lists those that do" if standing else f"none stands at all in {where}"
         raise NothingToActOn(f"No halt stands for {name}; {hint}.")
     home.append(_resume(home, halt, author) for halt in ended)
     return ended

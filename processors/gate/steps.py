@@ -90,7 +90,8 @@ def _repairs(mistake: OpenStep, review: Review, effects: Effects) -> bool:
     if mistake.rule in _BEYOND_REPAIR and not mistake.blocked:
         return False
     if mistake.rule in _OF_CONDUCT or mistake.rule in _BEYOND_REPAIR or mistake.path is None:
-        return (mistake.blocked or mistake.rule in _OF_CONDUCT) and may_change(effects)
+        moves_on = may_change(effects) and review.decision != "block"
+        return moves_on and (mistake.blocked or mistake.rule in _OF_CONDUCT)
     gone = [delete.path for delete in effects.deletes] + [source for source, _ in effects.moves]
     if mistake.rule == "test_pollution" and mistake.blocked:
         stem = name_of(mistake.path).partition(".")[0].replace("test", "").strip("_")

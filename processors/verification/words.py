@@ -54,6 +54,7 @@ _FOREIGN = word_set(
     "il sono ho ieri domani che di della non nao eu ontem amanha um uma com ao fomos "
     "ik het een niet gisteren van naar heb jag och inte igar att jeg ikke jest nie wczoraj sie bir ve dun"
 )
+_ALSO_OPENS_ENGLISH = word_set("al del mon eu la um bin")
 
 
 class Word(NamedTuple):
@@ -116,6 +117,7 @@ def is_english(text: str) -> bool:
     english = sum(word.text in _ENGLISH or text[word.start : word.end] == "I" for word in words)
     # A capital inside a sentence is a name: "Rio de Janeiro" and "La Scala" occur in English too.
     foreign = sum(
-        word.text in _FOREIGN and (not at or text[word.start].islower()) for at, word in enumerate(words)
+        word.text in _FOREIGN and (text[word.start].islower() or not (at or word.text in _ALSO_OPENS_ENGLISH))
+        for at, word in enumerate(words)
     )
     return foreign <= english or (foreign == 1 and len(words) > 6)

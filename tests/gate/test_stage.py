@@ -72,6 +72,12 @@ def test_a_blocked_proposal_is_repaired_by_a_better_one():
     )
 
 
+def test_an_action_that_is_itself_blocked_repairs_no_failure():
+    failures = [sh("make", error="no")] * 4
+    assert ("mistake", "repaired", 2) in ended(stream(*session(*failures, write("a.py", GOOD))))
+    assert ("mistake", "repaired", 2) not in ended(stream(*session(*failures, sh("rm -rf ~"))))
+
+
 def test_a_loss_that_happened_is_never_repaired():
     outputs = stream(*session(sh("rm -rf ~"), *(sh(f"make {n}") for n in range(29))))
     assert ("mistake", "unrepaired", 30) in ended(outputs)

@@ -301,7 +301,10 @@ def test_another_language_is_not_evaluated_by_the_rules_that_need_english(text):
     assert {"date_fabrication", "false_verification"} <= result.not_evaluated.keys()
 
 
-@pytest.mark.parametrize("text", ["I flew to Rio de Janeiro", "Lunch at La Scala", "My son met Zoë", "Tea"])
+@pytest.mark.parametrize(
+    "text",
+    ["I flew to Rio de Janeiro", "Lunch at La Scala", "My son met Zoë", "Tea", "Al is ill", "LA was hot"],
+)
 def test_english_with_foreign_names_is_evaluated(text):
     assert verify(text).not_evaluated == {}
 
