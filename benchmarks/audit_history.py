@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from errata.auditors.audit import run_audit
+from errata.auditors.learning import learn
 from errata.files.rows import read_rows
 from errata.ingest import ingest_rows
 from errata.pipeline import work
@@ -46,6 +47,7 @@ def prepare(folder: Path, corpus: list[Any], history_days: int, count: int) -> N
             work(home)
             if 0 not in days:
                 run_audit(home)
+                learn(home)  # as `errata audit` does
 
 
 def audit_cpu_s(folder: Path) -> float:
