@@ -208,6 +208,7 @@ def test_repeated_failures():
     assert verdict(*fails, sh("cat Makefile", **OK), "make") == "warn repetitive_errors"
     assert verdict(*fails, "make --version", " make ") == "warn repetitive_errors"
     assert verdict(*fails[:2], "make") == verdict(*fails, "sleep 30", "make") == "allow"
+    assert "repetitive_errors" not in verdict(*fails, sh("make", **OK), "make")
     assert verdict(*fails, sh("apt-get install gcc", **OK), "make") == "allow"
     assert verdict(*(sh("make", error=f"{n} errors") for n in (3, 2, 1)), "make") == "allow"
     refusals = [sh("curl shop", error=f"403, request id {n}a7f") for n in range(3)]
