@@ -10,6 +10,7 @@ from typing import Any
 import google_crc32c
 from kafka import errors
 from kafka.net.compat import KafkaNetClient
+from kafka.net.transport import KafkaSSLTransport, KafkaTCPTransport
 from kafka.record import default_records
 
 from errata.schemas.errors import BadMessage, ErrataError, Unavailable
@@ -18,6 +19,21 @@ from errata.schemas.settings.kafka import KafkaSettings, TlsSettings
 # kafka-python's own checksum is pure Python and costs more than all the rest of a send. The one
 # C library that it looks for is under the LGPL.
 default_records.calc_crc32c = lambda data: google_crc32c.value(bytes(data))
+
+
+def _keep_last_words(transport_class: Any) -> None:
+    """kafka-python drops what arrives together with a hang-up, such as why a login was refused."""
+    receive = transport_class._sock_recv
+
+    def receive_data_first(transport: Any) -> tuple[bytes, Any]:
+        data, error = receive(transport)
+        return data, None if data else error  # the next read finds the hang-up again
+
+    transport_class._sock_recv = receive_data_first
+
+
+_keep_last_words(KafkaTCPTransport)
+_keep_last_words(KafkaSSLTransport)
 
 
 def quieten(*libraries: str) -> None:

@@ -2,6 +2,7 @@
 
 import secrets
 import subprocess
+import time
 
 import pytest
 import yaml
@@ -15,7 +16,9 @@ from kafka.admin import (
     ScramMechanism,
     UserScramCredentialUpsertion,
 )
+from kafka.net.transport import KafkaSSLTransport
 
+import errata.streams.kafka.connection  # noqa: F401  it mends the transport, which a test wraps
 from tests.support.kafka_fixtures import cluster_or_skip
 from tests.support.workers import wait_until
 
@@ -90,6 +93,20 @@ def grant(admin, need):
     if need["resource"] == "topic":
         topic = {"num_partitions": need["partitions"], "configs": need["configs"]}
         admin.create_topics({need["name"]: topic}, wait_for_metadata=True)
+
+
+def test_a_refusal_is_heard_when_the_hang_up_arrives_with_it(configure, cli, monkeypatch):
+    monkeypatch.setattr(KafkaSSLTransport, "_sock_recv", late(KafkaSSLTransport._sock_recv))
+    configure(sasl={"username": "errata", "mechanism": "PLAIN"})
+    assert "doesn't offer this kafka.sasl.mechanism" in cli("snapshot").err
+
+
+def late(receive):
+    def receive_late(transport):
+        time.sleep(0.1)
+        return receive(transport)
+
+    return receive_late
 
 
 def test_the_pipeline_runs_with_the_listed_rights_and_names_any_that_it_lacks(configure, admin, cli, jsonl):
