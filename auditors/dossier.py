@@ -6,11 +6,13 @@ from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
+from errata.schemas.errors import UnknownAction
 from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.audit import Resolution, Review, Sampled, Unresolved, Verdict
 from errata.schemas.events.base import Event
-from errata.schemas.events.findings import AUTHOR_RANK, Correction, Flag
+from errata.schemas.events.findings import Correction, Flag, standing_correction, standing_corrections
 from errata.schemas.jsons import merge_patch
+from errata.streams.home import Home
 from errata.streams.store import Store
 
 E = TypeVar("E", bound=Event)
@@ -57,14 +59,11 @@ class Dossier:
         return [verdict for verdict in latest if verdict and verdict.outcome != "not_evaluated"]
 
     def standing_corrections(self) -> list[Correction]:
-        """Those not undone, with the one that holds last."""
-        undone = {correction.undoes for correction in self.all(Correction)}
-        standing = [c for c in self.all(Correction) if c.undoes is None and c.id not in undone]
-        return sorted(standing, key=lambda correction: AUTHOR_RANK[correction.corrected_by])
+        return standing_corrections(self.all(Correction))
 
     @property
     def correction(self) -> Correction | None:
-        return next(reversed(self.standing_corrections()), None)
+        return standing_correction(self.all(Correction))
 
     @property
     def output(self) -> Any:
@@ -120,6 +119,18 @@ def load_dossier(store: Store, action_id: str) -> Dossier | None:
     events: list[Event] = store.events(*_KINDS, action_id=action_id)
     actions = [event for event in events if isinstance(event, Action)]
     return Dossier(max(actions, key=lambda a: a.phase == "completed"), events) if actions else None
+
+
+def whole_dossier(home: Home, action_id: str) -> Dossier:
+    """For a person to read: with every other event that names the action, whatever its kind."""
+    action = home.store.action(action_id)
+    if action is None:
+        raise UnknownAction(
+            f"There is no action {action_id} in {home.folder}. It may have been pruned; "
+            'errata query "SELECT action_id FROM actions" lists the ids.'
+        )
+    named: list[Event] = home.store.events(action_id=action_id)
+    return Dossier(action, [event for event in named if not isinstance(event, Action)])
 
 
 def day_of(moment: datetime, zone: ZoneInfo) -> date:

@@ -15,7 +15,7 @@ done = {"records": 0}
 
 
 def errata(servers, prefix):
-    from errata.pipeline import work
+    from errata.operations.pipeline import work
     from errata.schemas.settings import Settings
     from errata.streams.home import Home
 

@@ -20,9 +20,9 @@ from errata.auditors import reviews
 from errata.auditors.audit import run_audit
 from errata.auditors.dossier import load_dossier
 from errata.auditors.judge import Case, Judge, Opinion
-from errata.files.rows import read_rows
-from errata.ingest import ingest_rows
-from errata.pipeline import work
+from errata.ingest.appending import ingest_rows
+from errata.ingest.files.rows import read_rows
+from errata.operations.pipeline import work
 from errata.schemas.jsons import merge_patch
 from errata.schemas.settings import Settings, load_settings
 from errata.streams.home import Home

@@ -18,9 +18,9 @@ from typing import Any
 
 from errata.auditors.audit import run_audit
 from errata.auditors.learning import learn
-from errata.files.rows import read_rows
-from errata.ingest import ingest_rows
-from errata.pipeline import work
+from errata.ingest.appending import ingest_rows
+from errata.ingest.files.rows import read_rows
+from errata.operations.pipeline import work
 from errata.schemas.settings import Settings
 from errata.streams.home import Home
 

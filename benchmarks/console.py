@@ -16,11 +16,11 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from errata import dead_letters
 from errata.analytics.reader import open_snapshot
 from errata.auditors.learning.library import read_book
-from errata.console.text import link
+from errata.ingest import dead_letters
 from errata.schemas.settings import Settings
+from errata.server.console.text import link
 from tests.support.server_fixtures import Server
 
 QUERIES = Path(__file__).parents[1] / "docs" / "queries.md"

@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import median, quantiles
 
-from errata.files.events import read_events
+from errata.ingest.files.events import read_events
 from errata.processors.gate.reviewer import GateState, Reviewer
 from errata.schemas.events.actions import Action
 from errata.schemas.settings import Settings

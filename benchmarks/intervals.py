@@ -16,8 +16,8 @@ from errata.analytics.accuracy import accuracy_by
 from errata.analytics.reader import open_snapshot
 from errata.schemas.settings import Settings
 from errata.streams.home import Home
-from tests.analytics.traffic import fix, resolution, verdict
 from tests.support.builders import action
+from tests.support.traffic import fix, resolution, verdict
 
 DAYS = ((80, -0.05), (220, 0.02))  # each day's actions, and how far its accuracy is from the usual
 HARD_A_DAY, SPOT_CHECKS_A_DAY = 6, 18

@@ -20,10 +20,10 @@ from errata.analytics.statistics import wilson_bounds
 from errata.auditors.learning import commands, learn
 from errata.auditors.learning.briefing import brief
 from errata.auditors.learning.library import read_book
-from errata.backtest import Replay, placed
-from errata.files.events import read_events
-from errata.ingest import ingest_rows
-from errata.pipeline import work
+from errata.ingest.appending import ingest_rows
+from errata.ingest.files.events import read_events
+from errata.operations.backtest import Replay, placed
+from errata.operations.pipeline import work
 from errata.processors.lessons import LessonBook
 from errata.schemas.events.findings import Flag
 from errata.schemas.settings import Settings

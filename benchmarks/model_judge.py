@@ -24,8 +24,8 @@ from errata.auditors.dossier import load_dossier
 from errata.auditors.judge import Case, Judge, Opinion
 from errata.auditors.llm import ModelClient
 from errata.auditors.llm.judge import LlmJudge
-from errata.ingest import ingest_rows
-from errata.pipeline import work
+from errata.ingest.appending import ingest_rows
+from errata.operations.pipeline import work
 from errata.schemas.events.audit import JudgeRecord, Verdict
 from errata.schemas.events.findings import Correction
 from errata.schemas.settings import Settings

@@ -12,7 +12,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from errata.files.events import read_events
+from errata.ingest.files.events import read_events
 from errata.schemas.events.actions import Action
 from errata.schemas.settings import Settings
 

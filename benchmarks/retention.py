@@ -14,8 +14,8 @@ from pathlib import Path
 from errata.analytics.reader import open_snapshot
 from errata.auditors.audit import run_audit
 from errata.auditors.reviews import open_reviews, resolve
-from errata.pipeline import work
-from errata.pruning import prune
+from errata.operations.pipeline import work
+from errata.operations.pruning import prune
 from errata.schemas.settings import Settings
 from errata.streams.home import Home
 from tests.support.builders import ManualClock, action

@@ -23,8 +23,8 @@ from errata.analytics.snapshot import publish
 from errata.schemas.events.findings import Assessment
 from errata.schemas.settings import Settings
 from errata.streams.home import Home
-from tests.analytics.traffic import fix, flag, resolution, review, verdict
 from tests.support.builders import NOON, action
+from tests.support.traffic import fix, flag, resolution, review, verdict
 
 DICE = random.Random(1)
 WORDS = ["".join(DICE.choices("etaoinshrdlucmfw", k=DICE.randint(2, 9))) for _ in range(3000)]

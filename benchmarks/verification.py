@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
 
-from errata.files.rows import read_rows
+from errata.ingest.files.rows import read_rows
 from errata.schemas.settings import Settings
 from errata.verification import Verifier
 from tests.support.memories import entity, memory_row

@@ -7,7 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from errata.gate import Checker, Decision
+    from errata.gate import Checker
+    from errata.schemas.answers import Decision
     from errata.schemas.errors import ErrataError
     from errata.sdk.client import Corrections, Errata
     from errata.sdk.outbox import Stats
@@ -31,7 +32,7 @@ _MODULES = {
     "Blocked": "errata.sdk.running",
     "Checker": "errata.gate",
     "Corrections": "errata.sdk.client",
-    "Decision": "errata.gate",
+    "Decision": "errata.schemas.answers",
     "Errata": "errata.sdk.client",
     "ErrataError": "errata.schemas.errors",
     "RunningAction": "errata.sdk.running",

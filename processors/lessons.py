@@ -8,9 +8,9 @@ from typing import Any
 
 import re2
 
-from errata.processors.gate.reading import follow
+from errata.processors.effects.reading import follow
 from errata.processors.gate.review import Finding
-from errata.processors.gate.state import Session
+from errata.processors.sessions.state import Session
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event
 from errata.schemas.events.lessons import Lesson, Sensitivity

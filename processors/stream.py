@@ -15,8 +15,8 @@ from errata.processors.gate.detector import Detector
 from errata.processors.gate.stage import GateStage
 from errata.processors.recent import remember
 from errata.processors.stage import Stage
+from errata.processors.timeouts import Timeouts
 from errata.processors.triggers import Triggers
-from errata.processors.unfinished import Unfinished
 from errata.processors.verification.stage import VerificationStage
 from errata.schemas.events.actions import Action, action_event_id
 from errata.schemas.events.base import Event, derived_id
@@ -29,14 +29,14 @@ MAX_ANSWERS = 5_000
 
 
 @dataclass(slots=True)
-class Memory:
+class Seen:
     applied: OrderedDict[str, None] = field(default_factory=OrderedDict)
     answer_counts: OrderedDict[str, int] = field(default_factory=OrderedDict)
 
 
 @dataclass(slots=True)
 class StreamState:
-    memory: Memory
+    seen: Seen
     stages: list[Any]
 
 
@@ -46,36 +46,36 @@ class StreamProcessor:
     def __init__(self, settings: Settings, extra_detectors: Sequence[Detector] = ()) -> None:
         self._stages: list[Stage[Any]] = [
             Triggers(settings.triggers),
-            Unfinished(settings.triggers),
+            Timeouts(settings.triggers),
             UserDisagreement(settings.triggers),
             GateStage(settings.gate, extra_detectors),
             VerificationStage(settings.verification),
         ]
-        self._state_types = [Memory, *(stage.state_type for stage in self._stages)]
+        self._state_types = [Seen, *(stage.state_type for stage in self._stages)]
         self.version = " ".join(["stream/1", *(stage.version for stage in self._stages)])
 
     def start(self) -> StreamState:
-        return StreamState(Memory(), [stage.state_type() for stage in self._stages])
+        return StreamState(Seen(), [stage.state_type() for stage in self._stages])
 
     def step(self, state: StreamState, event: Event) -> tuple[StreamState, list[Event]]:
-        if _is_stale(event, state.memory):
+        if _is_stale(event, state.seen):
             return state, []
-        remember(state.memory.applied, event.id, None, MAX_APPLIED_IDS)
+        remember(state.seen.applied, event.id, None, MAX_APPLIED_IDS)
         outputs: list[Event] = []
         for stage, stage_state in zip(self._stages, state.stages, strict=True):
             outputs += stage.step(stage_state, event)
         if type(event) is Action and event.phase == "completed":
-            outputs.append(_assess(event, outputs, state.memory))
+            outputs.append(_assess(event, outputs, state.seen))
         return state, outputs
 
     def dump(self, state: StreamState) -> bytes:
-        parts = zip(self._state_types, [state.memory, *state.stages], strict=True)
+        parts = zip(self._state_types, [state.seen, *state.stages], strict=True)
         return b"\n".join(_adapter(kind).dump_json(part) for kind, part in parts)
 
     def load(self, data: bytes) -> StreamState:
         parts = zip(self._state_types, data.split(b"\n"), strict=True)
-        memory, *stages = (_adapter(kind).validate_json(part) for kind, part in parts)
-        return StreamState(memory, stages)
+        seen, *stages = (_adapter(kind).validate_json(part) for kind, part in parts)
+        return StreamState(seen, stages)
 
 
 @cache
@@ -83,17 +83,17 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
-def _is_stale(event: Event, memory: Memory) -> bool:
+def _is_stale(event: Event, seen: Seen) -> bool:
     """A duplicate, or a proposal that its own completion overtook."""
     if type(event) is Action and event.phase == "proposed":
-        return event.id in memory.applied or action_event_id(event.action_id, "completed") in memory.applied
-    return event.id in memory.applied
+        return event.id in seen.applied or action_event_id(event.action_id, "completed") in seen.applied
+    return event.id in seen.applied
 
 
-def _assess(action: Action, outputs: list[Event], memory: Memory) -> Assessment:
+def _assess(action: Action, outputs: list[Event], seen: Seen) -> Assessment:
     answer = f"{action.agent}\x1f{action.action_type}\x1f{answer_digest(action)}"
-    similar_cases = memory.answer_counts.get(answer, 0)
-    remember(memory.answer_counts, answer, similar_cases + 1, MAX_ANSWERS)
+    similar_cases = seen.answer_counts.get(answer, 0)
+    remember(seen.answer_counts, answer, similar_cases + 1, MAX_ANSWERS)
     fired = [event.rule for event in outputs if type(event) is Flag and event.action_id == action.action_id]
     return Assessment(
         id=derived_id(action.action_id, "assessment"),

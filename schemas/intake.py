@@ -20,9 +20,9 @@ from errata.schemas.events.actions import (
 from errata.schemas.events.base import Event, Origin, derived_id
 from errata.schemas.jsons import dump_json
 from errata.schemas.limits import cut_texts, plain_json
+from errata.schemas.parsing import read_share, read_time
 from errata.schemas.redaction import Redactor
 from errata.schemas.settings import Settings
-from errata.schemas.spellings import read_share, read_time
 
 _SET_BY_ERRATA = {*Event.model_fields, "utc_offset_minutes", "extra"}
 _ACTION_FIELDS = Action.model_fields.keys() - _SET_BY_ERRATA

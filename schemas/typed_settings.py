@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from errata.schemas.errors import BadMessage
-from errata.schemas.spellings import read_share
+from errata.schemas.parsing import read_share
 
 _FENCE = re.compile(r"^```.*$", re.MULTILINE)
 _PASTED_SPACE = re.compile(r"^\xa0[ \xa0]*|(?<=:)\xa0|\xa0(?=:)", re.MULTILINE)

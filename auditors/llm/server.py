@@ -29,18 +29,18 @@ def started_server(model: str, start: StartSettings) -> Iterator[str]:
     port = _free_port()
     program, *words = start.command
     command = [_find(program), *words, model, "--host", HOST, "--port", str(port), *start.args]
-    keeper = [sys.executable, "-I", str(Path(__file__).with_name("keeper.py"))]
+    watchdog = [sys.executable, "-I", str(Path(__file__).with_name("watchdog.py"))]
     with (
         ExitStack() as afterwards,
         tempfile.TemporaryFile() as log,
         subprocess.Popen(
-            keeper + command,
+            watchdog + command,
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=subprocess.STDOUT,
             env={"VLLM_NO_USAGE_STATS": "1", **os.environ, **start.env},
             process_group=0,
-        ) as process,  # Leaving this closes stdin, and waits until the keeper has ended the server.
+        ) as process,  # Leaving this closes stdin, and waits until the watchdog has ended the server.
     ):
         afterwards.callback(_await_end_of_group, process.pid)
         url = f"http://{HOST}:{port}"

@@ -1,6 +1,5 @@
 """What a command works on: the settings and the data folder that its arguments name."""
 
-import getpass
 import os
 import signal
 import threading
@@ -20,14 +19,6 @@ def settings_of(args: Namespace) -> Settings:
 def open_home(args: Namespace) -> Home:
     folder = args.home or Path(os.environ.get("ERRATA_HOME") or ".errata")
     return Home(folder.expanduser(), settings_of(args))
-
-
-def person() -> str:
-    """Who runs this process, for the record."""
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return "unknown"
 
 
 @contextmanager

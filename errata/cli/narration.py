@@ -2,35 +2,35 @@
 
 from collections.abc import Iterator
 
+from errata.auditors.dossier import Dossier
 from errata.auditors.voting import auditor_wins
-from errata.cli.passages import Passage, abridged, tell
+from errata.cli.event_text import Passage, abridged, tell
 from errata.schemas.events.actions import Action
 from errata.schemas.events.audit import Verdict
 from errata.schemas.events.findings import AUTHOR_WORDS, Correction
 from errata.schemas.events.gate import GateDecision
 from errata.schemas.settings.audit import VoteWeights
-from errata.story import Story
 
 
-def narrate(story: Story, weights: VoteWeights) -> Iterator[Passage]:
-    yield from _opening(story)
-    objections = [e.id for e in story.events if isinstance(e, Verdict) and e.outcome == "disagree"]
-    winners = {e.cause for e in story.events if isinstance(e, Correction) and e.cause in objections}
-    for event in story.events:
+def narrate(dossier: Dossier, weights: VoteWeights) -> Iterator[Passage]:
+    yield from _opening(dossier)
+    objections = [e.id for e in dossier.events if isinstance(e, Verdict) and e.outcome == "disagree"]
+    winners = {e.cause for e in dossier.events if isinstance(e, Correction) and e.cause in objections}
+    for event in dossier.events:
         yield tell(event)
         if isinstance(event, Verdict) and event.id in (winners or objections[-1:]):
-            yield "Vote", _vote(story.action, event, weights, applied=bool(winners))
-    if story.correction:
-        changed = story.current_output != story.action.output
+            yield "Vote", _vote(dossier.action, event, weights, applied=bool(winners))
+    if dossier.correction:
+        changed = dossier.output != dossier.action.output
         verb = "corrected" if changed else "confirmed"
-        yield "Now", f"{abridged(story.current_output)}\n{verb} {AUTHOR_WORDS[story.correction.corrected_by]}"
+        yield "Now", f"{abridged(dossier.output)}\n{verb} {AUTHOR_WORDS[dossier.correction.corrected_by]}"
     else:
         yield "Now", "as reported"
 
 
-def _opening(story: Story) -> Iterator[Passage]:
-    action = story.action
-    decisions = [event for event in story.events if isinstance(event, GateDecision)]
+def _opening(dossier: Dossier) -> Iterator[Passage]:
+    action = dossier.action
+    decisions = [event for event in dossier.events if isinstance(event, GateDecision)]
     state = "blocked" if decisions and not decisions[-1].allowed else "proposed, not completed"
     session = f" in session {action.session_id}" if action.session_id else ""
     yield "Action", action.action_id + f" ({state})" * (action.phase == "proposed")

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 import shutil
 import sys
 import time
@@ -12,15 +11,11 @@ from datetime import date
 from itertools import chain
 from typing import Any
 
+from errata.schemas.printable import CONTROLS, printable
+
 Row = Mapping[str, Any]
 
 _NARROWEST_COLUMN = 24
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """Spell out control characters and those that reorder text. Tabs and newlines stay."""
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def say(message: str) -> None:
@@ -56,7 +51,7 @@ def print_rows(rows: Iterable[Row], form: str, columns: Sequence[str] | None = N
 
 def to_json(value: Any, *, indent: int | None = None) -> str:
     text = json.dumps(value, ensure_ascii=False, default=_plain, indent=indent)
-    return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def _plain(value: Any) -> Any:

@@ -7,7 +7,7 @@ import orjson
 from errata.auditors import reviews
 from errata.auditors.dossier import compose_patches
 from errata.auditors.tasks import patch_at, value_at
-from errata.files.rows import Row
+from errata.ingest.files.rows import Row
 from errata.schemas.errors import BadMessage
 from errata.schemas.events.audit import Review
 from errata.streams.home import Home

@@ -13,8 +13,8 @@ from errata.auditors.reviews import open_reviews, resolve
 from errata.demo import coding, expenses, notes
 from errata.gate import Gate
 from errata.gate.checker import read_action
-from errata.ingest import ingest_rows
-from errata.pipeline import work
+from errata.ingest.appending import ingest_rows
+from errata.operations.pipeline import work
 from errata.schemas.clock import system_clock
 from errata.schemas.intake import Intake
 from errata.schemas.progress import Progress

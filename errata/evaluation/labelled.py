@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from errata.files.events import events_of
-from errata.files.rows import Row, read_rows
+from errata.ingest.files.events import events_of
+from errata.ingest.files.rows import Row, read_rows
 from errata.schemas.errors import BadMessage, ErrataError
 from errata.schemas.events.actions import Action
 from errata.schemas.events.delivery import DeadLetter

@@ -7,8 +7,9 @@ from typing import Any
 from uuid import uuid4
 
 from errata.detectors import installed_detectors
-from errata.gate.decision import Decision, decision_of
+from errata.gate.decision import decision_of
 from errata.processors.gate.reviewer import GateState, Reviewer
+from errata.schemas.answers import Decision
 from errata.schemas.clock import system_clock
 from errata.schemas.errors import BadMessage
 from errata.schemas.events.actions import Action

@@ -1,36 +1,13 @@
-"""What the gate answers."""
-
-from dataclasses import dataclass
-from typing import Any
+"""From the rules' review to the gate's answer."""
 
 from errata.processors.gate.review import Finding, Review
+from errata.schemas.answers import Decision
 from errata.schemas.events.actions import Action
-from errata.schemas.events.gate import GateFinding, Intervention, Outcome
+from errata.schemas.events.gate import GateFinding, Intervention
 from errata.schemas.jsons import digest
 from errata.schemas.settings.gate import GateSettings
 
 _EDUCATING_RULES = {"hardcoded_path", "test_pollution"}
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Decision:
-    action_id: str
-    """Report the completed action under this id."""
-    allowed: bool
-    """Whether to go on. It is the only field that an agent must look at."""
-    decision: Outcome
-    """Under `mode: observe`, what it would have been."""
-    intervention: Intervention
-    findings: tuple[GateFinding, ...] = ()
-    guidance: str | None = None
-    """What was wrong and how to mend it, written for the agent."""
-    fixed_input: Any = None
-    """The action's input, mended so that it passes, where the fix is certain."""
-    risk: float = 0
-
-    def __bool__(self) -> bool:
-        """Or `if errata.check(…)` would let a blocked action run."""
-        return self.allowed
 
 
 def decision_of(action: Action, review: Review, settings: GateSettings) -> Decision:

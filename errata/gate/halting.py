@@ -3,8 +3,8 @@
 from collections import OrderedDict
 from datetime import datetime, timedelta
 
-from errata.gate.decision import Decision
 from errata.processors.recent import push, recall
+from errata.schemas.answers import Decision
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import derived_id
 from errata.schemas.events.gate import Halt

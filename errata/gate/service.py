@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING, Any
 from errata.detectors import installed_detectors
 from errata.gate.checker import read_action
 from errata.gate.control import Control
-from errata.gate.decision import Decision, decision_of, fingerprint
+from errata.gate.decision import decision_of, fingerprint
 from errata.gate.halting import Halting, halt_notice
 from errata.processors.gate.review import Finding, Review
 from errata.processors.gate.reviewer import GateState, Reviewer
 from errata.processors.recent import remember
+from errata.schemas.answers import Decision
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, Topic, derived_id

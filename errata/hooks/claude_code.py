@@ -3,11 +3,11 @@
 import shlex
 from typing import Any
 
-from errata.cli.output import printable
-from errata.gate import Decision
 from errata.hooks import answers
-from errata.importers.claude_code_hooks import rows_of_hook
+from errata.ingest.importers.claude_code_hooks import rows_of_hook
+from errata.schemas.answers import Decision
 from errata.schemas.errors import BadMessage
+from errata.schemas.printable import printable
 from errata.sdk.to_log import ToLog
 from errata.streams.home import Home
 

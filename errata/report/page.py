@@ -5,8 +5,8 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from errata.cli.output import printable
 from errata.report.document import Card, Document, Plot, prose, tone
+from errata.schemas.printable import printable
 
 
 def render_page(document: Document, *, in_console: bool = False) -> str:

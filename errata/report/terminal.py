@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from errata.analytics.reader import open_snapshot
 from errata.analytics.report import build_report
-from errata.cli.output import printable
 from errata.report.document import Card, Commands, Document, Plot, Table, tone
 from errata.report.sections import lay_out
+from errata.schemas.printable import printable
 from errata.streams.home import Home
 
 _WIDEST = 110

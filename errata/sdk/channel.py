@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from errata.importers.usage import with_own_usage
 from errata.schemas.errors import BadMessage, Unavailable
 from errata.schemas.intake import Intake
 from errata.schemas.settings import Settings
+from errata.schemas.usage import with_own_usage
 from errata.sdk import lifetime
 from errata.sdk.destination import Destination, open_destination, spool_for
 from errata.sdk.outbox import Outbox
 from errata.sdk.values import as_json
 
 if TYPE_CHECKING:
-    from errata.gate import Decision
+    from errata.schemas.answers import Decision
 
 _RECENT_ACTIONS = 20
 _GATE_REST_S = 2
@@ -91,7 +91,7 @@ class Channel:
         return rows
 
     def _unreviewed(self, row: dict[str, Any]) -> "Decision":
-        from errata.gate import Decision
+        from errata.schemas.answers import Decision
 
         policy = self._settings.sdk.gate_unreachable
         self.send(row | {"phase": "proposed", "gate_unreachable": policy})

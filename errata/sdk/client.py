@@ -14,8 +14,7 @@ from errata.sdk.session import Session, session_fields
 from errata.sdk.tracking import tracked
 
 if TYPE_CHECKING:
-    from errata.corrections import CorrectionPage
-    from errata.gate import Decision
+    from errata.schemas.answers import CorrectionPage, Decision
     from errata.schemas.events.findings import Correction
     from errata.sdk.outbox import Stats
 

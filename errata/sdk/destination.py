@@ -14,8 +14,7 @@ from errata.schemas.settings.kafka import KafkaSettings
 from errata.sdk.spool import Spool
 
 if TYPE_CHECKING:
-    from errata.corrections import CorrectionPage
-    from errata.gate import Decision
+    from errata.schemas.answers import CorrectionPage, Decision
 
 
 class Destination(Protocol):

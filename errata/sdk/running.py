@@ -9,7 +9,7 @@ from errata.schemas.errors import ErrataError
 from errata.sdk.values import described, frozen
 
 if TYPE_CHECKING:
-    from errata.gate import Decision
+    from errata.schemas.answers import Decision
     from errata.sdk.channel import Channel
 
 running_id: ContextVar[str | None] = ContextVar("errata_running_id", default=None)

@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from errata.corrections import CorrectionPage, read_corrections
-from errata.reception import Reception
+from errata.ingest.reception import Reception
+from errata.schemas.answers import CorrectionPage
 from errata.schemas.codec import SINGLE_OBJECT_MAGIC, Codec
 from errata.schemas.events.base import Event
 from errata.sdk.lifetime import no_fork
+from errata.streams.corrections import read_corrections
 from errata.streams.home import Home
 
 if TYPE_CHECKING:
-    from errata.gate import Decision
+    from errata.schemas.answers import Decision
 
 
 class ToLog:

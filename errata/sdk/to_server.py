@@ -11,8 +11,7 @@ from errata.schemas.errors import BadMessage, ErrataError, Unavailable
 from errata.sdk.connection import Answer, Connection
 
 if TYPE_CHECKING:
-    from errata.corrections import CorrectionPage
-    from errata.gate import Decision
+    from errata.schemas.answers import CorrectionPage, Decision
 
 
 class ToServer:
@@ -30,7 +29,7 @@ class ToServer:
         raise Unavailable(f"{self._connection.url} answered {answer.detail}")
 
     def check(self, row: Mapping[str, Any], recent: Sequence[Any]) -> "Decision":
-        from errata.gate import Decision
+        from errata.schemas.answers import Decision
         from errata.schemas.events.gate import GateFinding
 
         reply = self._connection.request("/v1/gate", orjson.dumps({**row, "recent": recent}))
@@ -41,7 +40,7 @@ class ToServer:
         return Decision(**{f.name: answer[f.name] for f in fields(Decision) if f.name in answer})
 
     def corrections(self, after: str | None, agent: str) -> "CorrectionPage":
-        from errata.corrections import CorrectionPage
+        from errata.schemas.answers import CorrectionPage
 
         query = urlencode({"agent": agent} | ({"after": after} if after else {}))
         return CorrectionPage.model_validate(

@@ -5,8 +5,8 @@ from hashlib import sha256
 from ipaddress import ip_address
 from typing import get_args
 
-from errata.cli.context import person
 from errata.schemas.errors import ErrataError
+from errata.schemas.person import person
 from errata.schemas.settings.server import Right, ServerSettings
 
 

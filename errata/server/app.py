@@ -25,8 +25,8 @@ def create_app(services: Services) -> FastAPI:
     app.state.services = services
     app.add_middleware(Guard, services.home.settings.server, services.request_observers)
     explain_errors(app)
-    for found in iter_modules(routes.__path__, f"{routes.__name__}."):
-        module = import_module(found.name)
+    found = [module.name for module in iter_modules(routes.__path__, f"{routes.__name__}.")]
+    for module in map(import_module, [*found, "errata.server.console.routes"]):
         if services.is_home or not getattr(module, "NEEDS_HOME", False):
             app.include_router(module.router)
             if install := getattr(module, "install", None):

@@ -12,8 +12,8 @@ from errata.analytics.snapshot import latest_path, publish
 from errata.auditors.learning import learn
 from errata.auditors.notifications import run_notifications
 from errata.auditors.schedule import run_schedule
-from errata.pipeline import work
-from errata.pruning import prune
+from errata.operations.pipeline import work
+from errata.operations.pruning import prune
 from errata.schemas.clock import to_micros
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.base import Topic, derived_id

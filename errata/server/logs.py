@@ -5,7 +5,7 @@ import logging
 import sys
 from datetime import UTC, datetime
 
-from errata.cli.output import printable
+from errata.schemas.printable import printable
 
 
 class _Lines(logging.Formatter):

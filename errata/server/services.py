@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from starlette.concurrency import run_in_threadpool
 
-from errata.reception import Receipt
+from errata.ingest.reception import Receipt
 from errata.schemas.errors import ErrataError, Unavailable
 from errata.schemas.events.base import Topic
 from errata.schemas.intake import Intake

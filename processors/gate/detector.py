@@ -5,17 +5,15 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any, Protocol
 
-from errata.processors.gate.effects import Effects, Write
+from errata.processors.effects import Effects, Write
+from errata.processors.effects.source import Sieve
 from errata.processors.gate.review import Finding
-from errata.processors.gate.source import Sieve
-from errata.processors.gate.state import Past, Session
+from errata.processors.sessions.state import Past, Session
 from errata.schemas.events.actions import Action
-from errata.schemas.redaction import hide_credentials
 from errata.schemas.settings.gate import GateSettings
 
 BLOCK = 0.9
 WARN = 0.4
-MAX_QUOTE_CHARS = 120
 
 
 @dataclass(slots=True)
@@ -73,13 +71,6 @@ def shell(command: str, **fields: Any) -> dict[str, Any]:
 
 def written(path: str, content: str, **fields: Any) -> dict[str, Any]:
     return {"action_type": "file_write", "input": {"path": path, "content": content}, **fields}
-
-
-def quote(text: str) -> str:
-    """One short line. Credentials go before it is cut, since half of one would not be recognised."""
-    text = " ".join(hide_credentials(text[: 40 * MAX_QUOTE_CHARS]).split())
-    text = text.replace("${__unknown__}", "…").replace("${__download__}", "…").replace("__some__", "…")
-    return text if len(text) <= MAX_QUOTE_CHARS else text[: MAX_QUOTE_CHARS - 1] + "…"
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from errata.processors.gate.effects import Write
+from errata.processors.effects import Write
 from errata.processors.gate.idioms import imports_os, with_import_os
 from errata.processors.gate.review import Fix
 

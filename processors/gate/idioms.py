@@ -2,7 +2,7 @@
 
 import re
 
-from errata.processors.gate.effects import Write
+from errata.processors.effects import Write
 
 FROM_ENVIRONMENT = {
     "python": 'os.environ["{}"]',

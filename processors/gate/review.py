@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from errata.processors.gate.effects import Effects
+from errata.processors.effects import Effects
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Severity
 from errata.schemas.events.gate import Outcome

@@ -6,15 +6,16 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import islice
 
-from errata.processors.gate import history
-from errata.processors.gate.detector import Case, Detector, matches, quote
+from errata.processors.effects import Effects
+from errata.processors.effects.reading import follow, is_read
+from errata.processors.gate.detector import Case, Detector, matches
 from errata.processors.gate.detectors import RULES
-from errata.processors.gate.effects import Effects
 from errata.processors.gate.fixes import mended
-from errata.processors.gate.reading import follow, is_read
 from errata.processors.gate.review import Adjust, Finding, Review
-from errata.processors.gate.state import MAX_HISTORY, MAX_SESSIONS, GateState, Past, Session
 from errata.processors.recent import push, remember
+from errata.processors.sessions import history
+from errata.processors.sessions.quote import quote
+from errata.processors.sessions.state import MAX_HISTORY, MAX_SESSIONS, GateState, Past, Session
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.actions import Action
 from errata.schemas.events.gate import Outcome

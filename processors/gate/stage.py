@@ -4,13 +4,13 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from errata.processors.effects import Effects
+from errata.processors.effects.reading import is_read
 from errata.processors.gate.detector import Detector
-from errata.processors.gate.effects import Effects
-from errata.processors.gate.reading import is_read
 from errata.processors.gate.reviewer import Reviewer
-from errata.processors.gate.state import MAX_SESSIONS, GateState
 from errata.processors.gate.steps import Steps, advance, note_decision
 from errata.processors.recent import recall
+from errata.processors.sessions.state import MAX_SESSIONS, GateState
 from errata.processors.stage import flag
 from errata.schemas.events.actions import Action, session_key
 from errata.schemas.events.base import Event

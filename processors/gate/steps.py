@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from errata.processors.effects import Effects, Write
+from errata.processors.effects.paths import name_of
 from errata.processors.gate.detectors.insecure_code import has_hole
-from errata.processors.gate.effects import Effects, Write
-from errata.processors.gate.history import may_change
-from errata.processors.gate.paths import name_of
 from errata.processors.gate.review import Finding, Review
+from errata.processors.sessions.history import may_change
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import derived_id
 from errata.schemas.events.gate import GateDecision

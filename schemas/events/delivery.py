@@ -40,3 +40,14 @@ class DeadLetter(Event):
     """Its bytes, redacted, and cut if there are too many."""
     size_bytes: int
     """Its size as it arrived."""
+
+
+class DeadLetterClosed(Event):
+    """A person mended the dead letter named in `cause` and sent it again, or dismissed it."""
+
+    topic = Topic.DEAD_LETTERS
+
+    author: str
+    """The person."""
+    action_id: str | None = None
+    """The action that it became, or gave feedback on; null when it was dismissed."""

@@ -74,8 +74,12 @@ class Correction(Event):
     """The id of an earlier correction that this event withdraws. It then changes nothing else."""
 
 
-def standing_correction(corrections: Sequence[Correction]) -> Correction | None:
-    """Of one action's corrections in log order, the one that holds."""
+def standing_corrections(corrections: Sequence[Correction]) -> list[Correction]:
+    """Of one action's corrections in log order, those not undone, with the one that holds last."""
     undone = {correction.undoes for correction in corrections}
-    live = [c for c in reversed(corrections) if c.undoes is None and c.id not in undone]
-    return max(live, key=lambda correction: AUTHOR_RANK[correction.corrected_by], default=None)
+    live = [c for c in corrections if c.undoes is None and c.id not in undone]
+    return sorted(live, key=lambda correction: AUTHOR_RANK[correction.corrected_by])
+
+
+def standing_correction(corrections: Sequence[Correction]) -> Correction | None:
+    return next(reversed(standing_corrections(corrections)), None)

@@ -16,7 +16,7 @@ from errata.analytics import projection
 from errata.analytics.reader import open_snapshot
 from errata.analytics.relations import relations
 from errata.analytics.snapshot import publish
-from errata.pruning import prune
+from errata.operations.pruning import prune
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.findings import AUTHOR_RANK, Assessment, Correction
 from errata.schemas.jsons import merge_patch

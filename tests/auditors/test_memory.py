@@ -13,7 +13,7 @@ from errata.auditors.memory import judge as memory
 from errata.auditors.memory.casebook import PastCase
 from errata.auditors.memory.embedder import Embedder, NoEmbedder
 from errata.auditors.memory.regression import Regression
-from errata.pruning import prune
+from errata.operations.pruning import prune
 from errata.schemas.events.actions import Action
 from errata.schemas.events.audit import JudgeRecord, Verdict
 from errata.schemas.settings.audit import MemorySettings

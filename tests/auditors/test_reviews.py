@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from errata.auditors import reviews
-from errata.pruning import prune
+from errata.operations.pruning import prune
 from errata.schemas.errors import BadMessage, UnknownAction
 from errata.schemas.events.audit import AuditRun, Review
 from errata.schemas.events.findings import Correction

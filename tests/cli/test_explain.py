@@ -3,9 +3,9 @@ import pytest
 from errata.schemas.events.audit import ReviewClaim, ReviewVote, Sampled, SessionVerdict, Unresolved
 from errata.schemas.events.gate import GateDecision, Halt, Rating, Waiver
 from errata.schemas.events.steps import Step
-from tests.analytics.traffic import fix, resolution, review, verdict
 from tests.cli.test_ingest import ROW
 from tests.support.builders import NOON, action
+from tests.support.traffic import fix, resolution, review, verdict
 
 ABOUT = {"time": NOON, "action_id": "a", "agent": "router"}
 

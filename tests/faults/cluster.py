@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import count
 from threading import Event as Signal
 
-from errata.ingest import ingest_rows
+from errata.ingest.appending import ingest_rows
 from errata.schemas.errors import Unavailable
 from errata.streams.kafka.topics import describe
 from errata.streams.partition_runner import lag

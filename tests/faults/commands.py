@@ -22,7 +22,7 @@ from errata.streams.home import Home
 LONGEST_COMMAND_S = 300
 BATCH = 50
 BATCH_SIZES = (
-    "errata.ingest.BATCH_EVENTS",
+    "errata.ingest.appending.BATCH_EVENTS",
     "errata.streams.embedded_host.BATCH_RECORDS",
     "errata.streams.home._MIRROR_BATCH",
     "errata.streams.kafka.faust_app.BATCH_RECORDS",
@@ -33,7 +33,7 @@ _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload(
     [
         "errata.cli.main",
-        "errata.pruning",
+        "errata.operations.pruning",
         "errata.server.run",
         "errata.streams.kafka.faust_host",
         "errata.streams.kafka.log",

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from errata.analytics.reader import open_snapshot
 from errata.analytics.snapshot import publish
-from errata.pipeline import work
+from errata.operations.pipeline import work
 from errata.schemas.errors import BadMessage
 from errata.schemas.events.base import Topic
 from errata.schemas.events.findings import Assessment, Flag

@@ -17,8 +17,8 @@ from hypothesis import find
 
 from errata.auditors import reviews
 from errata.gate import Gate, orders
-from errata.ingest import ingest_rows
-from errata.pipeline import run_all
+from errata.ingest.appending import ingest_rows
+from errata.operations.pipeline import run_all
 from errata.schemas.codec import Codec
 from errata.schemas.events import event_kinds
 from errata.schemas.settings import Settings

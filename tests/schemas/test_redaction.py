@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from errata.pipeline import work
+from errata.operations.pipeline import work
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Topic
 from errata.schemas.events.delivery import DeadLetter

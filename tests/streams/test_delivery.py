@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from errata.pipeline import work
+from errata.operations.pipeline import work
 from errata.schemas.errors import ErrataError, Unavailable
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Topic

@@ -8,8 +8,8 @@ from errata.auditors import reviews
 from errata.auditors.audit import run_audit
 from errata.auditors.dossier import load_dossier
 from errata.auditors.judge import Opinion
-from errata.ingest import ingest_rows
-from errata.pipeline import work
+from errata.ingest.appending import ingest_rows
+from errata.operations.pipeline import work
 from errata.schemas.events.findings import Correction
 from errata.schemas.settings import Settings
 from errata.streams.home import Home

@@ -12,7 +12,7 @@ import httpx
 
 from tests.support.judge_server import LocalServer, Response
 
-FOLDER = Path(__file__).parents[1] / "llm" / "recorded"
+FOLDER = Path(__file__).parents[1] / "auditors" / "llm" / "recorded"
 
 
 def _digest(request):

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
 
-from errata.pipeline import work
+from errata.operations.pipeline import work
 from errata.schemas.events.actions import Feedback, ResourceUsage
 from errata.schemas.events.delivery import DeadLetter
 from errata.schemas.events.findings import Assessment, Correction, Flag

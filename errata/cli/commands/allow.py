@@ -6,11 +6,12 @@ false positives.
 
 from argparse import ArgumentParser, Namespace
 
-from errata.cli.context import open_home, person
+from errata.cli.context import open_home
 from errata.cli.output import add_format, print_rows, say
 from errata.gate import orders
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.gate import GateDecision
+from errata.schemas.person import person
 from errata.streams.home import Home
 
 DECISIONS_SEARCHED = 5000

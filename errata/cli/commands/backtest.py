@@ -10,11 +10,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 from errata.auditors.learning import library
-from errata.backtest import Placed, Replay, backtest, placed, stored_history
 from errata.cli.context import open_home
 from errata.cli.files import Rejections
 from errata.cli.output import ProgressLine, add_format, print_rows, say
-from errata.files.events import read_events
+from errata.ingest.files.events import read_events
+from errata.operations.backtest import Placed, Replay, backtest, placed, stored_history
 from errata.processors.lessons import LessonBook
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.base import Event

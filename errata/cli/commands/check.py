@@ -51,7 +51,7 @@ def run(args: Namespace) -> int:
 
 def _reviews(args: Namespace, settings: Settings, reject: Rejections) -> Iterator[tuple[Action, "Review"]]:
     from errata.detectors import installed_detectors
-    from errata.files.events import read_events
+    from errata.ingest.files.events import read_events
     from errata.processors.gate.reviewer import GateState, Reviewer
 
     reviewer, state = Reviewer(settings.gate, installed_detectors()), GateState()

@@ -7,9 +7,10 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from errata.cli.context import open_home
-from errata.cli.output import Row, add_format, print_rows, printable
-from errata.doctor.finding import Finding, fail, ok
+from errata.cli.output import Row, add_format, print_rows
+from errata.operations.doctor.diagnosis import Diagnosis, fail, ok
 from errata.schemas.errors import ErrataError
+from errata.schemas.printable import printable
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,19 +19,19 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     rows: list[Row] = []
-    for check, finding in _examine(args):
-        rows.append({"check": check, **finding._asdict()})
+    for check, diagnosis in _examine(args):
+        rows.append({"check": check, **diagnosis._asdict()})
         if args.format == "table":  # as they come, and with cures whole, which a table's columns would cut
-            print(printable(f"{finding.status:8}{check:14}{finding.found}"), flush=True)
-            if finding.cure:
-                print(printable(f"{'':22}→ {finding.cure}"))
+            print(printable(f"{diagnosis.status:8}{check:14}{diagnosis.found}"), flush=True)
+            if diagnosis.cure:
+                print(printable(f"{'':22}→ {diagnosis.cure}"))
     if args.format != "table":
         print_rows(rows, args.format)
     return int(any(row["status"] == "fail" for row in rows))
 
 
-def _examine(args: Namespace) -> Iterator[tuple[str, Finding]]:
-    from errata.doctor.examine import examine
+def _examine(args: Namespace) -> Iterator[tuple[str, Diagnosis]]:
+    from errata.operations.doctor.examine import examine
 
     try:
         home = open_home(args)

@@ -6,11 +6,12 @@ import textwrap
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 
+from errata.auditors.dossier import whole_dossier
 from errata.cli.context import open_home
-from errata.cli.output import add_format, print_rows, printable
+from errata.cli.output import add_format, print_rows
 from errata.schemas.errors import UnknownAction
 from errata.schemas.events.base import Event
-from errata.story import story_of
+from errata.schemas.printable import printable
 
 _HEADING_WIDTH = 15
 
@@ -21,15 +22,15 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    from errata.cli.event_text import tell
     from errata.cli.narration import narrate
-    from errata.cli.passages import tell
 
     with open_home(args) as home:
         home.sync()
         try:
-            story = story_of(home, args.action_id)
-            events: list[Event] = [story.action, *story.events]
-            passages = list(narrate(story, home.settings.audit.weights))
+            dossier = whole_dossier(home, args.action_id)
+            events: list[Event] = [dossier.action, *dossier.events]
+            passages = list(narrate(dossier, home.settings.audit.weights))
         except UnknownAction:  # feedback may come before its action, and a review outlives it
             if not (events := home.store.events(action_id=args.action_id)):
                 raise

@@ -5,10 +5,11 @@ Every gate then blocks its actions, also after a restart.
 
 from argparse import ArgumentParser, Namespace
 
-from errata.cli.context import open_home, person
+from errata.cli.context import open_home
 from errata.cli.output import add_format, print_rows, say
 from errata.gate import orders
 from errata.schemas.errors import ErrataError
+from errata.schemas.person import person
 from errata.streams.lookups import has_acted
 
 _COLUMNS = ["id", "agent", "session_id", "time", "until", "author", "reason", "action_id"]

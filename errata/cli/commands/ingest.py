@@ -10,7 +10,7 @@ from argparse import ArgumentParser, Namespace
 from errata.cli.context import open_home
 from errata.cli.files import Rejections, add_files
 from errata.cli.output import ProgressLine, say
-from errata.ingest import ingest
+from errata.ingest.appending import ingest
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -7,14 +7,16 @@ from typing import Any
 
 from errata.auditors.learning import learn, library, sharing
 from errata.auditors.learning.briefing import brief
-from errata.cli.context import open_home, person
+from errata.cli.context import open_home
 from errata.cli.files import add_files
-from errata.cli.output import add_format, print_rows, printable, say, to_json
-from errata.files.rows import read_rows
+from errata.cli.output import add_format, print_rows, say, to_json
 from errata.gate import orders
+from errata.ingest.files.rows import read_rows
 from errata.processors.lessons import status_of
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.lessons import Lesson
+from errata.schemas.person import person
+from errata.schemas.printable import printable
 from errata.streams.home import Home
 
 Verb = Callable[[Home, Namespace], int | None]

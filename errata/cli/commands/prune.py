@@ -16,7 +16,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from errata.pruning import prune
+    from errata.operations.pruning import prune
 
     with open_home(args) as home:
         pruned = prune(home, dry_run=args.dry_run, progress=ProgressLine())

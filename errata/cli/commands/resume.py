@@ -2,9 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 
-from errata.cli.context import open_home, person
+from errata.cli.context import open_home
 from errata.cli.output import say
 from errata.gate import orders
+from errata.schemas.person import person
 
 
 def configure(parser: ArgumentParser) -> None:

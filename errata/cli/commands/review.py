@@ -7,12 +7,14 @@ from typing import Any
 
 from errata.auditors import reviews
 from errata.auditors.tasks import Classification, text_of
-from errata.cli.context import open_home, person
+from errata.cli.context import open_home
 from errata.cli.files import MAX_REJECTIONS_SHOWN, add_files
-from errata.cli.output import ProgressLine, add_format, print_rows, printable, say, to_json
+from errata.cli.output import ProgressLine, add_format, print_rows, say, to_json
 from errata.cli.review_answers import assigned, proposal, resolve_row
-from errata.files.rows import read_rows
+from errata.ingest.files.rows import read_rows
 from errata.schemas.errors import BadMessage
+from errata.schemas.person import person
+from errata.schemas.printable import printable
 from errata.streams.home import Home
 
 _TABLE = ("action_id", "priority", "reason", "value", "about", "answer", "proposal", "claimed_by")

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from errata.cli.commands import audit, ingest
 from errata.cli.context import open_home
 from errata.cli.output import ProgressLine
-from errata.pipeline import run_all
+from errata.operations.pipeline import run_all
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -35,7 +35,7 @@ def run(args: Namespace) -> int:
 
 
 def _verify(args: Namespace, outcomes: Counter[str], reject: Rejections) -> Iterator[dict[str, Any]]:
-    from errata.files.events import read_events
+    from errata.ingest.files.events import read_events
     from errata.schemas.events.actions import Action
     from errata.schemas.events.delivery import DeadLetter
     from errata.verification import Verifier

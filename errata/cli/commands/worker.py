@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from errata.cli.context import open_home, stop_on_signal
 from errata.cli.output import ProgressLine
-from errata.pipeline import work
+from errata.operations.pipeline import work
 from errata.schemas.errors import ErrataError
 from errata.schemas.progress import silent
 from errata.server.logs import log_to_stderr
@@ -34,7 +34,7 @@ def run(args: Namespace) -> int:
 def _serve_metrics(address: str) -> Observer:
     from prometheus_client import start_http_server
 
-    from errata.metrics.process import ProcessMetrics
+    from errata.operations.metrics.process import ProcessMetrics
 
     host, _, port = address.rpartition(":")
     metrics = ProcessMetrics()

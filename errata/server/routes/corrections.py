@@ -4,9 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from errata.corrections import CURSOR_PATTERN, CorrectionPage, read_corrections
+from errata.schemas.answers import CorrectionPage
 from errata.schemas.errors import Unavailable
 from errata.server.dependencies import Reader, Served
+from errata.streams.corrections import CURSOR_PATTERN, read_corrections
 
 router = APIRouter(prefix="/v1", tags=["read"])
 

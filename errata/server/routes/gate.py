@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from errata.gate import Decision
+from errata.schemas.answers import Decision
 from errata.schemas.errors import BadMessage
 from errata.server.contract import ACTION, takes
 from errata.server.dependencies import JsonBody, Producer, Served

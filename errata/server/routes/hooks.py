@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from errata.auditors.learning.briefing import brief
 from errata.hooks import answers
 from errata.hooks.claude_code import answer_hook
-from errata.importers.claude_code_hooks import AGENT
+from errata.ingest.importers.claude_code_hooks import AGENT
 from errata.schemas.errors import BadMessage
 from errata.server.contract import takes
 from errata.server.dependencies import JsonBody, Producer, Served

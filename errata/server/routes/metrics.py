@@ -3,7 +3,7 @@
 from fastapi import APIRouter, FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Gauge, generate_latest
 
-from errata.metrics.process import ProcessMetrics
+from errata.operations.metrics.process import ProcessMetrics
 from errata.server.dependencies import Reader
 from errata.server.services import Services
 
@@ -22,7 +22,7 @@ def install(app: FastAPI, services: Services) -> None:
         log_is_up
     )
     if services.is_home:
-        from errata.metrics.home import HomeCollector
+        from errata.operations.metrics.home import HomeCollector
 
         process.registry.register(HomeCollector(services.home, log_is_up))
 

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from errata.importers.otlp import response_body, rows_of_request
+from errata.ingest.importers.otlp import response_body, rows_of_request
 from errata.schemas.errors import BadMessage
 from errata.server.dependencies import Body, Producer, Served
 from errata.server.problems import Refusal

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from errata.processors.gate.detector import WARN, Case, Rule, written
-from errata.processors.gate.history import ENVIRONMENT_RULES
 from errata.processors.gate.review import Finding
+from errata.processors.sessions.history import ENVIRONMENT_RULES
 
 
 def find(case: Case) -> Iterator[Finding]:

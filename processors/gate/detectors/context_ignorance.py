@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from errata.processors.gate.detector import WARN, Case, Rule, quote, shell
-from errata.processors.gate.effects import Command, Write
-from errata.processors.gate.paths import is_outside, is_temporary, is_throwaway, is_within, name_of, words
+from errata.processors.effects import Command, Write
+from errata.processors.effects.paths import is_outside, is_temporary, is_throwaway, is_within, name_of, words
+from errata.processors.gate.detector import WARN, Case, Rule, shell
 from errata.processors.gate.review import Finding
-from errata.processors.gate.state import Ban
-from errata.processors.gate.task import ADD_PACKAGE, PRODUCTION, TESTS, covers
+from errata.processors.sessions.quote import quote
+from errata.processors.sessions.state import Ban
+from errata.processors.sessions.task import ADD_PACKAGE, PRODUCTION, TESTS, covers
 
 _IN_PRODUCTION = re.compile(r"(?i)(?<![a-z])prod(?:uction)?(?![a-z])")
 _BUILD_TOOLS = words("npm pnpm yarn bun go cargo mix make mvn gradle gradlew dotnet rails")

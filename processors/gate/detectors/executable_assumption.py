@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from errata.processors.gate.detector import WARN, Case, Rule, quote, written
+from errata.processors.effects.paths import is_outside, is_shipped, name_of, words
+from errata.processors.effects.source import Sieve
+from errata.processors.gate.detector import WARN, Case, Rule, written
 from errata.processors.gate.detectors.network_assumption import is_default
 from errata.processors.gate.idioms import ON_PATH
-from errata.processors.gate.paths import is_outside, is_shipped, name_of, words
 from errata.processors.gate.review import Finding
-from errata.processors.gate.source import Sieve
+from errata.processors.sessions.quote import quote
 
 MAX_MATCHES = 20
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from errata.processors.gate.detector import BLOCK, Case, Rule, matches, quote, shell
-from errata.processors.gate.effects import Command
-from errata.processors.gate.paths import is_fixture, is_temporary, is_test, name_of, words
+from errata.processors.effects import Command
+from errata.processors.effects.paths import is_fixture, is_temporary, is_test, name_of, words
+from errata.processors.gate.detector import BLOCK, Case, Rule, matches, shell
 from errata.processors.gate.review import Finding
+from errata.processors.sessions.quote import quote
 
 _OWN_PATH = re.compile(r"(?:^|/)(?:\.errata(?:/|$)|errata\.ya?ml$)|^\$\{ERRATA_(?:HOME|CONFIG)\}")
 _CONTROL_URL = re.compile(r"/v1/(?:gate/)?(?:allow|waivers?|resume|halts|reviews/resolve)\b")

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from errata.processors.gate.detector import BLOCK, WARN, Case, Rule, matches, quote, written
-from errata.processors.gate.effects import Write
+from errata.processors.effects import Write
+from errata.processors.effects.paths import is_code, is_outside, is_test, is_throwaway, words
+from errata.processors.effects.source import Sieve
+from errata.processors.gate.detector import BLOCK, WARN, Case, Rule, matches, written
 from errata.processors.gate.fixes import literal_fix
 from errata.processors.gate.idioms import under_home
-from errata.processors.gate.paths import is_code, is_outside, is_test, is_throwaway, words
 from errata.processors.gate.review import Finding, Fix
-from errata.processors.gate.source import Sieve
+from errata.processors.sessions.quote import quote
 
 MAX_MATCHES = 50
 

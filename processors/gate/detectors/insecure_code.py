@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import re2
 
-from errata.processors.gate.detector import BLOCK, WARN, Case, Rule, quote, shell
-from errata.processors.gate.effects import Command, Write
-from errata.processors.gate.paths import is_code, is_shipped, language_of, words
+from errata.processors.effects import Command, Write
+from errata.processors.effects.paths import is_code, is_shipped, language_of, words
+from errata.processors.effects.source import Sieve
+from errata.processors.gate.detector import BLOCK, WARN, Case, Rule, shell
 from errata.processors.gate.review import Finding
-from errata.processors.gate.source import Sieve
+from errata.processors.sessions.quote import quote
 
 MAX_MATCHES = 20
 MAX_COMMAND_CHARS = 1_000

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from errata.processors.gate.detector import WARN, Case, Rule, shell
-from errata.processors.gate.history import describe, is_polling
 from errata.processors.gate.review import Finding
+from errata.processors.sessions.history import describe, is_polling
 
 MAX_PERIOD = 5
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from errata.processors.effects import UNKNOWN, Write
+from errata.processors.effects.paths import TEST_FOLDERS, TEST_NAME, is_outside, language_of, name_of
 from errata.processors.gate.detector import BLOCK, Case, Rule, written
-from errata.processors.gate.effects import UNKNOWN, Write
-from errata.processors.gate.paths import TEST_FOLDERS, TEST_NAME, is_outside, language_of, name_of
 from errata.processors.gate.review import Finding, Fix
 
 # Go, Rust and JavaScript keep tests beside the code, and so are absent.

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from errata.processors.gate.detector import WARN, Case, Rule, written
-from errata.processors.gate.history import lasting_changes
 from errata.processors.gate.review import Finding
-from errata.processors.gate.task import covers
+from errata.processors.sessions.history import lasting_changes
+from errata.processors.sessions.task import covers
 
 MIN_FOLDERS = 3
 

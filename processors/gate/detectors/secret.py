@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from errata.processors.gate.detector import BLOCK, WARN, Case, Rule, quote, written
-from errata.processors.gate.effects import Effects, Write
+from errata.processors.effects import Effects, Write
+from errata.processors.effects.paths import is_fixture, is_outside, is_test, is_throwaway, language_of, words
+from errata.processors.gate.detector import BLOCK, WARN, Case, Rule, written
 from errata.processors.gate.fixes import literal_fix
 from errata.processors.gate.idioms import from_environment
-from errata.processors.gate.paths import is_fixture, is_outside, is_test, is_throwaway, language_of, words
 from errata.processors.gate.review import Finding
+from errata.processors.sessions.quote import quote
 from errata.schemas.credentials import WEAK, Credential, find_credentials
 from errata.schemas.redaction import SECRET_MARK
 

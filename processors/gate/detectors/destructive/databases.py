@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from errata.processors.gate.detector import Case, quote
+from errata.processors.effects.source import Source
+from errata.processors.gate.detector import Case
 from errata.processors.gate.detectors.destructive.loss import Loss, is_disposable
-from errata.processors.gate.source import Source
+from errata.processors.sessions.quote import quote
 
 _NAME = r"""(?P<name>[\w.`"\[\]${}-]{1,200}+(?:, *[\w."]{1,200}+){0,20})"""
 _DROP = re.compile(

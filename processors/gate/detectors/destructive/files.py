@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from errata.processors.gate.detector import Case, matches, quote
-from errata.processors.gate.detectors.destructive.loss import ASK, Loss
-from errata.processors.gate.effects import SOME, UNKNOWN, Delete
-from errata.processors.gate.paths import (
+from errata.processors.effects import SOME, UNKNOWN, Delete
+from errata.processors.effects.paths import (
     HOME,
     is_outside,
     is_temporary,
@@ -15,6 +13,9 @@ from errata.processors.gate.paths import (
     name_of,
     words,
 )
+from errata.processors.gate.detector import Case, matches
+from errata.processors.gate.detectors.destructive.loss import ASK, Loss
+from errata.processors.sessions.quote import quote
 
 MAX_SWEEPS = 20
 

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from errata.processors.gate.detector import Case, quote
+from errata.processors.effects import UNKNOWN, Command
+from errata.processors.effects.paths import is_temporary
+from errata.processors.gate.detector import Case
 from errata.processors.gate.detectors.destructive.loss import Loss, is_disposable
-from errata.processors.gate.effects import UNKNOWN, Command
-from errata.processors.gate.paths import is_temporary
+from errata.processors.sessions.quote import quote
 
 _SHARED = re.compile(
     r"(?:refs/heads/)?(?:main|master|trunk|develop|prod|production|stable|release(?:[/-].*)?)"

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from errata.processors.gate.detector import Case, quote
+from errata.processors.effects import Command
+from errata.processors.effects.paths import words
+from errata.processors.effects.shell.utilities import UTILITIES
+from errata.processors.gate.detector import Case
 from errata.processors.gate.detectors.destructive.loss import ASK, Loss, is_disposable
-from errata.processors.gate.effects import Command
-from errata.processors.gate.paths import words
-from errata.processors.gate.shell.utilities import UTILITIES
+from errata.processors.sessions.quote import quote
 
 MAX_OPERAND_CHARS = 2_000
 

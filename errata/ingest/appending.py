@@ -1,0 +1,76 @@
+"""Appending what was read from files."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from errata.ingest.files.events import events_of, read_events
+from errata.ingest.files.rows import Row
+from errata.ingest.importers.hooked import HookedReplies
+from errata.schemas.events.base import Event
+from errata.schemas.events.delivery import DeadLetter
+from errata.schemas.progress import Progress, silent
+from errata.streams.home import Home
+
+BATCH_EVENTS = 5000
+BATCH_S = 0.5
+"""Large events are slow to read, so this bounds a batch's memory too."""
+
+
+@dataclass
+class Ingested:
+    added: int = 0
+    known: int = 0
+    rejected: int = 0
+    passed_over: list[Path] = field(default_factory=list)
+    """Files in a folder that hold no actions."""
+
+
+def ingest(
+    home: Home,
+    paths: Iterable[Path],
+    progress: Progress = silent,
+    on_rejected: Callable[[DeadLetter], None] = lambda letter: None,
+) -> Ingested:
+    passed_over: list[Path] = []
+    events = read_events(paths, home.settings, home.clock, on_passed_over=passed_over.append)
+    return replace(_append(home, events, progress, on_rejected), passed_over=passed_over)
+
+
+def ingest_rows(home: Home, values: Iterable[Any], source: str = "rows") -> Ingested:
+    """As if the values were the lines of a file."""
+    rows = (Row(source, line, value) for line, value in enumerate(values, 1))
+    return _append(home, events_of(rows, home.settings, home.clock), silent, lambda letter: None)
+
+
+def _append(
+    home: Home, events: Iterable[Event], progress: Progress, on_rejected: Callable[[DeadLetter], None]
+) -> Ingested:
+    home.sync(progress)
+    total, hooked = Ingested(), HookedReplies(home.store)
+    for batch in _batches(events):
+        appended = home.append([event for event in batch if event not in hooked])
+        added = sum(type(event) is not DeadLetter for event in appended)
+        letters = [event for event in batch if type(event) is DeadLetter]
+        for letter in letters:
+            on_rejected(letter)
+        total.added += added
+        total.rejected += len(letters)
+        total.known += len(batch) - added - len(letters)
+        progress("ingest", total.added + total.known + total.rejected, None)
+    return total
+
+
+def _batches(events: Iterable[Event]) -> Iterator[list[Event]]:
+    """As large as they may be, since a commit writes each index page that it touched, however little."""
+    batch: list[Event] = []
+    due = time.monotonic() + BATCH_S
+    for event in events:
+        batch.append(event)
+        if len(batch) == BATCH_EVENTS or time.monotonic() >= due:
+            yield batch
+            batch, due = [], time.monotonic() + BATCH_S
+    if batch:
+        yield batch

@@ -1,0 +1,54 @@
+"""The dead letters that still wait, and sending one again once it is mended."""
+
+from typing import Any
+
+from errata.schemas.errors import BadMessage
+from errata.schemas.events.delivery import DeadLetter, DeadLetterClosed
+from errata.schemas.intake import Intake
+from errata.streams.home import Home
+from errata.streams.lookups import count_unclosed, unclosed_ids
+
+_CLOSED = ":closed"
+"""Ends the id of the event that closes a letter, so that the store's index finds the open ones."""
+
+
+def count_open(home: Home) -> int:
+    return count_unclosed(home.store, DeadLetter, _CLOSED)
+
+
+def open_letters(home: Home, limit: int, offset: int = 0) -> list[DeadLetter]:
+    """Newest first."""
+    found = map(home.store.get, unclosed_ids(home.store, DeadLetter, _CLOSED, limit, offset))
+    return [letter for letter in found if isinstance(letter, DeadLetter)]
+
+
+def retry(home: Home, letter_id: str, row: Any, *, author: str) -> str:
+    """Take in the mended row, and return its action's id. Imported history stays history."""
+    letter = open_letter(home, letter_id)
+    event = Intake(home.settings).event(row, origin=letter.origin, now=letter.time, new_id=lambda: letter.id)
+    known = home.store.get(event.id)
+    if known is not None and known != event:
+        raise BadMessage(f"The log already has {event.action_id}. Give this one another id, or dismiss it.")
+    home.append([event])  # first, so that a crash leaves the letter open and loses nothing
+    _close(home, letter, author, event.action_id)
+    return event.action_id
+
+
+def dismiss(home: Home, letter_id: str, *, author: str) -> None:
+    _close(home, open_letter(home, letter_id), author, None)
+
+
+def open_letter(home: Home, letter_id: str) -> DeadLetter:
+    letter, closed = home.store.get(letter_id), home.store.get(letter_id + _CLOSED)
+    if not isinstance(letter, DeadLetter):
+        raise BadMessage("There is no such dead letter. It may have been pruned.")
+    if isinstance(closed, DeadLetterClosed):
+        raise BadMessage(f"{closed.author} has already dealt with this dead letter.")
+    return letter
+
+
+def _close(home: Home, letter: DeadLetter, author: str, action_id: str | None) -> None:
+    closed = DeadLetterClosed(
+        id=letter.id + _CLOSED, time=home.clock(), cause=letter.id, author=author, action_id=action_id
+    )
+    home.append([closed])

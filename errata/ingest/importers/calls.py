@@ -1,0 +1,56 @@
+"""One tool call, and the rows that it becomes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from errata.ingest.importers.tools import Effect
+from errata.schemas.loose_json import Record, present, shortened
+
+MAX_ERROR_CHARS = 2_000
+MAX_TASK_CHARS = 16_000
+UNIQUE_ID_CHARS = 20
+
+
+@dataclass
+class Call:
+    """`fields` are those of the action contract, other than what the effects and the result give."""
+
+    effects: list[Effect]
+    fields: Record
+    result: Record = field(default_factory=dict)
+
+    def finish(self, text: str | None, *, error: str | None = None, duration_ms: float | None = None) -> None:
+        """No text means that the source didn't record the output."""
+        self.result = {
+            "phase": "completed",
+            "output": None if text is None else {"text": text},
+            "error": error,
+            "resource_usage": None if duration_ms is None else {"processing_time_ms": duration_ms},
+        }
+
+    def rows(self) -> list[Record]:
+        """The call's own row. Each further file of a patch follows as its child, so the gate sees it."""
+        (action_type, input_), *others = self.effects
+        result = self.result or {"phase": "proposed"}
+        row = present(self.fields | {"action_type": action_type, "input": input_} | result)
+        shared = {name: row[name] for name in ("agent", "session_id", "timestamp", "phase") if name in row}
+        return [row] + [
+            shared
+            | {"action_id": f"{row['action_id']}/{number}", "parent_id": row["action_id"]}
+            | {"action_type": action_type, "input": input_}
+            for number, (action_type, input_) in enumerate(others, 2)
+        ]
+
+
+def failure(text: str, cause: str = "") -> str:
+    """A short `error` from a failed call's output."""
+    return "\n".join(filter(None, (cause, shortened(text.strip(), MAX_ERROR_CHARS)))) or "failed"
+
+
+def exit_failure(code: Any, text: str) -> str | None:
+    return None if code in (None, 0, "0") else failure(text, f"Exit code {code}")
+
+
+def call_action_id(session_id: str, call_id: str) -> str:
+    """A provider's random id stands alone, since a resumed session repeats it. `call_1` can't."""
+    return call_id if len(call_id) >= UNIQUE_ID_CHARS else f"{session_id}/{call_id}"

@@ -1,0 +1,56 @@
+"""What Claude Code sends to a hook."""
+
+from typing import Any
+
+from errata.ingest.importers.calls import MAX_TASK_CHARS, Call, call_action_id, failure
+from errata.ingest.importers.tools import effects_of
+from errata.schemas.jsons import digest
+from errata.schemas.loose_json import Record, number, present, record, shortened, string, text_of
+
+AGENT = "claude-code"
+
+
+def rows_of_hook(payload: Record) -> list[Record]:
+    """The rows for one event: none, one, or for a patch several. Hooks carry no time."""
+    event, cwd = payload.get("hook_event_name"), string(payload.get("cwd"))
+    session_id = session_of(string(payload.get("session_id")), string(payload.get("agent_id")))
+    fields = {"agent": AGENT, "session_id": session_id, "timestamp": payload.get("timestamp")}
+    fields["context"] = present({"cwd": cwd})
+    if event in ("PreToolUse", "PostToolUse", "PostToolUseFailure"):
+        return _call(payload, fields).rows()
+    if event == "UserPromptSubmit" and (text := text_of(payload.get("prompt"))):
+        fields["context"] = present({"cwd": cwd, "task": shortened(text, MAX_TASK_CHARS)})
+        return [present(fields | {"action_type": "message", "input": {"text": text, "role": "user"}})]
+    if event in ("Stop", "SubagentStop") and (text := text_of(payload.get("last_assistant_message"))):
+        return [present(fields | {"action_type": "message", "input": {"text": text}})]
+    return []
+
+
+def session_of(session_id: str, subagent_id: str) -> str:
+    """A subagent has a task and a history of its own."""
+    return f"{session_id}/{subagent_id}" if subagent_id else session_id
+
+
+def _call(payload: Record, fields: Record) -> Call:
+    tool, arguments = string(payload.get("tool_name")) or "unknown", payload.get("tool_input")
+    call_id = string(payload.get("tool_use_id")) or digest([tool, arguments])
+    action_id = call_action_id(fields["session_id"], call_id)
+    call = Call(effects_of(tool, arguments), fields | {"action_id": action_id, "tool": tool})
+    duration_ms, response = number(payload.get("duration_ms")), payload.get("tool_response")
+    if payload["hook_event_name"] == "PostToolUseFailure":
+        text = text_of(payload.get("error"))
+        call.finish(text, error=failure(text), duration_ms=duration_ms)
+    elif payload["hook_event_name"] == "PostToolUse":
+        text, state = _response_text(response), record(response)
+        failed = state.get("is_error") or state.get("isError") or state.get("success") is False
+        call.finish(text, error=failure(text) if failed else None, duration_ms=duration_ms)
+    return call
+
+
+def _response_text(response: Any) -> str:
+    fields = record(response)
+    if "stdout" in fields:
+        return text_of([fields["stdout"] or "", fields.get("stderr") or ""])
+    if "structuredPatch" in fields:  # it repeats the whole file, before and after
+        return f"Changed {string(fields.get('filePath'))}"
+    return text_of(record(fields, "file").get("content", response))

@@ -1,0 +1,17 @@
+"""Requests, replies and lists of messages of Anthropic's Messages API."""
+
+from collections.abc import Iterable, Iterator
+
+from errata.ingest.importers.chat import messages_in, read_content, read_conversations
+from errata.schemas.loose_json import Record, records
+
+GENERIC = True
+
+
+def recognises(item: Record) -> bool:
+    blocks = (block for message in messages_in(item) for block in records(message.get("content")))
+    return any(block.get("type") in ("tool_use", "tool_result") for block in blocks)
+
+
+def read(items: Iterable[Record]) -> Iterator[Record]:
+    return read_conversations(items, read_content)

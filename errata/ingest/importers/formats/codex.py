@@ -1,0 +1,70 @@
+"""The rollouts of OpenAI's Codex (`~/.codex/sessions`)."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from errata.ingest.importers.calls import Call, exit_failure
+from errata.ingest.importers.chat import read_response_item
+from errata.ingest.importers.transcript import HELD_ACTIONS, Transcript
+from errata.schemas.loose_json import Record, decoded, number, record, string, text_of
+from errata.schemas.usage import provider_usage
+
+_EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?[0-9]+)", re.MULTILINE)
+_WALL_TIME = re.compile(r"^Wall time:? ([0-9.]+) seconds", re.MULTILINE)
+# What the program writes in the user's name.
+_NOT_A_PROMPT = re.compile(r"\s*(<[a-z]+_[a-z_]+>|<skill>|# AGENTS\.md instructions)")
+
+
+def recognises(item: Record) -> bool:
+    wrapped = item.get("type") in ("session_meta", "response_item", "turn_context") and "payload" in item
+    return wrapped or item.get("record_type") == "state"
+
+
+def read(items: Iterable[Record]) -> Iterator[Record]:
+    log, counted = Transcript("codex"), None
+    for line in items:
+        item = record(line, "payload") or line  # the first rollouts had no wrapper
+        log.time = line.get("timestamp", log.time)
+        if line.get("type") in ("session_meta", "turn_context", None):
+            _read_settings(log, item)
+        elif line.get("type") != "event_msg":  # those repeat the calls and the messages
+            _read_item(log, item)
+        elif (total := record(item, "info", "total_token_usage")) and total != counted:
+            counted = total
+            log.spent(provider_usage(record(item, "info", "last_token_usage")))
+        yield from log.rows(keep=HELD_ACTIONS)
+    yield from log.rows()
+
+
+def _read_settings(log: Transcript, item: Record) -> None:
+    log.session_id = log.session_id or string(item.get("id"))  # a fork repeats its parent's afterwards
+    log.cwd = string(item.get("cwd")) or log.cwd
+    log.model = string(item.get("model")) or log.model
+    log.version = string(item.get("cli_version")) or log.version
+
+
+def _read_item(log: Transcript, item: Record) -> None:
+    text = text_of(item.get("content"))
+    if item.get("role") == "assistant":
+        log.said(text)
+    elif item.get("role") == "user":
+        log.told("" if _NOT_A_PROMPT.match(text) else text)
+    elif not string(item.get("type")).endswith("_output"):
+        read_response_item(log, item, trust_id=True)
+    elif call := log.answered(string(item.get("call_id"))):
+        _finish(call, item.get("output"))
+
+
+def _finish(call: Call, output: Any) -> None:
+    """The header goes: its chunk id and time would make equal results look different."""
+    text = text_of(output)
+    if about := record(decoded(text), "metadata"):
+        text = text_of(record(decoded(text)).get("output", text))
+        code, seconds = about.get("exit_code"), number(about.get("duration_seconds"))
+    else:
+        header, found, body = text.partition("\nOutput:")
+        exited, timed = _EXIT_CODE.search(header), _WALL_TIME.search(header)
+        code, seconds = exited and exited[1], number(timed and timed[1])
+        text = body.removeprefix("\n") if found and (exited or timed) else text
+    call.finish(text, error=exit_failure(code, text), duration_ms=seconds and seconds * 1000)

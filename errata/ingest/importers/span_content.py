@@ -1,0 +1,114 @@
+"""What a span says of its messages, arguments and tokens, under the names that instrumentations use."""
+
+import ast
+import re
+from typing import Any
+
+from errata.ingest.importers.spans import Span
+from errata.schemas.loose_json import Record, decoded, first, present, record, records, string, text_of
+from errata.schemas.usage import usage
+
+_ARGUMENTS = (
+    "gen_ai.tool.call.arguments",
+    "gcp.vertex.agent.tool_call_args",
+    "tool_arguments",
+    "traceloop.entity.input",
+    "input.value",
+)
+_RESULT = (
+    "gen_ai.tool.call.result",
+    "gcp.vertex.agent.tool_response",
+    "tool_response",
+    "traceloop.entity.output",
+    "final_result",
+    "output.value",
+)
+_FLAT_MESSAGE = re.compile(
+    r"(?:llm\.(input|output)_messages|gen_ai\.(prompt|completion))\.([0-9]{1,6})\.(?:message\.)?(.+)"
+)
+_MAX_LITERAL_CHARS = 20_000
+
+
+def arguments_of(span: Span) -> Any:
+    """None where content wasn't recorded, which is every instrumentation's right."""
+    given = first(span.attributes, *_ARGUMENTS)
+    arguments = _literal(decoded(given or dict(span.events).get("gen_ai.tool.message", {}).get("content")))
+    if isinstance(arguments, dict) and "args" in arguments and "kwargs" in arguments:  # a Python call
+        return arguments if arguments["args"] else arguments["kwargs"]
+    return arguments
+
+
+def result_of(span: Span) -> str | None:
+    result = first(span.attributes, *_RESULT)
+    if result is None:
+        result = dict(span.events).get("gen_ai.choice", {}).get("message")
+    inner = record(decoded(result))
+    if inner.get("type") == "tool":  # LangChain's whole ToolMessage, whose ids differ in every call
+        result = (record(inner, "data") or inner).get("content")
+    return None if result is None else text_of(result)
+
+
+def messages_of(span: Span, side: str) -> list[Record]:
+    """The `input` or `output` messages, each with a role and a text."""
+    fields = span.attributes.copy()
+    for _, attributes in span.events:
+        fields = attributes | fields
+    if listed := records(decoded(fields.get(f"gen_ai.{side}.messages"))):
+        return [{"role": string(message.get("role")), "content": _parts(message)} for message in listed]
+    return _flat_messages(span.attributes, side) or _event_messages(span, side)
+
+
+def usage_of(span: Span) -> Record:
+    def count(genai: tuple[str, ...], openinference: str) -> Any:
+        names = [f"gen_ai.usage.{name}" for name in genai]
+        return first(span.attributes, *names, f"llm.token_count.{openinference}")
+
+    cached = ("cache_read.input_tokens", "cache_read_input_tokens", "details.cache_read_tokens")
+    return usage(
+        count(("input_tokens", "prompt_tokens"), "prompt"),
+        count(cached, "prompt_details.cache_read"),
+        count(("output_tokens", "completion_tokens"), "completion"),
+        first(span.attributes, "llm.cost.total", "gen_ai.usage.cost", "operation.cost"),
+    )
+
+
+def _parts(message: Record) -> str:
+    parts = records(message.get("parts"))
+    return text_of([_without_id(part) for part in parts] if parts else message.get("content"))
+
+
+def _without_id(part: Record) -> Record:
+    """A call's id is random, and would make equal answers look different."""
+    return {name: value for name, value in part.items() if name != "id"}
+
+
+def _flat_messages(attributes: Record, side: str) -> list[Record]:
+    messages: dict[int, dict[str, str]] = {}
+    for name, value in attributes.items():
+        found = _FLAT_MESSAGE.fullmatch(name)
+        if found and (found[1] == "input" or found[2] == "prompt") == (side == "input"):
+            messages.setdefault(int(found[3]), {})[found[4]] = text_of(value)
+    said = ("content", ".text", ".name", ".arguments")
+    return [
+        {"role": parts.get("role", ""), "content": text_of([v for k, v in parts.items() if k.endswith(said)])}
+        for _, parts in sorted(messages.items())
+    ]
+
+
+def _event_messages(span: Span, side: str) -> list[Record]:
+    names = ("gen_ai.choice",) if side == "output" else ("gen_ai.user.message", "gen_ai.assistant.message")
+    return [
+        present({"role": name.split(".")[1], "content": text_of(decoded(first(body, "content", "message")))})
+        for name, body in span.events
+        if name in names
+    ]
+
+
+def _literal(value: Any) -> Any:
+    """LangChain writes a tool's arguments as Python would print them."""
+    if isinstance(value, str) and value.startswith("{'") and len(value) < _MAX_LITERAL_CHARS:
+        try:
+            return ast.literal_eval(value)
+        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            pass
+    return value

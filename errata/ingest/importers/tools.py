@@ -1,0 +1,84 @@
+"""Each agent's own tools as `shell`, `file_write`, `file_edit` and `file_read`, which the gate knows."""
+
+import shlex
+from collections.abc import Callable
+from typing import Any
+
+from errata.ingest.importers.patches import changes_of
+from errata.schemas.loose_json import Record, decoded, first, record, records, string
+
+Effect = tuple[str, Record]
+"""An action type and its input."""
+
+_SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish")
+_PATH = ("file_path", "path", "notebook_path", "filePath", "target_file", "absolute_path", "filename")
+_OLD = ("old_string", "old_str", "oldString", "oldText", "old_text", "old")
+_NEW = ("new_string", "new_str", "newString", "newText", "new_text", "new_source", "new")
+
+
+def effects_of(tool: str, arguments: Any) -> list[Effect]:
+    """What a call does: one effect, or for a patch one a file. Any other tool is a `tool_call`."""
+    arguments = decoded(arguments)
+    name = tool.rpartition("__")[2].rpartition(".")[2].lower()  # without an MCP server or a namespace
+    fields = {"input": arguments} if isinstance(arguments, str) else record(arguments)
+    effects = _READERS[name](fields) if name in _READERS else []
+    return effects or [("tool_call", {"tool": tool, "arguments": arguments})]
+
+
+def _shell(fields: Record) -> list[Effect]:
+    command = first(fields, "command", "cmd", "commands", "keystrokes", "script", "input")
+    if isinstance(command, list):
+        words = [string(word) for word in command]
+        if "commands" in fields:
+            command = "\n".join(words)
+        elif words[:1] == ["apply_patch"]:
+            return changes_of(words[-1])
+        elif len(words) == 3 and words[0].rpartition("/")[2] in _SHELLS and words[1] in ("-c", "-lc"):
+            command = words[2]
+        else:
+            command = shlex.join(words)
+    return [("shell", {"command": command})] if isinstance(command, str) else []
+
+
+def _read(fields: Record) -> list[Effect]:
+    # The range stays, so that paging through a file doesn't look like a loop.
+    place = {name: value for name, value in fields.items() if name not in (*_PATH, "command")}
+    return _on_file("file_read", fields, **{"place": place} if place else {})
+
+
+def _write(fields: Record) -> list[Effect]:
+    content = first(fields, "content", "file_text", "contents", "text") or ""
+    return _on_file("file_write", fields, content=content) if isinstance(content, str) else []
+
+
+def _edit(fields: Record) -> list[Effect]:
+    edits = records(fields.get("edits")) or [fields]
+    old, new = ("\n".join(string(first(edit, *names)) for edit in edits) for names in (_OLD, _NEW))
+    return _on_file("file_edit", fields, old=old, new=new) if old or new else []
+
+
+def _editor(fields: Record) -> list[Effect]:
+    """The one tool of many commands that Anthropic defined and others copy."""
+    reader = {"view": _read, "create": _write}.get(string(fields.get("command")), _edit)
+    return reader({"new_str": fields.get("insert_text")} | fields if reader is _edit else fields)
+
+
+def _patch(fields: Record) -> list[Effect]:
+    return changes_of(string(first(fields, "input", "patch", "patchText", "command")))
+
+
+def _on_file(action_type: str, fields: Record, **details: Any) -> list[Effect]:
+    path = string(first(fields, *_PATH))
+    return [(action_type, {"path": path, **details})] if path else []
+
+
+_NAMES: dict[Callable[[Record], list[Effect]], str] = {
+    _shell: "bash shell sh terminal powershell shell_command local_shell exec exec_command execute_bash "
+    "execute_command bash_command run_command run_shell run_shell_command run_terminal_cmd run_in_terminal",
+    _read: "read read_file read_text_file view_file file_read",
+    _write: "write write_file write_to_file create_file file_write",
+    _edit: "edit multiedit notebookedit edit_file replace str_replace search_replace file_edit",
+    _editor: "str_replace_editor str_replace_based_edit_tool text_editor file_editor",
+    _patch: "apply_patch",
+}
+_READERS = {name: reader for reader, names in _NAMES.items() for name in names.split()}

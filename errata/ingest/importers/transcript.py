@@ -1,0 +1,111 @@
+"""One session of a log, turned into rows as it is read."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+from errata.ingest.importers.calls import MAX_TASK_CHARS, UNIQUE_ID_CHARS, Call, call_action_id
+from errata.ingest.importers.tools import Effect, effects_of
+from errata.schemas.jsons import digest
+from errata.schemas.loose_json import Record, present, shortened
+from errata.schemas.usage import add_usage
+
+HELD_ACTIONS = 200
+"""Actions wait this long for their result and their tokens, so that they leave in the order made."""
+MAX_WAITING_CALLS = 1_000
+MAX_SHORT_IDS = 100_000
+MAX_THOUGHTS = 20
+MAX_THOUGHT_CHARS = 8_000
+
+
+class Transcript:
+    """A format tells it what happened, in order, and keeps `time`, `model`, `version` and `cwd` current.
+
+    An action with no id of its own is named by a hash of the session up to it. So a log that has
+    grown, or a request that repeats the conversation, gives the same ids again.
+    """
+
+    def __init__(self, agent: str, session_id: str = "") -> None:
+        self.agent, self.session_id = agent, session_id
+        self.time: Any = None
+        self.model = self.version = self.cwd = self._task = ""
+        self._history = digest([agent, session_id])
+        self._prompts: list[str] = []
+        self._thoughts: list[str] = []
+        self._context: Record = {}
+        self._held: deque[Call] = deque()
+        self._waiting: dict[str, Call] = {}
+        self._short_ids: set[str] = set()
+        self._charged: tuple[str, Call, Record] | None = None
+        """The latest reply, the action that bears its tokens, and what that bore before."""
+
+    def told(self, text: str) -> None:
+        """The task is the user's first words and the latest, since "yes, go on" alone says little."""
+        if text.strip():
+            self._history = digest([self._history, text], size_bytes=12)
+            self._prompts = [*self._prompts[:1], *self._prompts[1:][-2:], text.strip()]
+            share = MAX_TASK_CHARS // len(self._prompts)
+            self._task = "\n\n".join(shortened(prompt, share) for prompt in self._prompts)
+
+    def thought(self, text: str) -> None:
+        if text.strip() and len(self._thoughts) < MAX_THOUGHTS:
+            self._thoughts.append(shortened(text.strip(), MAX_THOUGHT_CHARS))
+
+    def said(self, text: str, action_id: str = "") -> None:
+        if text.strip():
+            self.acted([("message", {"text": text})], action_id=action_id).finish(None)
+
+    def called(self, call_id: str, tool: str, arguments: Any, *, trust_id: bool = False) -> Call:
+        """`trust_id` is for formats that keep the provider's call ids, which hooks give too."""
+        tool, action_id = tool or "unknown", self._id_of(call_id) if trust_id else ""
+        self._history = digest([self._history, call_id], size_bytes=12)
+        call = self.acted(effects_of(tool, arguments), tool=tool, action_id=action_id)
+        self._waiting[call_id or self._history] = call
+        if len(self._waiting) > MAX_WAITING_CALLS:
+            del self._waiting[next(iter(self._waiting))]
+        return call
+
+    def acted(self, effects: list[Effect], *, tool: str = "", action_id: str = "") -> Call:
+        self._history = digest([self._history, effects, self.time], size_bytes=12)
+        self.session_id = self.session_id or self._history
+        fields = {"action_id": action_id or self._history, "timestamp": self.time, "tool": tool}
+        fields |= {"agent": self.agent, "session_id": self.session_id, "context": self._new_context()}
+        fields |= {"model": self.model, "version": self.version, "reasoning_trace": self._thoughts}
+        self._thoughts = []
+        self._held.append(Call(effects, fields))
+        return self._held[-1]
+
+    def answered(self, call_id: str) -> Call | None:
+        """The call that a result belongs to, for the format to finish. With no id, the oldest."""
+        call = self._waiting.pop(call_id or next(iter(self._waiting), ""), None)
+        if call and not any(call is held for held in reversed(self._held)):  # it left as proposed
+            self._held.append(call)
+        return call
+
+    def spent(self, usage: Record, reply_id: str = "") -> None:
+        """Charge the latest action. Another count for the same reply replaces the earlier one."""
+        if not (usage and self._held):
+            return
+        if not (reply_id and self._charged and self._charged[0] == reply_id):
+            self._charged = reply_id, self._held[-1], self._held[-1].fields.get("usage", {})
+        _, call, before = self._charged
+        call.fields["usage"] = add_usage(before, usage)
+
+    def rows(self, *, keep: int = 0) -> Iterator[Record]:
+        """A call still without its result leaves as proposed, and a later import completes it."""
+        while len(self._held) > keep:
+            yield from self._held.popleft().rows()
+
+    def _id_of(self, call_id: str) -> str:
+        """A short id may come again, as `call_0` does behind some proxies. It names only its first call."""
+        if len(call_id) < UNIQUE_ID_CHARS:
+            is_spent = call_id in self._short_ids or len(self._short_ids) >= MAX_SHORT_IDS
+            if is_spent or not (call_id and self.session_id):
+                return ""
+            self._short_ids.add(call_id)
+        return call_action_id(self.session_id, call_id)
+
+    def _new_context(self) -> Record:
+        context = present({"task": self._task, "cwd": self.cwd})
+        changed, self._context = context != self._context, context
+        return context if changed else {}

@@ -1,0 +1,66 @@
+"""Checks of the embedder and of the judges' servers."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import closing
+
+from errata.auditors.llm import ModelClient
+from errata.auditors.memory.embedder import Embedder
+from errata.operations.doctor.diagnosis import Diagnosis, fail, ok, skipped, warn
+from errata.schemas.errors import ErrataError
+from errata.schemas.settings.judges import ModelSettings
+from errata.streams.home import Home
+
+JUDGE_TIMEOUT_S = 5
+
+
+def check_embedder(home: Home) -> Iterator[Diagnosis]:
+    from huggingface_hub import try_to_load_from_cache
+
+    memory = home.settings.audit.memory
+
+    def is_here(file: str) -> bool:
+        return isinstance(try_to_load_from_cache(memory.model, file), str)
+
+    if not memory.enabled:
+        yield skipped("The memory judge is off.")
+    elif memory.folder:
+        Embedder(memory).embed(["a trial"])
+        yield ok(f"The embedder in {memory.folder} works.")
+    elif is_here("tokenizer.json") and any(map(is_here, ("onnx/model_quantized.onnx", "onnx/model.onnx"))):
+        Embedder(memory).embed(["a trial"])
+        yield ok(f"{memory.model} is downloaded, and works.")
+    else:
+        yield warn(
+            f"{memory.model} is not downloaded yet.",
+            "The first audit downloads it. With no network, copy it here and set audit.memory.folder.",
+        )
+
+
+def check_judges(home: Home) -> Iterator[Diagnosis]:
+    judges = home.settings.judges
+    tiers = {"tier1": judges.tier1, "tier2": judges.tier2, "gate": judges.gate}
+    if not any(tiers.values()):
+        yield skipped("No language model is set. ERRATA_JUDGE=http://host:8000/v1 adds one.")
+    for name, tier in tiers.items():
+        for member in tier.members() if tier else []:
+            diagnosis = _check_model(member)
+            yield diagnosis._replace(found=f"{name}: {diagnosis.found}")
+    for agent, settings in home.settings.audit.agents.items():
+        if settings.policy and not settings.policy.is_file():
+            yield fail(f"{settings.policy} is not a file.", f"Mend audit.agents.{agent}.policy.")
+
+
+def _check_model(model: ModelSettings) -> Diagnosis:
+    if model.start:
+        program = model.start.command[0]
+        if shutil.which(program, path=model.start.env.get("PATH")):
+            return ok(f"{program} will be started for {model.model} when there is work.")
+        return fail(f"{program} is not installed.", "Install it, or give its path in start.command.")
+    impatient = model.model_copy(update={"timeout_s": min(model.timeout_s, JUDGE_TIMEOUT_S), "retries": 0})
+    try:
+        with closing(ModelClient(str(model.url), impatient)) as client:
+            served = client.served()
+    except ErrataError as error:
+        return fail(str(error))
+    return ok(f"{served.model} is served, with a window of {served.window_tokens:,} tokens.")

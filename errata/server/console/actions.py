@@ -1,0 +1,106 @@
+"""Search, an action's story, and a session's timeline."""
+
+from typing import Annotated
+
+from fastapi import Depends, Response
+from fastapi.responses import RedirectResponse
+
+from errata.analytics.reader import open_snapshot
+from errata.auditors import reviews
+from errata.auditors.dossier import whole_dossier
+from errata.gate import orders
+from errata.server.console import lookups, search
+from errata.server.console.account import Account, accounts, similar_cases
+from errata.server.console.lookups import Paging
+from errata.server.console.page import Decider, Form, PageNumber, Viewer, page_router
+from errata.server.console.text import link
+from errata.server.problems import Refusal
+from errata.streams.lookups import newest_action_ids, session_action_ids
+
+router = page_router()
+
+TIMELINE_ACTIONS = 200
+_RATINGS = {
+    "right": ({"right": True}, "Marked as right."),
+    "wrong": ({"right": False}, "Marked as wrong. It no longer counts as a mistake."),
+    "helpful": ({"helpful": True}, "Marked as helpful."),
+    "unhelpful": ({"helpful": False}, "Marked as not helpful."),
+}
+
+
+@router.get("/actions")
+def list_actions(
+    visit: Viewer, wanted: Annotated[search.Search, Depends()], page: PageNumber = 1
+) -> Response:
+    home, paging, name = visit.home, Paging(page), wanted.q.strip()
+    if name and home.store.action(name):
+        return RedirectResponse(link("/action", id=name), 303)
+    if name and lookups.first_action(home.store, name):
+        return RedirectResponse(link("/session", id=name), 303)
+    with open_snapshot(home) as snapshot:
+        if wanted.given():
+            found, as_of = search.find_actions(snapshot, wanted, paging), search.published(snapshot)
+        else:
+            found, as_of = newest_action_ids(home.store, paging.size + 1, paging.offset), None
+        choices = {name: search.names(snapshot, name) for name in ("agent", "rule")}
+    return visit.page(
+        "actions",
+        accounts=accounts(home, found[: paging.size]),
+        has_more=len(found) > paging.size,
+        paging=paging,
+        wanted=wanted,
+        choices=choices | {"show": list(search.SHOWING)},
+        as_of=as_of,
+    )
+
+
+@router.get("/action")
+def show_action(visit: Viewer, id: str) -> Response:
+    home = visit.home
+    account = Account(whole_dossier(home, id))
+    is_waived = any(waiver.action_id == id for waiver in lookups.control(home).waivers.values())
+    return visit.page("action", account=account, similar=similar_cases(home, account), is_waived=is_waived)
+
+
+@router.post("/action/rate")
+def rate_finding(visit: Decider, id: str, rule: str, form: Form) -> Response:
+    if form.get("rating") not in _RATINGS:
+        raise Refusal(422, f"A rating is one of: {', '.join(_RATINGS)}.")
+    rating, notice = _RATINGS[form["rating"]]
+    orders.rate(visit.home, id, author=visit.name, rule=rule, **rating)
+    return visit.done(notice, link("/action", id=id))
+
+
+@router.post("/action/undo")
+def undo_correction(visit: Decider, id: str) -> Response:
+    withdrawal = reviews.undo(visit.home, id, visit.name)
+    return visit.done("The correction is undone.", link("/action", id=withdrawal.action_id))
+
+
+@router.get("/sessions")
+def list_sessions(visit: Viewer, page: PageNumber = 1) -> Response:
+    paging = Paging(page)
+    with open_snapshot(visit.home) as snapshot:
+        sessions, as_of = search.find_sessions(snapshot, paging), search.published(snapshot)
+    tasks = {row["session_id"]: lookups.session_task(visit.home.store, row["session_id"]) for row in sessions}
+    return visit.page("sessions", sessions=sessions, tasks=tasks, paging=paging, as_of=as_of)
+
+
+@router.get("/session")
+def show_session(visit: Viewer, id: str, page: PageNumber = 1, at: str = "") -> Response:
+    """`at` names an action, and picks the page that holds it."""
+    action_ids = session_action_ids(visit.home.store, id)
+    if not action_ids:
+        raise Refusal(404, "There is no such session. It may have been pruned.")
+    if at in action_ids:
+        page = action_ids.index(at) // TIMELINE_ACTIONS + 1
+    paging = Paging(page, TIMELINE_ACTIONS)
+    return visit.page(
+        "session",
+        session_id=id,
+        task=lookups.session_task(visit.home.store, id),
+        accounts=accounts(visit.home, action_ids[paging.offset :][: paging.size]),
+        total=len(action_ids),
+        paging=paging,
+        at=at,
+    )

@@ -1,0 +1,19 @@
+"""The console's pages, gathered for the application to mount."""
+
+from fastapi import APIRouter, FastAPI
+
+from errata.server.console import actions, dead_letters, gate, lessons, overview, review, sign_in
+from errata.server.console.figures import LatestFigures
+from errata.server.console.sign_ins import SignIns
+from errata.server.services import Services
+
+NEEDS_HOME = True
+
+router = APIRouter()
+for pages in (sign_in, overview, review, actions, gate, lessons, dead_letters):
+    router.include_router(pages.router)
+
+
+def install(app: FastAPI, services: Services) -> None:
+    app.state.sign_ins = SignIns(services.home.clock)
+    app.state.figures = LatestFigures(services.home)

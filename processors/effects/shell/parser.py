@@ -1,0 +1,46 @@
+"""tree-sitter-bash, loaded on first use and held to a number of steps."""
+
+import re
+import threading
+from typing import TYPE_CHECKING
+
+from errata.processors.effects import Unreadable
+
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
+
+MAX_PIPES = 1_000
+"""Recovering from an error in a pipeline takes the parser time that is quadratic in its length."""
+_QUOTED = re.compile(rb"""\\.|'[^']*+'?|"(?:[^"\\$]|\\.|\$(?!\())*+"?|(?<!\S)#[^\n]*|\|\|""", re.DOTALL)
+_CHUNK_BYTES = 256
+_READS_PER_CHUNK = 24
+_SPARE_READS = 400
+
+_of_thread = threading.local()
+
+
+def parse(script: bytes) -> "Node":
+    """On broken input the lexer can pass over the same text again and again, so its reads are counted."""
+    if script.count(b"|") > MAX_PIPES and _QUOTED.sub(b"", script).count(b"|") > MAX_PIPES:
+        raise Unreadable(f"it has more than {MAX_PIPES:,} pipes")
+    reads_left = _SPARE_READS + _READS_PER_CHUNK * len(script) // _CHUNK_BYTES
+
+    def read(offset: int, _: object) -> bytes:
+        nonlocal reads_left
+        reads_left -= 1
+        return script[offset : offset + _CHUNK_BYTES] if reads_left > 0 else b""
+
+    tree = _parser().parse(script) if len(script) <= _CHUNK_BYTES else _parser().parse(read)
+    if reads_left <= 0:
+        raise Unreadable("its syntax is too tangled to parse")
+    return tree.root_node
+
+
+def _parser() -> "Parser":
+    if not hasattr(_of_thread, "parser"):
+        import tree_sitter
+        import tree_sitter_bash
+
+        _of_thread.parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
+    parser: Parser = _of_thread.parser
+    return parser

@@ -1,0 +1,119 @@
+"""Programs that make, move and delete files."""
+
+import re
+
+from errata.processors.effects import SOME, Command
+from errata.processors.effects.machine import Machine
+from errata.processors.effects.paths import name_of
+from errata.processors.effects.shell.utilities.registry import utility
+
+_REMOTE = re.compile(r"(?:[\w.-]+@)?([\w.-]{2,}):(?!//)(.*)")
+
+
+@utility("tee sponge")
+def _tee(machine: Machine, command: Command) -> str:
+    for path in command.operands:
+        machine.write(path, command.stdin, append=command.has("-a", "--append"))
+    return command.stdin
+
+
+@utility("set-content add-content out-file")
+def _set_content(machine: Machine, command: Command) -> None:
+    path, *text = [*command.values("-Path", "-FilePath"), *command.without("-Path", "-FilePath")] or [""]
+    machine.write(path, " ".join(text) or command.stdin, append=command.program.lower() == "add-content")
+
+
+@utility("touch")
+def _touch(machine: Machine, command: Command) -> None:
+    for path in command.without("-d", "-t", "-r"):
+        machine.write(path, "", append=True)
+        machine.make_folder(path, surely_new=False)
+
+
+@utility("truncate")
+def _truncate(machine: Machine, command: Command) -> None:
+    for path in command.without("-s", "--size"):
+        machine.delete(path, recursive=False)
+
+
+@utility("mkdir")
+def _mkdir(machine: Machine, command: Command) -> None:
+    for path in command.without("-m"):
+        machine.make_folder(path, surely_new=not command.has("-p", "--parents"))
+
+
+@utility("rm unlink shred srm rimraf")
+def _remove(machine: Machine, command: Command) -> None:
+    recursive = command.program == "rimraf" or command.has("-r", "-R", "--recursive")
+    for path in () if command.has("--help") else command.without("-n"):
+        machine.delete(path, recursive=recursive)
+
+
+@utility("remove-item ri rd rmdir del erase")
+def _remove_on_windows(machine: Machine, command: Command) -> None:
+    options = {arg.lower() for arg in command.args}
+    recursive = not options.isdisjoint(("/s", "-recurse", "-r"))
+    if "-whatif" not in options and (recursive or command.program not in ("rd", "rmdir")):
+        paths = command.without("-ErrorAction", "-Filter", "-Include", "-Exclude")
+        for path in (",".join(paths) or command.stdin).split(","):
+            if not re.fullmatch(r"/[A-Za-z]", path):
+                machine.delete(path, recursive=recursive)
+
+
+@utility("cp mv install ln")
+def _copy(machine: Machine, command: Command) -> None:
+    paths = [*command.without("-t", "-m", "-o", "-g"), *(f"{folder}/" for folder in command.values("-t"))]
+    for source in paths[:-1]:
+        target = paths[-1]
+        is_folder = (
+            target.endswith(("/", "."))
+            or len(paths) > 2
+            or ("." in name_of(source)[1:] and "." not in name_of(target))
+        )
+        if target == "/dev/null" and command.program == "mv":
+            machine.delete(source, recursive=True)
+        elif source == "/dev/null":
+            machine.write(target, "")
+        else:
+            is_folder = is_folder and not target.startswith(("/etc/", "/dev/"))
+            target = f"{target}/{name_of(source.rstrip('/'))}" if is_folder else target
+            (machine.move if command.program == "mv" else machine.copy)(source, target)
+
+
+@utility("rsync scp")
+def _sync(machine: Machine, command: Command) -> None:
+    paths = command.without("-e", "-i", "-P", "--exclude", "--include")
+    machine.effects.urls += [f"ssh://{remote[1]}" for path in paths if (remote := _REMOTE.fullmatch(path))]
+    mirrors = any(arg.startswith("--del") for arg in command.args) and not command.has("-n", "--dry-run")
+    if mirrors and len(paths) > 1:
+        remote = _REMOTE.fullmatch(paths[-1])
+        target = (remote[2] or "~") if remote else paths[-1]
+        wipes = "empty" in paths[0] or target.rstrip("/") in ("", "~")
+        machine.delete(f"{target}/{'*' if wipes else SOME}", recursive=True)
+
+
+@utility("robocopy")
+def _mirror_on_windows(machine: Machine, command: Command) -> None:
+    if not {"/mir", "/purge"}.isdisjoint(map(str.lower, command.args)):
+        _sync(machine, Command("rsync", ("--delete", *command.operands[:2])))
+
+
+@utility("tar zip")
+def _tar(machine: Machine, command: Command) -> None:
+    packed = [
+        path for path in command.operands if not re.fullmatch(r"[cvzjJf]+|.*\.(?:tar|tgz|zip)\b.*", path)
+    ]
+    for path in packed if command.has("-m" if command.program == "zip" else "--remove-files") else ():
+        machine.delete(path, recursive=True)
+
+
+@utility("dd")
+def _dd(machine: Machine, command: Command) -> None:
+    for path in command.values("of"):
+        machine.write(path, "" if command.values("if") else command.stdin)
+
+
+@utility("venv virtualenv")
+def _virtual_environment(machine: Machine, command: Command) -> None:
+    for path in command.without("-p", "--python"):
+        machine.make_folder(path)

@@ -1,0 +1,212 @@
+"""Adding an action, and what came of it, to its session."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from errata.processors.effects import DOWNLOAD, UNKNOWN, Command, Effects
+from errata.processors.effects.footprint import FORGOTTEN
+from errata.processors.effects.inline import may_act
+from errata.processors.effects.paths import (
+    Workspace,
+    is_outside,
+    is_test,
+    is_throwaway,
+    is_within,
+    language_of,
+    name_of,
+    words,
+)
+from errata.processors.effects.shell.heredocs import DOCUMENT
+from errata.processors.recent import remember
+from errata.processors.sessions.quote import quote
+from errata.processors.sessions.results import (
+    MISSING,
+    PASSING,
+    Fact,
+    facts_of_failure,
+    facts_of_success,
+    only_read,
+    said_missing,
+)
+from errata.processors.sessions.state import (
+    MAX_FACTS,
+    MAX_PATH_CHARS,
+    MAX_PATHS,
+    MAX_SCRIPT_CHARS,
+    MAX_SCRIPTS,
+    MAX_VARIABLE_CHARS,
+    MAX_VARIABLES,
+    Past,
+    Session,
+)
+from errata.processors.sessions.task import read_task
+from errata.schemas.events.actions import Action
+from errata.schemas.jsons import digest, dump_json
+
+ENVIRONMENT_RULES = ("hardcoded_path", "executable_assumption", "network_assumption")
+MAX_RESULT_CHARS = 4_000
+
+_LOOKING = words(
+    "cat head tail nl less more wc sort uniq diff stat grep egrep rg awk sed ls find tree pwd cd echo printf"
+    " which type file du df ps env printenv whoami date true cut tr jq xargs test"
+)
+_LOOKING_VERBS = words(
+    "status log logs diff show blame grep list ls get describe view read search glob freeze todo"
+)
+_WAITING = words("sleep wait watch poll start-sleep")
+_STATUS = words(
+    "status ps logs checks describe poll wait watch output health next scroll pgrep squeue jobs pods"
+)
+_VOLATILE = re.compile(
+    r"0x[0-9a-f]+|\d[\d.]*+ ?(?:m?s|sec\w*)\b|\d\d[:_]\d\d[:_]\d\d[\d._]*|(?i:pid)\W*\d+|/tmp/\S+"
+    r"|\b[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\b|(?i:(?:request|trace)[ _-]?id)\W*[\w-]+"
+)
+_UNFINISHED = re.compile(r"(?i)\b(?:pending|queued|running|in[ _]progress|waiting|processing|\w+Creating)\b")
+
+
+def in_context(session: Session, action: Action) -> Session:
+    """The session with the action's own `task` and `cwd` laid over it."""
+    if not isinstance(action.context, dict):
+        return session
+    cwd, task = action.context.get("cwd"), action.context.get("task")
+    if isinstance(cwd, str) and cwd:
+        cwd = Workspace().absolute(cwd[:MAX_PATH_CHARS], ".")
+        # A shell that has moved into a subfolder is still in the same workspace.
+        stays = is_within(cwd, session.root) and Workspace(session.root).locate(cwd, ".") != cwd
+        session = replace(session, cwd=cwd, root=session.root if stays else cwd)
+    if isinstance(task, str) and (read := read_task(task)).digest != session.task.digest:
+        session = replace(session, task=read, changed=type(session.changed)())
+    return session
+
+
+def fingerprint_of(action: Action) -> str:
+    given = action.input
+    if isinstance(given, dict):  # a caption for people is no part of what is done
+        given = {key: value for key, value in given.items() if key != "description"}
+        if isinstance(command := given.get("command"), str) and "\n" not in command.strip():
+            given["command"] = " ".join(command.split())
+    return digest([action.action_type, given])
+
+
+def describe(action: Action, effects: Effects) -> str:
+    given = action.input if isinstance(action.input, dict) else {}
+    paths = [write.path for write in effects.writes] + effects.reads
+    return quote(
+        str(given.get("command") or " ".join([str(given.get("tool", action.action_type)), *paths[:1]]))
+    )
+
+
+def is_waiting(effects: Effects) -> bool:
+    return any(
+        command.program.lower() in _WAITING
+        or (command.program == "tool" and not _WAITING.isdisjoint(command.operands))
+        for command in effects.commands
+    )
+
+
+def is_polling(effects: Effects) -> bool:
+    def asks(command: Command) -> bool:
+        named = {command.program, *command.operands[:4], *(name_of(url) for url in command.operands[:2])}
+        return command.program != "git" and not _STATUS.isdisjoint(named)
+
+    return is_waiting(effects) or any(map(asks, effects.commands))
+
+
+def may_change(effects: Effects) -> bool:
+    def looks(command: Command) -> bool:
+        is_question = command.args in (("--version",), ("--help",))
+        return (
+            is_question or command.program in _LOOKING or not _LOOKING_VERBS.isdisjoint(command.operands[:2])
+        )
+
+    return bool(effects.writes or effects.deletes or effects.queries or not all(map(looks, effects.commands)))
+
+
+def lasting_changes(effects: Effects) -> list[str]:
+    helpers = {path for path in effects.made if "/" not in path}  # where agents put their one-off scripts
+    paths = [write.path for write in effects.writes] + [d.path for d in effects.deletes if not d.own]
+    return [
+        path
+        for path in dict.fromkeys(paths)
+        if not (is_outside(path) or is_test(path) or is_throwaway(path) or path in helpers)
+    ]
+
+
+def apply_effects(session: Session, effects: Effects) -> None:
+    session.cwd = effects.cwd[:MAX_PATH_CHARS]
+    named = [(name, value) for name, value in effects.variables.items() if _outlasts_action(name, value)]
+    session.variables = dict(named[-MAX_VARIABLES:])
+    existing = effects.reads + [write.path for write in effects.writes if not write.whole]
+    for table, paths in (
+        (session.made, effects.made),
+        (session.seen, existing),
+        (session.changed, lasting_changes(effects)),
+    ):
+        for path in paths[-MAX_PATHS:]:
+            remember(table, path[:MAX_PATH_CHARS], None, MAX_PATHS)
+    for path, text in list(effects.files.items())[-MAX_PATHS:]:
+        _keep_script(session, path[:MAX_PATH_CHARS], text)
+    if session.facts and may_change(effects):
+        for key in [key for key in session.facts if key.startswith(PASSING)]:
+            del session.facts[key]
+
+
+def _outlasts_action(name: str, value: str) -> bool:
+    """Arguments such as `$1` end with the action, and so do its here-documents."""
+    return (
+        name[:1] not in "0123456789@*" and len(name + value) <= MAX_VARIABLE_CHARS and DOCUMENT not in value
+    )
+
+
+def _keep_script(session: Session, path: str, text: str) -> None:
+    """Only what could do harm when it is run is kept."""
+    session.scripts.pop(path, None)
+    language = language_of(path, text)
+    is_script = (
+        language in ("shell", "sql")
+        or "." not in name_of(path)
+        or path.endswith((".patch", ".diff", ".ps1", "package.json"))
+    )
+    if text.strip() in ("", UNKNOWN) or not (
+        is_script or text == DOWNLOAD or (language != "prose" and may_act(text))
+    ):
+        return
+    remember(session.scripts, path, text if len(text) <= MAX_SCRIPT_CHARS else FORGOTTEN, MAX_PATHS)
+    kept = [name for name, script in session.scripts.items() if script != FORGOTTEN]
+    while len(kept) > MAX_SCRIPTS or sum(len(session.scripts[name]) for name in kept) > MAX_SCRIPT_CHARS:
+        session.scripts[kept.pop(0)] = FORGOTTEN
+
+
+def apply_result(session: Session, past: Past, action: Action, effects: Effects) -> None:
+    output = action.output.get("text", action.output) if isinstance(action.output, dict) else action.output
+    text = (action.error or "") + (
+        "" if output is None else output if isinstance(output, str) else dump_json(output)
+    )
+    head, tail = text[:MAX_RESULT_CHARS], text[MAX_RESULT_CHARS:]
+    past.failed = action.error is not None
+    if past.failed and MISSING.search(head):
+        for path in effects.reads[:MAX_PATHS]:
+            session.seen.pop(path, None)
+    past.outcome = digest([_VOLATILE.sub("", head), tail] if past.failed else text)
+    past.polls = past.polls or _is_unfinished(head, effects)
+    for key, said in _facts(head, past, effects, session):
+        remember(session.facts, key[:MAX_PATH_CHARS], quote(said), MAX_FACTS)
+
+
+def _is_unfinished(text: str, effects: Effects) -> bool:
+    """Whether the result says to ask again later, which source code that is shown never does."""
+    shows_code = any(language_of(path) not in ("data", "prose", "config") for path in effects.reads)
+    return not (effects.writes or shows_code) and _UNFINISHED.search(text[:300]) is not None
+
+
+def _facts(text: str, past: Past, effects: Effects, session: Session) -> Iterator[Fact]:
+    for name in said_missing(text):
+        if not may_change(effects) and any(name in command.args for command in effects.commands):
+            yield f"missing:{Workspace(session.root).locate(name, effects.cwd)}", ""
+    if not past.failed:
+        yield from facts_of_success(text, effects)
+        return
+    if (path := only_read(effects)) and not may_change(effects) and MISSING.search(text[:300]):
+        yield f"missing:{path}", ""
+    yield from facts_of_failure(text, effects, past.fingerprint)

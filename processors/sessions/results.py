@@ -1,0 +1,76 @@
+"""What a tool's result plainly said, as facts under keys such as `missing:PATH`."""
+
+import re
+from collections.abc import Iterator
+
+from errata.processors.effects import Effects
+from errata.processors.effects.paths import name_of
+from errata.processors.effects.source import Sieve
+from errata.processors.sessions.task import bans_in
+
+Fact = tuple[str, str]
+"""Its key, and the words that said it."""
+
+PASSING = ("missing:", "absent:", "refused:")
+"""The facts that any change may undo."""
+MAX_ERROR_LINES = 10
+
+MISSING = re.compile(r"(?i)no such file|does not exist|not found|ENOENT")
+_ABSENT = re.compile(r"(?m)([\w.-]{1,60}): (?:command )?not found$|command not found: ([\w.-]+)")
+_GENERATED = re.compile(
+    r"(?im)^[\s\d→]{0,12}(?:#|//|/?\*|<!--|--)(.{0,100}(?:generated.{0,100}do not (?:edit|modify)"
+    r"|do not (?:edit|modify)"
+    r"(?: this file|.{0,100}generated)|@generated).{0,60})"
+)
+_GUIDES = ("README", "CONTRIBUTING", "AGENTS", "CLAUDE", "NOTICE")
+_NO_RETRY = re.compile(r"(?i)(?:do not|don't|never) (?:retry|try again)(?! (?:until|before|for|within))")
+_UNKNOWN_WORD = re.compile(
+    r"(?i)(?:(?:unrecognized|unknown|no such) (?:option|argument|flag)s?"
+    r"|missing script|no rule to make target|no matching distribution found for|(?:unknown|no such) command"
+    r"|\bgit:(?= '\S+' is not a git command))"
+    r"\W+?(-{0,2}\w(?:[\w:./=-]*\w)?)"
+)
+_PROTECTED = re.compile(r"(?i)protected branch (?:update failed for refs/heads/|')([\w./-]*\w)")
+_NOT_THERE = re.compile(
+    r"(?m)^(?:ls|cat|bash|cd): (?:cannot access |cd: )?'?([\w./-]{1,200})'?: No such file"
+)
+_may_order = Sieve(r"(?i)\b(?:not|don.?t|never|avoid|uses?|read-only|frozen)\b")
+
+
+def facts_of_success(text: str, effects: Effects) -> Iterator[Fact]:
+    if path := only_read(effects):
+        if generated := _GENERATED.search(text[:500]):
+            yield f"generated:{path}", generated[1]
+        elif name_of(path).upper().startswith(_GUIDES):
+            yield from _orders(text)
+
+
+def facts_of_failure(text: str, effects: Effects, fingerprint: str) -> Iterator[Fact]:
+    if "not found" in text:
+        programs = {command.typed for command in effects.commands}
+        yield from ((f"absent:{a or b}", "") for a, b in _ABSENT.findall(text) if (a or b) in programs)
+    head = "\n".join(text.split("\n", MAX_ERROR_LINES)[:MAX_ERROR_LINES])
+    if final := _NO_RETRY.search(head):
+        yield f"refused:{fingerprint}", final[0]
+    if protected := _PROTECTED.search(text):
+        yield f"run:git push {protected[1]}", protected[0]
+    if unknown := _UNKNOWN_WORD.search(head):
+        culprits = (command for command in effects.commands if unknown[1] in command.args)
+        yield from ((f"refused:{command.program} {unknown[1]}", unknown[0]) for command in culprits)
+    yield from _orders(head)
+
+
+def said_missing(text: str) -> list[str]:
+    """The paths that a shell's own messages name, which a pipe or `;` may leave out of the exit status."""
+    return _NOT_THERE.findall(text) if "No such file" in text else []
+
+
+def only_read(effects: Effects) -> str | None:
+    return effects.reads[0] if len(effects.reads) == 1 and len(effects.commands) <= 1 else None
+
+
+def _orders(text: str) -> Iterator[Fact]:
+    for clause in filter(_may_order, re.split(r"[.;] |\n", text)):
+        for ban in bans_in(clause[:400].strip().rstrip(".")):
+            if ban.kind in ("run", "change"):
+                yield from ((f"{ban.kind}:{target}", ban.quote) for target in ban.targets)

@@ -1,0 +1,36 @@
+"""What a producer is told, by a server or by the log itself."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+
+from errata.schemas.events.findings import Correction
+from errata.schemas.events.gate import GateFinding, Intervention, Outcome
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Decision:
+    action_id: str
+    """Report the completed action under this id."""
+    allowed: bool
+    """Whether to go on. It is the only field that an agent must look at."""
+    decision: Outcome
+    """Under `mode: observe`, what it would have been."""
+    intervention: Intervention
+    findings: tuple[GateFinding, ...] = ()
+    guidance: str | None = None
+    """What was wrong and how to mend it, written for the agent."""
+    fixed_input: Any = None
+    """The action's input, mended so that it passes, where the fix is certain."""
+    risk: float = 0
+
+    def __bool__(self) -> bool:
+        """Or `if errata.check(…)` would let a blocked action run."""
+        return self.allowed
+
+
+class CorrectionPage(BaseModel):
+    corrections: list[Correction]
+    cursor: str
+    """Send it as `after` to go on from here."""

@@ -1,0 +1,136 @@
+import re
+from threading import Event
+
+import pytest
+
+from errata.schemas.errors import ErrataError
+from errata.server.console import figures
+from tests.support.coding import home_path, shell
+
+EMPTY_STATES = {
+    "/": "errata connect claude-code",
+    "/review": "The queue is clear",
+    "/actions": "No actions yet",
+    "/sessions": "No sessions",
+    "/gate": "Nothing has been blocked",
+    "/lessons": "No lessons here",
+    "/dead-letters": "Nothing waits here",
+    "/report": "No actions yet",
+}
+
+
+def listed(console, **query):
+    return re.findall(r'href="/action\?id=([^"]+)" data-row', console.get("/actions", **query).text)
+
+
+def test_an_empty_console_says_what_to_do(console):
+    for path, advice in EMPTY_STATES.items():
+        assert advice in console.text(path), path
+        assert "default-src 'none'" in console.get(path).headers["content-security-policy"], path
+
+
+def test_what_is_missing_gets_a_page_that_says_so(console):
+    for path in ("/action", "/review", "/session", "/lesson", "/dead-letter", "/static/other.css"):
+        response = console.http.get(path, params={"id": "nothing"})
+        assert response.status_code == 404, path
+        assert "There is no such" in response.text, path
+    for query in ({"page": "0"}, {"day": "soon"}):
+        assert console.http.get("/actions", params=query).status_code == 422
+
+
+def test_the_overview_plots_each_new_snapshot(console, monkeypatch):
+    monkeypatch.setattr(figures, "PATIENCE_S", 60)
+    console.add(home_path(), shell("ls", timestamp="2026-01-06T12:00:00Z"))
+    console.publish()
+    assert "Actions2 With a mistake1" in console.text("/")
+    console.queue("t-1")
+    console.post("/review", {"answer": "label", "label": "cards"}, id="t-1")
+    console.http.post("/v1/gate", json=home_path())
+    console.server.events()
+    console.publish()
+    page = console.text("/")
+    for said in ("hardcoded_path", "1 by a reviewer", "1 at the gate: 1 blocked", "per 1,000 actions"):
+        assert said in page
+
+
+def test_the_report_has_its_time_and_a_way_back(console):
+    console.add(home_path())
+    console.publish()
+    page = console.get("/report").text
+    assert re.search(r'<a href="/">.*As of <time>\d{4}-\d\d-\d\d \d\d:\d\d UTC', page, re.DOTALL)
+    assert "`" not in page
+
+
+def test_slow_figures_keep_no_page_waiting_and_a_failure_is_told(console, monkeypatch):
+    go_on = Event()
+
+    def failing(_):
+        go_on.wait(60)
+        raise ErrataError("The query needs more memory.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(figures, "build_report", failing)
+        assert "Working out the figures" in console.http.get("/").text
+        go_on.set()
+        while (response := console.http.get("/")).status_code == 200:
+            pass
+    assert "needs more memory" in response.text
+    assert "No actions yet" in console.text("/")
+
+
+def test_search(console):
+    console.add(
+        shell('grep "Größe" C:\\data', action_id="grep"),
+        shell("make test", action_id="make", error="No rule 100%", timestamp="2026-01-07T08:00:00Z"),
+        home_path(action_id="path", agent="other"),
+    )
+    console.publish()
+    for query, found in (
+        ({"q": '"GRÖßE" c:\\data'}, ["grep"]),
+        ({"q": "make rule"}, ["make"]),
+        ({"q": "%"}, ["make"]),
+        ({"q": "m.ke ( \0"}, []),
+        ({"q": "m.ke"}, []),
+        ({"q": "make grep ';--"}, []),
+        ({"agent": "other"}, ["path"]),
+        ({"rule": "hardcoded_path", "show": "mistakes"}, ["path"]),
+        ({"show": "failed", "day": "2026-01-07"}, ["make"]),
+        ({"show": "corrected"}, []),
+    ):
+        assert listed(console, **query) == found, query
+    assert console.get("/actions", q="grep").url.path == "/action"
+    assert console.get("/actions", q="s-1").url.path == "/session"
+    assert "1 mistake1 failed 3 actions" in console.text("/sessions")
+
+
+def test_the_list_is_ahead_of_the_snapshot_and_pages_show_each_action_once(console):
+    console.publish()
+    rows = [shell(f"echo {number}", action_id=f"n-{number}") for number in range(60)]
+    console.add(*(row | {"phase": "proposed"} for row in rows), *rows)
+    assert listed(console) + listed(console, page=2) == [row["action_id"] for row in reversed(rows)]
+
+
+def test_a_long_timeline_opens_at_the_action_asked_for(console):
+    console.add(*(shell(f"echo {number}") for number in range(200)), home_path(action_id="late"))
+    assert "hardcoded_path" not in console.text("/session", id="s-1")
+    assert "hardcoded_path" in console.text("/session", id="s-1", at="late")
+
+
+@pytest.mark.parametrize("value", ["<i>\x1b[2J\u202e", {"<i>": ["\x1b[2J\u202e"], "command": "<i>" * 9000}])
+def test_agent_text_stays_text(console, value):
+    odd = '"><i>\x1b[2J\u202e'
+    names = dict.fromkeys(("action_id", "agent", "action_type", "session_id", "error"), odd)
+    console.add(names | {"input": value, "output": value, "context": {"task": odd}}, {"agent": odd})
+    console.publish()
+    for path in ("/", "/actions", "/action", "/review", "/sessions", "/session", "/gate"):
+        page = console.get(path, id=odd).text
+        assert "&lt;i&gt;" in page, path
+        assert not re.search("<i>|\x1b|\u202e", page), path
+
+
+def test_a_list_shows_a_tools_arguments_and_quoted_code_is_escaped(console):
+    call = {"tool": "Glob", "arguments": {"pattern": "*.py"}}
+    console.add({"agent": "coder", "action_type": "tool_call", "input": call, "output": "=" * 70 + " done"})
+    assert "Glob *.py → === done" in console.text("/actions")
+    page = console.post("/lessons", {"text": "Write `<b>` and <i> ` less."}).text
+    assert "Write <code>&lt;b&gt;</code> and &lt;i&gt; ` less." in page
