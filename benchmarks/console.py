@@ -23,7 +23,7 @@ from errata.schemas.settings import Settings
 from errata.server.console.text import link
 from tests.support.server_fixtures import Server
 
-QUERIES = Path(__file__).parents[1] / "docs" / "queries.md"
+QUERIES = Path(__file__).parents[1] / "docs" / "snapshot.md"
 REPEATS = 5
 _PLACEHOLDER = "Working out the figures"
 _SAMPLE = """SELECT action_id, session_id, agent, day, input::VARCHAR AS input FROM actions
@@ -46,7 +46,7 @@ def measure(home_folder):
         pages = _pages(server.home)
         get = partial(_get, server.start().http)
         timings = _overview(get) + [_timed(name, partial(get, path)) for name, path in pages.items()]
-        worked = re.findall(r"^## (.+?)\n.*?```sql\n(.+?)```", QUERIES.read_text(), re.DOTALL | re.MULTILINE)
+        worked = re.findall(r"^### (.+?)\n.*?```sql\n(.+?)```", QUERIES.read_text(), re.DOTALL | re.MULTILINE)
         return timings + [_timed(title, partial(_query, server.home, sql)) for title, sql in worked]
 
 

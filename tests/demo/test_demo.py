@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-QUERIES = (Path(__file__).parents[2] / "docs" / "queries.md").read_text()
+QUERIES = (Path(__file__).parents[2] / "docs" / "snapshot.md").read_text()
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +68,7 @@ def test_what_it_suggests_works(demo, cli):
 
 def test_every_worked_query_gives_rows(demo, cli):
     worked = re.findall(r"```sql\n(.+?)```", QUERIES, re.DOTALL)
-    assert len(worked) == QUERIES.count("\n## ")
+    assert len(worked) == QUERIES.count("\n### ")
     for sql in worked:
         outcome = cli("query", sql, "--format", "jsonl", "--home", demo[1])
         assert outcome.rows, (sql, outcome.err)
