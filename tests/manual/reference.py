@@ -1,6 +1,7 @@
 """Writes the reference pages from the code. `make docs` runs it, and a test holds the pages to it."""
 
 import argparse
+from collections import Counter
 from inspect import cleandoc
 from pathlib import Path
 from typing import get_args
@@ -17,6 +18,16 @@ from errata.schemas.settings import Settings
 
 DOCS = Path(__file__).parents[2] / "docs"
 MARKER = "<!-- Everything below is written by `make docs`. -->\n"
+USUAL_OPTIONS = ("--format table|jsonl|csv", "--reviewer NAME")
+USUAL_FIELDS = {
+    "action_id": ("string", "The action that the event is about."),
+    "agent": ("string", "The agent that acted."),
+    "session_id": ("string?", "The action's session."),
+    "action_type": ("string", "The action's type. With `agent`, it names a task."),
+    "day": ("date", "The action's own day."),
+    "author": ("string", "The person who decided."),
+}
+FIELD_HEADER = ["Field", "Type", "Meaning"]
 
 
 def cell(text):
@@ -57,6 +68,22 @@ def setting_rows(model, prefix, described):
             yield from setting_rows(inner, f"{key}{shape}.", described)
 
 
+def said_once(rows):
+    """Keys that are just like those of an earlier block share one row, which names that block."""
+    first, kept, alike = {}, [], {}
+    for key, default, meaning in rows:
+        block, _, name = key.strip("`").rpartition(".")
+        earlier = first.setdefault((name, default, meaning), block) if meaning else block
+        if earlier == block or not earlier:
+            kept.append([key, default, meaning])
+        elif (block, earlier) in alike:
+            alike[block, earlier][0] += f", `.{name}`"
+        else:
+            alike[block, earlier] = [key, "", f"As in `{earlier}`."]
+            kept.append(alike[block, earlier])
+    return kept
+
+
 def settings_page():
     header, described = ["Key", "Default", "Meaning"], {}
     plain = [(name, field) for name, field in Settings.model_fields.items() if not model_in(field.annotation)]
@@ -64,7 +91,7 @@ def settings_page():
     for name, field in Settings.model_fields.items():
         if section := model_in(field.annotation):
             yield f"## {name}\n\n{cleandoc(section.__doc__)}"
-            yield table(header, setting_rows(section, "", described))
+            yield table(header, said_once(setting_rows(section, "", described)))
 
 
 def commands(parser=None, name="errata"):
@@ -91,16 +118,22 @@ def spelled(action):
     return f"[{value}]" if action.nargs in ("?", "*") else value
 
 
+def is_usual(action):
+    """Whether the page's introduction explains this argument."""
+    return spelled(action) in USUAL_OPTIONS or (action.help or "").startswith("a file, gzipped or not")
+
+
 def commands_page():
     for name, parser, arguments in list(commands())[1:]:
         operands = "".join(f" {spelled(a)}" for a in arguments if not a.option_strings)
+        operands += "".join(f" [{a.option_strings[-1]}]" for a in arguments if spelled(a) in USUAL_OPTIONS)
         description = cleandoc(parser.description or "")
         summary, _, more = description.partition("\n\n")
         yield f"{'#' * (1 + name.count(' '))} `{name}{operands}`\n\n{summary}"
         if more:
             yield f"```text\n{more}\n```" if "  " in more else more
         helped = [a for a in arguments if a.help != argparse.SUPPRESS and (a.help or a.option_strings)]
-        if helped:
+        if helped := [a for a in helped if not is_usual(a)]:
             yield "\n".join(f"- `{spelled(a)}`" + (f": {a.help % vars(a)}" if a.help else "") for a in helped)
 
 
@@ -114,25 +147,42 @@ def avro_type(schema):
     return schema.get("logicalType") or schema.get("name") or schema["type"]
 
 
-def field_table(fields):
-    rows = [
+def field_rows(fields):
+    return [
         (f"`{f['name']}`", "JSON" if "contentType" in f else avro_type(f["type"]), cell(f.get("doc")))
         for f in fields
     ]
-    return table(["Field", "Type", "Meaning"], rows)
+
+
+def event_section(schema, rows, repeats):
+    """A usual field is only named, unless this event has something of its own to say of it."""
+    usual = [
+        (name, kind, meaning)
+        for name, kind, meaning in rows
+        if USUAL_FIELDS.get(name.strip("`"), [None])[0] == kind
+        and "`gate`" not in meaning
+        and (repeats[meaning] > 1 or len(meaning.split()) <= 4)
+    ]
+    named = f" It has {', '.join(row[0] for row in usual)}." if usual else ""
+    yield f"### {schema['name'].rpartition('.')[2]}\n\n{schema['doc']}{named}"
+    if own := [row for row in rows if row not in usual]:
+        yield table(FIELD_HEADER, own)
 
 
 def events_page():
     common = len(Event.model_fields)
+    schemas = {name: stored_schemas()[name][-1] for name in event_kinds()}
+    rows = {name: field_rows(schema["fields"][common:]) for name, schema in schemas.items()}
+    repeats = Counter(meaning for own in rows.values() for _, _, meaning in own)
     yield "## Every event"
-    yield field_table(stored_schemas()["Action"][-1]["fields"][:common])
+    yield table(FIELD_HEADER, field_rows(schemas["Action"]["fields"][:common]))
+    yield "Many events also have some of these fields, which are only named below."
+    yield table(FIELD_HEADER, [(f"`{name}`", *row) for name, row in USUAL_FIELDS.items()])
     for topic in Topic:
         yield f"## On `{topic}`"
         for name, kind in event_kinds().items():
             if kind.topic is topic:
-                schema = stored_schemas()[name][-1]
-                yield f"### {name}\n\n{schema['doc']}"
-                yield field_table(schema["fields"][common:])
+                yield from event_section(schemas[name], rows[name], repeats)
 
 
 PAGES = {"settings.md": settings_page, "commands.md": commands_page, "events.md": events_page}
