@@ -161,7 +161,7 @@ def event_section(schema, rows, repeats):
         for name, kind, meaning in rows
         if USUAL_FIELDS.get(name.strip("`"), [None])[0] == kind
         and "`gate`" not in meaning
-        and (repeats[meaning] > 1 or len(meaning.split()) <= 4)
+        and (repeats[meaning] > 1 or (len(meaning.split()) <= 4 and "`" not in meaning))
     ]
     named = f" It has {', '.join(row[0] for row in usual)}." if usual else ""
     yield f"### {schema['name'].rpartition('.')[2]}\n\n{schema['doc']}{named}"
