@@ -126,10 +126,12 @@ def is_usual(action):
 def commands_page():
     for name, parser, arguments in list(commands())[1:]:
         operands = "".join(f" {spelled(a)}" for a in arguments if not a.option_strings)
-        operands += "".join(f" [{a.option_strings[-1]}]" for a in arguments if spelled(a) in USUAL_OPTIONS)
+        usual = " and ".join(f"`{a.option_strings[-1]}`" for a in arguments if spelled(a) in USUAL_OPTIONS)
         description = cleandoc(parser.description or "")
         summary, _, more = description.partition("\n\n")
-        yield f"{'#' * (1 + name.count(' '))} `{name}{operands}`\n\n{summary}"
+        yield f"{'#' * (1 + name.count(' '))} `{name}{operands}`\n\n{summary}" + (
+            f" Takes {usual}." if usual else ""
+        )
         if more:
             yield f"```text\n{more}\n```" if "  " in more else more
         helped = [a for a in arguments if a.help != argparse.SUPPRESS and (a.help or a.option_strings)]
