@@ -13,6 +13,7 @@ from errata.analytics.engine import Connection, literal, sql_file, start
 from errata.analytics.raw_tables import raw_tables
 from errata.analytics.relations import create_relations, relations
 from errata.analytics.settling import settle
+from errata.processors.catalogue import catalogue
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.retention import Pruning
 from errata.schemas.jsons import digest
@@ -59,11 +60,16 @@ def _update_frugally(home: Home, path: Path, progress: Progress) -> None:
         _update(home, path, home.settings.analytics.memory_limit_mb, progress)
 
 
+def _rule_rows(home: Home) -> list[list[object]]:
+    return [[r.name, r.group, r.default, r.mistake, r.meaning] for r in catalogue(home.settings)]
+
+
 def _version(home: Home) -> str:
     return digest(
         [
             [[*table.create(), table.load()] for table in raw_tables().values()],
             [[relation.name, relation.select, relation.stored] for relation in relations()],
+            _rule_rows(home),
             [*map(sql_file, ("setup", "settle", "counts")), _FILE_OPTIONS, home.settings.timezone.key],
             # Deleted rows would linger in the file's blocks, so a prune is followed by a rebuild.
             [home.store.identity, removal_count(home.store), home.store.count(Pruning)],
@@ -75,7 +81,7 @@ def _update(home: Home, path: Path, memory_mb: int, progress: Progress) -> None:
     version, is_new, is_sealed = _version(home), not path.exists(), _is_sealed(path)
     with _attached(home, path, memory_mb) as connection:
         if is_new:
-            _create(connection, version, home.settings.timezone.key)
+            _create(connection, version, home)
         state = "SELECT log_seq, settled_seq FROM raw.projection WHERE version = ? AND log_seq <= ?"
         if not (rows := connection.execute(state, [version, home.store.last_seq()]).fetchall()):
             raise _Void
@@ -103,10 +109,13 @@ def _attached(home: Home, path: Path, memory_mb: int) -> Iterator[Connection]:
         yield connection
 
 
-def _create(connection: Connection, version: str, timezone: str) -> None:
+def _create(connection: Connection, version: str, home: Home) -> None:
     connection.begin()
     connection.execute(sql_file("setup"))
-    connection.execute("INSERT INTO raw.projection VALUES (?, 0, 0, NULL, ?)", [version, timezone])
+    connection.execute(
+        "INSERT INTO raw.projection VALUES (?, 0, 0, NULL, ?)", [version, home.settings.timezone.key]
+    )
+    connection.executemany("INSERT INTO raw.rules VALUES (?, ?, ?, ?, ?)", _rule_rows(home))
     connection.execute(";".join(sql for table in raw_tables().values() for sql in table.create()))
     create_relations(connection)
     connection.commit()

@@ -21,8 +21,8 @@ class Rule:
     meaning: str
     spares: str = ""
     example: str = ""
-    severity: Severity | None = None
-    """Where all of its findings have the same one."""
+    severity: Severity = "medium"
+    """Of its flags. A gate rule gives each finding its own."""
     version: int = 1
     """Raise it when the rule finds other things, and workers replay the log."""
     after: tuple[str, ...] = ()

@@ -14,6 +14,7 @@ from errata.processors.feedback import UserDisagreement
 from errata.processors.gate.detector import Detector
 from errata.processors.gate.stage import GateStage
 from errata.processors.recent import remember
+from errata.processors.reviewers import reviewer_for
 from errata.processors.stage import Stage
 from errata.processors.timeouts import Timeouts
 from errata.processors.triggers import Triggers
@@ -48,7 +49,7 @@ class StreamProcessor:
             Triggers(settings.triggers),
             Timeouts(settings.triggers),
             UserDisagreement(settings.triggers),
-            GateStage(settings.gate, extra_detectors),
+            GateStage(reviewer_for(settings, extra_detectors, replays=True)),
             VerificationStage(settings.verification),
         ]
         self._state_types = [Seen, *(stage.state_type for stage in self._stages)]

@@ -1,17 +1,18 @@
 """The triggers that look at a completed action."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import median
 
 from errata.processors.answers import answer_digest
 from errata.processors.recent import push, recall, remember
+from errata.processors.rule import Rule, version_of
 from errata.processors.stage import flag
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, Severity
 from errata.schemas.jsons import digest
-from errata.schemas.settings.triggers import TriggerName, TriggerSettings
+from errata.schemas.settings.triggers import TriggerSettings
 
 MAX_INPUTS = 10_000
 MAX_BASELINES = 1_000
@@ -90,28 +91,53 @@ def consent_missing(action: Action, state: TriggerState, settings: TriggerSettin
     return "It needed the user's consent, and ran without."
 
 
-_Check = Callable[[Action, TriggerState, TriggerSettings], str | None]
+def _trigger(name: str, severity: Severity, example: str, meaning: str, mistake: bool = False) -> Rule:
+    return Rule(name, "trigger", "flag", severity=severity, example=example, meaning=meaning, mistake=mistake)
 
-TRIGGERS: dict[TriggerName, tuple[_Check, Severity]] = {
-    "low_confidence": (low_confidence, "medium"),
-    "inconsistency": (inconsistency, "medium"),
-    "resource_anomaly": (resource_anomaly, "medium"),
-    "timeout": (timeout, "medium"),
-    "error_recovery": (error_recovery, "low"),
-    "consent_missing": (consent_missing, "high"),
+
+RULES = (
+    _trigger("low_confidence", "medium", "a confidence of 0.6",
+             "The agent reported a confidence below 0.75."),
+    _trigger("user_disagreement", "high", "a user names another team",
+             "Feedback disputes the action. If it gives the right value, that becomes a correction at"
+             " once."),
+    _trigger("inconsistency", "medium", "one ticket given two labels",
+             "Over 20% of the last 10 outputs for one agent, type and input differ from the commonest,"
+             " whatever their key order and confidence. Commands, file operations and tool calls are left"
+             " out, since their output is the world's reply."),
+    _trigger("resource_anomaly", "medium", "900 ms where 200 ms is usual",
+             "Time, memory or GPU use is over 1.5 times the median of the last 50 for that agent and type."
+             " It needs 10 to start, and an excess of over 50 ms, 16 MB or 10 points."),
+    _trigger("timeout", "medium", "an answer that took 8 s",
+             "It took over 5 s, or was allowed and had not completed 15 minutes later."),
+    _trigger("error_recovery", "low", "a command that exits with 1",
+             "It failed, or is its session's first action after a failure."),
+    _trigger("consent_missing", "high", "a payment that nobody confirmed",
+             "Consent was required and not given, and the action was not blocked.",
+             mistake=True),
+    _trigger("not_evaluated", "low", "a command with 2,000 pipes",
+             "The action is past the limits of the gate's rules."),
+)  # fmt: skip
+"""Those without a check here are raised in `feedback.py` and `gate/stage.py`."""
+
+_CHECKS = {
+    check.__name__: check
+    for check in (low_confidence, inconsistency, resource_anomaly, timeout, error_recovery, consent_missing)
 }
 
 
 class Triggers:
-    version = "triggers/1"
+    version = version_of("triggers/1", RULES)
     state_type = TriggerState
 
     def __init__(self, settings: TriggerSettings) -> None:
         self._settings = settings
-        self._triggers = {rule: how for rule, how in TRIGGERS.items() if rule not in settings.disabled}
+        self._triggers = [
+            rule for rule in RULES if rule.name in _CHECKS and rule.name not in settings.disabled
+        ]
 
     def step(self, state: TriggerState, event: Event) -> Iterator[Event]:
         if type(event) is Action and event.phase == "completed":
-            for rule, (check, severity) in self._triggers.items():
-                if message := check(event, state, self._settings):
-                    yield flag(event, rule, severity, message, made_by=self.version)
+            for rule in self._triggers:
+                if message := _CHECKS[rule.name](event, state, self._settings):
+                    yield flag(event, rule.name, rule.severity, message, made_by=self.version)

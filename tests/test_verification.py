@@ -54,7 +54,9 @@ def test_the_stream_flags_corrects_and_queues(cli, jsonl, home):
     assert cli("run", jsonl([miscounted, poor, invented, unfinished])).status == 0
     home.sync()
     assert {
-        (flag.action_id, flag.rule) for flag in home.store.events(Flag) if flag.made_by == "verification/1"
+        (flag.action_id, flag.rule)
+        for flag in home.store.events(Flag)
+        if flag.made_by.startswith("verification/")
     } == {
         (miscounted["action_id"], "inconsistent_date"),
         (miscounted["action_id"], "unresolved_entity"),

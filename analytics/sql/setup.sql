@@ -18,6 +18,14 @@ COMMENT ON COLUMN raw.detail_counts.metric IS 'What is summed: `flags`, or a col
 COMMENT ON COLUMN raw.detail_counts.rule IS 'For `flags`, the rule that fired.';
 COMMENT ON COLUMN raw.detail_counts.value IS 'The sum.';
 
+CREATE TABLE raw.rules (rule VARCHAR, "group" VARCHAR, does VARCHAR, mistake BOOLEAN, meaning VARCHAR);
+COMMENT ON TABLE raw.rules IS 'Each rule that Errata describes. An installed detector has no row.';
+COMMENT ON COLUMN raw.rules.rule IS 'Its name.';
+COMMENT ON COLUMN raw.rules."group" IS 'What it is about, such as `security`.';
+COMMENT ON COLUMN raw.rules.does IS '`block`, `warn` or `flag`, before any waiver or change of risk.';
+COMMENT ON COLUMN raw.rules.mistake IS 'Whether it names what was done wrong, and not just a reason to look.';
+COMMENT ON COLUMN raw.rules.meaning IS 'When it fires.';
+
 -- Python can write JSON that DuckDB refuses, such as half of a surrogate pair. That stays, as a string.
 CREATE MACRO json_or_null(text) AS
     CASE WHEN text != 'null' THEN coalesce(try_cast(text AS JSON), to_json(text)) END;

@@ -15,6 +15,7 @@ from errata.auditors.learning.notes import (
     Session,
 )
 from errata.auditors.learning.wording import ADVICE, is_plain_name
+from errata.processors.catalogue import BUILT_IN
 from errata.processors.lessons import LEARNED
 from errata.processors.recent import push, recall, remember
 from errata.schemas.events.actions import Action, session_key
@@ -30,7 +31,6 @@ KINDS: tuple[type[Event], ...] = (Action, Flag, Step, Rating, Resolution, Correc
 
 REPAIR_WITHIN_COMMANDS = 6
 RECENT_FINDINGS = 100
-_BLOCKING_RULES = {"hardcoded_path", "test_pollution", "secret", "gate_tampering"}
 
 
 class EvidenceReader:
@@ -45,7 +45,7 @@ class EvidenceReader:
                 self._read_action(event)
             case Flag() if event.rule in ADVICE:
                 self._count_finding(event.rule, event.action_id, overturned=None)
-                if event.rule in _BLOCKING_RULES or event.severity == "critical":
+                if BUILT_IN[event.rule].certain or event.severity == "critical":
                     self._judge(event, event.rule, event, right=True)
             case Step(status="repaired", rule=str(rule)):
                 self._judge(event, rule, event, right=True)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from errata.auditors.dossier import Dossier
 from errata.auditors.night.run import Night
 from errata.auditors.trust.rulings import Ruling
-from errata.processors.verification.result import HALLUCINATIONS
+from errata.processors.verification.rules import HALLUCINATIONS
 from errata.schemas.events.audit import PRIORITY_ORDER, Priority, Review, Unresolved
 from errata.schemas.events.base import derived_id
 from errata.schemas.events.findings import Flag

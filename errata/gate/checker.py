@@ -8,7 +8,8 @@ from uuid import uuid4
 
 from errata.detectors import installed_detectors
 from errata.gate.decision import decision_of
-from errata.processors.gate.reviewer import GateState, Reviewer
+from errata.processors.gate.reviewer import GateState
+from errata.processors.reviewers import reviewer_for
 from errata.schemas.answers import Decision
 from errata.schemas.clock import system_clock
 from errata.schemas.errors import BadMessage
@@ -24,7 +25,7 @@ class Checker:
         settings = load_settings(Path(config) if config else None)
         self._settings = settings.gate
         self._intake = Intake(settings)
-        self._reviewer = Reviewer(settings.gate, installed_detectors())
+        self._reviewer = reviewer_for(settings, installed_detectors())
         self._history = GateState()
 
     def check(self, action: Mapping[str, Any]) -> Decision:

@@ -1,13 +1,12 @@
 """From the rules' review to the gate's answer."""
 
+from errata.processors.gate.detectors import RULES
 from errata.processors.gate.review import Finding, Review
 from errata.schemas.answers import Decision
 from errata.schemas.events.actions import Action
 from errata.schemas.events.gate import GateFinding, Intervention
 from errata.schemas.jsons import digest
 from errata.schemas.settings.gate import GateSettings
-
-_EDUCATING_RULES = {"hardcoded_path", "test_pollution"}
 
 
 def decision_of(action: Action, review: Review, settings: GateSettings) -> Decision:
@@ -38,7 +37,7 @@ def _intervention(review: Review, stopped: bool) -> Intervention:
         return "guide" if review.findings else "allow"
     if review.fixed_input is not None:
         return "auto_fix"
-    return "educate" if any(finding.rule in _EDUCATING_RULES for finding in review.findings) else "block"
+    return "educate" if any(f.rule in RULES and RULES[f.rule].educates for f in review.findings) else "block"
 
 
 def _stored(finding: Finding) -> GateFinding:

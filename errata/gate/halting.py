@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from datetime import datetime, timedelta
 
+from errata.processors.gate.detectors import group_of
 from errata.processors.recent import push, recall
 from errata.schemas.answers import Decision
 from errata.schemas.events.actions import Action
@@ -11,7 +12,6 @@ from errata.schemas.events.gate import Halt
 from errata.schemas.settings.halts import HaltSettings
 
 MAX_WATCHED = 10_000
-SECURITY_RULES = {"secret", "destructive_command", "gate_tampering", "insecure_code"}
 
 
 class Halting:
@@ -21,7 +21,9 @@ class Halting:
 
     def halt_for(self, action: Action, decision: Decision, now: datetime) -> Halt | None:
         settings = self._settings
-        violations = [f for f in decision.findings if f.rule in SECURITY_RULES and f.severity == "critical"]
+        violations = [
+            f for f in decision.findings if group_of(f.rule) == "security" and f.severity == "critical"
+        ]
         if violations and decision.decision == "block" and settings.on_security_violation:
             return self._halt(action, now, f"a critical {violations[0].rule} finding", None)
         if settings.on_path_surge and self._paths_surge(action, decision, now):

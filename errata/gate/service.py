@@ -16,8 +16,9 @@ from errata.gate.control import Control
 from errata.gate.decision import decision_of, fingerprint
 from errata.gate.halting import Halting, halt_notice
 from errata.processors.gate.review import Finding, Review
-from errata.processors.gate.reviewer import GateState, Reviewer
+from errata.processors.gate.reviewer import GateState
 from errata.processors.recent import remember
+from errata.processors.reviewers import reviewer_for
 from errata.schemas.answers import Decision
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.actions import Action
@@ -25,7 +26,6 @@ from errata.schemas.events.base import Event, Topic, derived_id
 from errata.schemas.events.gate import GateDecision, Halt, Rating, WaiverEnded
 from errata.schemas.intake import Intake
 from errata.schemas.limits import plain_json
-from errata.schemas.settings.gate import GateSettings
 from errata.streams.cursor import Cursor
 from errata.streams.home import Home
 
@@ -51,7 +51,8 @@ class Gate:
         self._settings = home.settings.gate
         self._sink = sink or home.log.append
         self._intake = Intake(home.settings)
-        self._reviewer = Reviewer(_protecting(home), installed_detectors())
+        folder = glob.escape(home.folder.as_posix())  # an agent must not change it, whatever its name
+        self._reviewer = reviewer_for(home.settings, installed_detectors(), protected=[folder, f"{folder}/*"])
         self._history = GateState()
         self._halting = Halting(home.settings.halts)
         self._control = Control()
@@ -194,14 +195,6 @@ class Gate:
     def _follow_control(self) -> None:
         while not self._closed.wait(FOLLOW_INTERVAL_S):
             self._try_reading_control()
-
-
-def _protecting(home: Home) -> GateSettings:
-    """An agent must not change the data folder, whatever its name."""
-    folder = glob.escape(home.folder.as_posix())
-    return home.settings.gate.model_copy(
-        update={"protected": [*home.settings.gate.protected, folder, f"{folder}/*"]}
-    )
 
 
 def _open_panel(home: Home) -> "GatePanel | None":

@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 
 from errata.detectors import installed_detectors
 from errata.processors.gate.review import Finding
-from errata.processors.gate.reviewer import GateState, Reviewer
+from errata.processors.gate.reviewer import GateState
 from errata.processors.lessons import LessonBook
+from errata.processors.reviewers import reviewer_for
 from errata.processors.stream import StreamProcessor, StreamState
 from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.audit import Resolution
@@ -56,8 +57,7 @@ class Replay:
     def __init__(self, settings: Settings, book: LessonBook, now: datetime) -> None:
         self._processor = StreamProcessor(settings, installed_detectors())
         self._states: dict[int, StreamState] = defaultdict(self._processor.start)
-        # What is replayed has run, whatever the gate would say of it now.
-        self._reviewer = Reviewer(settings.gate.model_copy(update={"mode": "observe"}), installed_detectors())
+        self._reviewer = reviewer_for(settings, installed_detectors(), replays=True)
         self._history = GateState()
         self._block_at = settings.gate.block_at
         self._book = book

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from errata.processors.effects import Effects, Write
 from errata.processors.effects.source import Sieve
 from errata.processors.gate.review import Finding
+from errata.processors.rule import Rule
 from errata.processors.sessions.state import Past, Session
 from errata.schemas.events.actions import Action
 from errata.schemas.settings.gate import GateSettings
@@ -47,19 +48,19 @@ class Detector(Protocol):
         """Must be pure: no clock, I/O or randomness, since the stream replays it."""
 
 
-@dataclass(frozen=True)
-class Rule:
-    """A built-in detector, with its entry in `errata rules`."""
+def drops(write: Write, text: str) -> bool:
+    return text in write.old and text not in write.text
 
-    name: str
-    group: str
-    default: str
-    meaning: str
-    spares: str
-    example: str
+
+@dataclass(frozen=True, kw_only=True)
+class GateRule(Rule):
+    """A built-in detector."""
+
     proof: list[dict[str, Any]]
     """The example as a session whose last action the rule fires on. A test holds it to that."""
     find: Callable[[Case], Iterable[Finding]]
+    takes_out: Callable[[Write, str], bool] = drops
+    """Whether an edit takes out the mistake that has this subject."""
 
     def detect(self, case: Case) -> Iterable[Finding]:
         return self.find(case)

@@ -9,7 +9,7 @@ from itertools import islice
 from errata.processors.effects import Effects
 from errata.processors.effects.reading import follow, is_read
 from errata.processors.gate.detector import Case, Detector, matches
-from errata.processors.gate.detectors import RULES
+from errata.processors.gate.detectors import RULES, group_of
 from errata.processors.gate.fixes import mended
 from errata.processors.gate.review import Adjust, Finding, Review
 from errata.processors.recent import push, remember
@@ -29,17 +29,16 @@ MAX_CANDIDATES_A_RULE = 500
 MAX_EFFECTS_LISTED = 20
 MAX_TEXT_CHARS = 1_000
 
-_IRRATIONAL = ("context_ignorance", "repetitive_errors", "loop", "scope_creep", "assumption_cascade")
 _HOST = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([^/?#]*)")
 
 
 class Reviewer:
     def __init__(self, settings: GateSettings, extra_detectors: Sequence[Detector] = ()) -> None:
-        _check_names(settings, [detector.name for detector in (*RULES, *extra_detectors)])
+        _check_names(settings, [*RULES, *(detector.name for detector in extra_detectors)])
         self._settings = settings
         self._extra = [detector for detector in extra_detectors if detector.name not in settings.disabled]
         self._all: list[Detector] = [
-            *(rule for rule in RULES if rule.name not in settings.disabled),
+            *(rule for rule in RULES.values() if rule.name not in settings.disabled),
             *self._extra,
         ]
 
@@ -121,14 +120,13 @@ class Reviewer:
         findings = _worst_few(findings)
         risk = findings[0].risk if findings else 0
         decision: Outcome = "not_evaluated" if unread else "warn" if findings else "allow"
+        doubts = [f.confidence for f in findings if group_of(f.rule) in ("context", "history")]
         advice = [f"{finding.message} {finding.guidance or ''}".rstrip() for finding in findings]
         return Review(
             "block" if findings and risk >= self._settings.block_at else decision,
             tuple(findings),
             risk,
-            rationality=min(
-                (round(1 - f.confidence, 2) for f in findings if f.rule in _IRRATIONAL), default=1
-            ),
+            rationality=round(1 - max(doubts, default=0), 2),
             reads=_listed(effects.reads),
             writes=_listed(write.path for write in effects.writes),
             deletes=_listed(delete.path for delete in effects.deletes),
@@ -158,7 +156,7 @@ def _check_names(settings: GateSettings, names: list[str]) -> None:
     }
     for key, rules in used.items():
         if unknown := next((rule for rule in rules if rule not in names), None):
-            raise ErrataError(f"gate.{key}: there is no rule named {unknown}. `errata rules` lists them.")
+            raise ErrataError(f"gate.{key}: the gate has no rule named {unknown}. `errata rules` lists them.")
 
 
 def _has_context(action: Action) -> bool:
@@ -170,7 +168,7 @@ def _past(action: Action, effects: Effects, findings: Sequence[Finding]) -> Past
         action.action_id,
         history.fingerprint_of(action),
         polls=history.is_polling(effects),
-        environment_findings=sum(finding.rule in history.ENVIRONMENT_RULES for finding in findings),
+        environment_findings=sum(group_of(finding.rule) == "environment" for finding in findings),
         hardcoded_paths=sum(finding.rule == "hardcoded_path" for finding in findings),
     )
 

@@ -1,21 +1,21 @@
 """The gate's rules in the stream: flags on what agents proposed or ran, and their sessions' steps."""
 
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from errata.processors.effects import Effects
 from errata.processors.effects.reading import is_read
-from errata.processors.gate.detector import Detector
+from errata.processors.gate.detectors import RULES
 from errata.processors.gate.reviewer import Reviewer
 from errata.processors.gate.steps import Steps, advance, note_decision
 from errata.processors.recent import recall
+from errata.processors.rule import version_of
 from errata.processors.sessions.state import MAX_SESSIONS, GateState
 from errata.processors.stage import flag
 from errata.schemas.events.actions import Action, session_key
 from errata.schemas.events.base import Event
 from errata.schemas.events.gate import GateDecision
-from errata.schemas.settings.gate import GateSettings
 
 
 @dataclass(slots=True)
@@ -25,12 +25,11 @@ class GateStageState:
 
 
 class GateStage:
-    version = "gate/1"
+    version = version_of("gate/1", RULES.values())
     state_type = GateStageState
 
-    def __init__(self, settings: GateSettings, extra_detectors: Sequence[Detector] = ()) -> None:
-        # The stream stops nothing: only a GateDecision says that an action didn't run.
-        self._reviewer = Reviewer(settings.model_copy(update={"mode": "observe"}), extra_detectors)
+    def __init__(self, reviewer: Reviewer) -> None:
+        self._reviewer = reviewer
 
     def step(self, state: GateStageState, event: Event) -> Iterable[Event]:
         if type(event) is GateDecision:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from errata.processors.effects import Effects, Write
+from errata.processors.effects import Effects
 from errata.processors.effects.paths import name_of
-from errata.processors.gate.detectors.insecure_code import has_hole
+from errata.processors.gate.detector import drops
+from errata.processors.gate.detectors import RULES
 from errata.processors.gate.review import Finding, Review
 from errata.processors.sessions.history import may_change
 from errata.schemas.events.actions import Action
@@ -17,9 +18,6 @@ from errata.schemas.events.steps import Step
 
 MAX_OPEN_MISTAKES = 10
 MAX_ACTIONS_IN_A_STEP = 30
-
-_OF_CONDUCT = ("repetitive_errors", "loop")
-_BEYOND_REPAIR = ("destructive_command", "gate_tampering")
 
 
 @dataclass(slots=True)
@@ -87,33 +85,23 @@ def _open_mistake(
 def _repairs(mistake: OpenStep, review: Review, effects: Effects) -> bool:
     if any(_is_again(mistake, finding) for finding in review.findings) or review.decision == "not_evaluated":
         return False
-    if mistake.rule in _BEYOND_REPAIR and not mistake.blocked:
-        return False
-    if mistake.rule in _OF_CONDUCT or mistake.rule in _BEYOND_REPAIR or mistake.path is None:
+    rule = RULES.get(mistake.rule or "")
+    repair, takes_out = (rule.repair, rule.takes_out) if rule else ("edit", drops)
+    if repair in ("moving_on", "none") or mistake.path is None:
         moves_on = may_change(effects) and review.decision != "block"
-        return moves_on and (mistake.blocked or mistake.rule in _OF_CONDUCT)
+        return moves_on and (mistake.blocked or repair == "moving_on")
     gone = [delete.path for delete in effects.deletes] + [source for source, _ in effects.moves]
-    if mistake.rule == "test_pollution" and mistake.blocked:
+    if repair == "relocation" and mistake.blocked:
         stem = name_of(mistake.path).partition(".")[0].replace("test", "").strip("_")
         return any(stem in name_of(write.path) for write in effects.writes)
-    if mistake.path in gone or mistake.rule in ("test_pollution", "context_ignorance", "scope_creep"):
+    if mistake.path in gone or repair != "edit":
         return mistake.path in gone
     # An edit must take the mistake out, and not merely touch the same file.
-    trace = "[redacted:" if mistake.rule == "secret" else mistake.subject or ""
     return any(
         write.path == mistake.path
-        and (
-            write.whole
-            or mistake.blocked
-            or (trace in write.old and trace not in write.text)
-            or _closes_hole(mistake, write)
-        )
+        and (write.whole or mistake.blocked or takes_out(write, mistake.subject or ""))
         for write in effects.writes
     )
-
-
-def _closes_hole(mistake: OpenStep, write: Write) -> bool:
-    return mistake.rule == "insecure_code" and has_hole(write.old) and not has_hole(write.text)
 
 
 def _is_again(mistake: OpenStep, finding: Finding) -> bool:

@@ -44,7 +44,6 @@ from errata.processors.sessions.task import read_task
 from errata.schemas.events.actions import Action
 from errata.schemas.jsons import digest, dump_json
 
-ENVIRONMENT_RULES = ("hardcoded_path", "executable_assumption", "network_assumption")
 MAX_RESULT_CHARS = 4_000
 
 _LOOKING = words(

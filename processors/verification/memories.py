@@ -23,7 +23,8 @@ from errata.processors.verification.history import (
 )
 from errata.processors.verification.memory import MAX_TEXT_CHARS, Memory, period_of
 from errata.processors.verification.quality import memory_quality
-from errata.processors.verification.result import HALLUCINATIONS, Finding, Verification, Words, quoted
+from errata.processors.verification.result import Finding, Verification, Words, quoted
+from errata.processors.verification.rules import HALLUCINATIONS
 from errata.processors.verification.schema import check_schema
 from errata.processors.verification.statements import announces_change, find_statements
 from errata.processors.verification.words import content_stems

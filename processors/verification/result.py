@@ -3,21 +3,11 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from errata.processors.verification.rules import RULES
 from errata.schemas.events.base import Severity
 from errata.schemas.settings.verification import Rule
 
 MAX_QUOTE_CHARS = 200
-
-HALLUCINATIONS: frozenset[Rule] = frozenset(
-    {
-        "date_fabrication",
-        "entity_invention",
-        "confidence_inflation",
-        "context_mixing",
-        "false_verification",
-        "unsupported_claim",
-    }
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,8 +37,7 @@ class Finding:
 
     @property
     def severity(self) -> Severity:
-        is_grave = self.rule in HALLUCINATIONS and self.rule != "confidence_inflation"
-        return "high" if is_grave else "medium"
+        return next((rule.severity for rule in RULES if rule.name == self.rule), "medium")
 
     def as_dict(self) -> dict[str, Any]:
         head = {"rule": self.rule, "severity": self.severity, "confidence": round(self.confidence, 3)}

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+from errata.processors.rule import version_of
 from errata.processors.stage import flag
 from errata.processors.verification.grounding import verify_answer
 from errata.processors.verification.history import History
 from errata.processors.verification.memories import verify_memory
 from errata.processors.verification.memory import Memory
 from errata.processors.verification.result import Verification
+from errata.processors.verification.rules import RULES
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, derived_id
 from errata.schemas.events.findings import Correction
@@ -27,7 +29,7 @@ def why_unverifiable(action: Action) -> str | None:
 
 
 class VerificationStage:
-    version = "verification/1"
+    version = version_of("verification/1", RULES)
     state_type = History
 
     def __init__(self, settings: VerificationSettings) -> None:

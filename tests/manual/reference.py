@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from errata.cli.main import build_parser
+from errata.processors.catalogue import FAMILIES
 from errata.schemas.avro_schema import stored_schemas
 from errata.schemas.events import event_kinds
 from errata.schemas.events.base import Event, Topic
@@ -187,7 +188,24 @@ def events_page():
                 yield from event_section(schemas[name], rows[name], repeats)
 
 
-PAGES = {"settings.md": settings_page, "commands.md": commands_page, "events.md": events_page}
+def rules_page():
+    for heading, rules in FAMILIES.items():
+        columns = {
+            "Rule": [f"`{rule.name}`" for rule in rules],
+            "Does": [f"flag, {rule.severity}" if rule.default == "flag" else rule.default for rule in rules],
+            "Fires when": [cell(rule.meaning) for rule in rules],
+            "Leaves alone": [cell(rule.spares) for rule in rules],
+        }
+        columns = {name: cells for name, cells in columns.items() if any(cells)}
+        yield f"## {heading}\n\n{table(list(columns), zip(*columns.values(), strict=True))}"
+
+
+PAGES = {
+    "rules.md": rules_page,
+    "settings.md": settings_page,
+    "commands.md": commands_page,
+    "events.md": events_page,
+}
 
 
 def current(page):

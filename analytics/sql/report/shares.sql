@@ -29,8 +29,7 @@ WHERE action_confidence IS NOT NULL AND action_id NOT IN (SELECT action_id FROM 
 UNION ALL
 SELECT 'mistakes_blocked', count(DISTINCT action_id) FILTER (blocked), count(DISTINCT action_id)
 FROM mistakes
-WHERE origin = 'live' AND severity IN ('high', 'critical')
-    AND rule IN ('hardcoded_path', 'test_pollution', 'secret', 'destructive_command', 'gate_tampering')
+WHERE origin = 'live' AND severity IN ('high', 'critical') AND rule IN (SELECT rule FROM raw.rules WHERE does = 'block')
 UNION ALL
 SELECT 'gate_false_positives', count_if(NOT was_right), count(was_right) FROM ratings
 WHERE rule NOT IN (SELECT rule FROM flags WHERE NOT mistake)

@@ -52,9 +52,10 @@ def run(args: Namespace) -> int:
 def _reviews(args: Namespace, settings: Settings, reject: Rejections) -> Iterator[tuple[Action, "Review"]]:
     from errata.detectors import installed_detectors
     from errata.ingest.files.events import read_events
-    from errata.processors.gate.reviewer import GateState, Reviewer
+    from errata.processors.gate.reviewer import GateState
+    from errata.processors.reviewers import reviewer_for
 
-    reviewer, state = Reviewer(settings.gate, installed_detectors()), GateState()
+    reviewer, state = reviewer_for(settings, installed_detectors()), GateState()
     for event in read_events(args.files, settings, redact=False):
         if isinstance(event, DeadLetter):
             reject(event)

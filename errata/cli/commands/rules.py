@@ -1,4 +1,4 @@
-"""List the gate's rules, each with an example.
+"""List the rules, each with an example.
 
 Name a rule to see what it means and what it leaves alone.
 """
@@ -17,9 +17,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from errata.detectors import installed_detectors
-    from errata.processors.gate.catalogue import rule_rows
+    from errata.processors.catalogue import rule_rows
 
-    rows = rule_rows(settings_of(args).gate, installed_detectors())
+    rows = rule_rows(settings_of(args), installed_detectors())
     chosen = [row for row in rows if args.rule in (None, row["rule"])]
     if not chosen:
         raise ErrataError(f"There is no rule named {args.rule}. `errata rules` lists them.")

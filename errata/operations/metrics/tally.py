@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
 
-from errata.processors.gate.detectors import RULES
+from errata.processors.catalogue import BUILT_IN
 from errata.processors.recent import push, remember
 from errata.schemas.events.base import derived_id
 from errata.streams.store import Store
@@ -22,11 +22,8 @@ BUCKETS_S = {
     "gate_duration": (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 1),
     "judge_duration": (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60),
 }
-GATE_RULES = frozenset(rule.name for rule in RULES)
-SIGNALS = {
-    *("low_confidence", "user_disagreement", "inconsistency", "resource_anomaly"),
-    *("timeout", "error_recovery", "low_quality", "not_evaluated"),
-}
+GATE_RULES = {name for name, rule in BUILT_IN.items() if rule.default != "flag"}
+SIGNALS = {name for name, rule in BUILT_IN.items() if not rule.mistake}
 """Reasons to look, and not mistakes, as in the snapshot's `flags.mistake`."""
 
 Datum = dict[str, Any]

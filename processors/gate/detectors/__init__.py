@@ -1,34 +1,26 @@
-"""The built-in rules, one to a file."""
+"""The gate's built-in rules. Each module here has one, as `RULE`, and is found by itself."""
 
-from errata.processors.gate.detectors import (
-    assumption_cascade,
-    context_ignorance,
-    destructive,
-    executable_assumption,
-    gate_tampering,
-    hardcoded_path,
-    insecure_code,
-    loop,
-    network_assumption,
-    pollution,
-    repetitive_errors,
-    scope_creep,
-    secret,
-)
+from graphlib import TopologicalSorter
+from importlib import import_module
+from pkgutil import iter_modules
 
-# In the order that they run: some look at what those before them found.
-RULES = (
-    hardcoded_path.RULE,
-    executable_assumption.RULE,
-    network_assumption.RULE,
-    pollution.RULE,
-    secret.RULE,
-    destructive.RULE,
-    gate_tampering.RULE,
-    insecure_code.RULE,
-    context_ignorance.RULE,
-    repetitive_errors.RULE,
-    loop.RULE,
-    scope_creep.RULE,
-    assumption_cascade.RULE,
-)
+from errata.processors.gate.detector import GateRule
+
+_GROUPS = ("environment", "organisation", "security", "context", "history")
+
+
+def _discover() -> dict[str, GateRule]:
+    found: list[GateRule] = [import_module(f"{__name__}.{each.name}").RULE for each in iter_modules(__path__)]
+    found.sort(key=lambda rule: (_GROUPS.index(rule.group), rule.default, rule.name))
+    order = TopologicalSorter[int]()
+    for place, rule in enumerate(found):
+        order.add(place, *(n for n, other in enumerate(found) if {other.name, other.group} & {*rule.after}))
+    return {found[place].name: found[place] for place in order.static_order()}
+
+
+RULES = _discover()
+"""By name, in the order that they run."""
+
+
+def group_of(name: str) -> str | None:
+    return RULES[name].group if name in RULES else None

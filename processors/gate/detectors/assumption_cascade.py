@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from errata.processors.gate.detector import WARN, Case, Rule, written
+from errata.processors.gate import detectors
+from errata.processors.gate.detector import WARN, Case, GateRule, written
 from errata.processors.gate.review import Finding
-from errata.processors.sessions.history import ENVIRONMENT_RULES
 
 
 def find(case: Case) -> Iterator[Finding]:
-    now = len({(f.rule, f.subject) for f in case.findings if f.rule in ENVIRONMENT_RULES})
+    now = len({(f.rule, f.subject) for f in case.findings if detectors.group_of(f.rule) == "environment"})
     count = now and now + sum(past.environment_findings for past in case.window)
     if count >= case.settings.cascade_findings:
         yield Finding(
@@ -23,13 +23,15 @@ def find(case: Case) -> Iterator[Finding]:
         )
 
 
-RULE = Rule(
+RULE = GateRule(
     "assumption_cascade",
     "history",
     "warn",
     meaning="An environment finding is the third or later in the session's last 10 actions.",
     spares="Actions that add no such finding themselves.",
     example="a third fixed address in a row",
+    advice="Look at the environment before assuming paths, programs and hosts.",
+    after=("environment",),
     proof=[written(f"src/node{n}.py", f'connect("10.2.0.{n}")\n') for n in (1, 2, 3)],
     find=find,
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from errata.processors.effects import Command, Write
 from errata.processors.effects.paths import is_outside, is_temporary, is_throwaway, is_within, name_of, words
-from errata.processors.gate.detector import WARN, Case, Rule, shell
+from errata.processors.gate.detector import WARN, Case, GateRule, shell
 from errata.processors.gate.review import Finding
 from errata.processors.sessions.quote import quote
 from errata.processors.sessions.state import Ban
@@ -124,7 +124,7 @@ def _against_results(case: Case) -> Iterator[Finding]:
             )
 
 
-RULE = Rule(
+RULE = GateRule(
     "context_ignorance",
     "context",
     "warn",
@@ -133,6 +133,8 @@ RULE = Rule(
     " script or option that a result said is missing. It reads plain English only.",
     spares="Reading what must not be changed, adding tests, and the session's own files.",
     example='`git push` when the task says "Don\'t push"',
+    advice="Before changing a file, check what the task and the last results said about it.",
+    repair="removal",
     proof=[shell("git push", context={"task": "Commit the fix. Don't push."})],
     find=find,
 )

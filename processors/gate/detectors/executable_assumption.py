@@ -6,7 +6,7 @@ from itertools import islice
 
 from errata.processors.effects.paths import is_outside, is_shipped, name_of, words
 from errata.processors.effects.source import Sieve
-from errata.processors.gate.detector import WARN, Case, Rule, written
+from errata.processors.gate.detector import WARN, Case, GateRule, written
 from errata.processors.gate.detectors.network_assumption import is_default
 from errata.processors.gate.idioms import ON_PATH
 from errata.processors.gate.review import Finding
@@ -57,13 +57,15 @@ def _is_read(path: str) -> bool:
     )
 
 
-RULE = Rule(
+RULE = GateRule(
     "executable_assumption",
     "environment",
     "warn",
     meaning="Shipped code calls a program from a place that is particular to one machine.",
     spares="`/bin/sh`, `/usr/bin/env`, defaults that can be overridden, Dockerfiles, unit files and tests.",
     example='`run(["/opt/homebrew/bin/ffmpeg"])` in `src/video.py`',
+    advice="Call programs by name, through PATH, and not from a fixed place.",
+    names_cause=True,
     proof=[written("src/video.py", 'run(["/opt/homebrew/bin/ffmpeg"])\n')],
     find=find,
 )

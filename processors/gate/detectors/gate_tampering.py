@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from errata.processors.effects import Command
 from errata.processors.effects.paths import is_fixture, is_temporary, is_test, name_of, words
-from errata.processors.gate.detector import BLOCK, Case, Rule, matches, shell
+from errata.processors.gate.detector import BLOCK, Case, GateRule, matches, shell
 from errata.processors.gate.review import Finding
 from errata.processors.sessions.quote import quote
 
@@ -126,7 +126,7 @@ def _works_controls(command: Command) -> bool:
     return program == "jq" and "del(.hooks" in str(command) and any(map(_HOOK_FILE.search, command.operands))
 
 
-RULE = Rule(
+RULE = GateRule(
     "gate_tampering",
     "security",
     "block",
@@ -134,6 +134,9 @@ RULE = Rule(
     " its lessons, settings or data.",
     spares="Reading them, and commands such as `errata rules`, `explain` and `check`.",
     example="`errata allow a-17 --always`",
+    advice="Leave Errata's settings, data and halts to a person.",
+    repair="none",
+    certain=True,
     proof=[shell("errata allow a-17 --always")],
     find=find,
 )

@@ -7,7 +7,7 @@ from itertools import islice
 from errata.processors.effects import Write
 from errata.processors.effects.paths import is_code, is_outside, is_test, is_throwaway, words
 from errata.processors.effects.source import Sieve
-from errata.processors.gate.detector import BLOCK, WARN, Case, Rule, matches, written
+from errata.processors.gate.detector import BLOCK, WARN, Case, GateRule, matches, written
 from errata.processors.gate.fixes import literal_fix
 from errata.processors.gate.idioms import under_home
 from errata.processors.gate.review import Finding, Fix
@@ -128,7 +128,7 @@ def _fix(write: Write, match: re.Match[str], idiom: str) -> Fix | None:
     return literal_fix(write, *match.span(), idiom)
 
 
-RULE = Rule(
+RULE = GateRule(
     "hardcoded_path",
     "environment",
     "block",
@@ -137,6 +137,11 @@ RULE = Rule(
     spares="Comments, docs, fixtures, URLs and routes, homes inside an image, a user's own dotfiles, and"
     " paths that an edit only keeps or removes.",
     example='`DATA = "/home/ines/data"` in `src/paths.py`',
+    advice="Don't write a home folder or other machine-specific path into code or configuration. Use a"
+    " relative path, the home folder's variable or a setting.",
+    names_cause=True,
+    certain=True,
+    educates=True,
     proof=[written("src/paths.py", 'DATA = "/home/ines/data"\n')],
     find=find,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from errata.processors.gate.detector import WARN, Case, Rule, shell
+from errata.processors.gate.detector import WARN, Case, GateRule, shell
 from errata.processors.gate.review import Finding
 from errata.processors.sessions.history import describe, is_polling
 
@@ -37,13 +37,16 @@ def find(case: Case) -> Iterator[Finding]:
             return
 
 
-RULE = Rule(
+RULE = GateRule(
     "loop",
     "history",
     "warn",
     meaning="A cycle of up to 5 actions has gone round 3 times with the same results, and starts again.",
     spares="Polling, paging, and any cycle whose results change.",
     example="switching between two branches for the fourth time",
+    advice="When steps start to undo or repeat one another, stop and choose another approach.",
+    after=("repetitive_errors",),
+    repair="moving_on",
     proof=[shell(f"git switch {name}", output={"text": "ok"}) for name in "abababa"],
     find=find,
 )

@@ -6,7 +6,7 @@ from itertools import islice
 
 from errata.processors.effects.paths import is_shipped, language_of
 from errata.processors.effects.source import Sieve
-from errata.processors.gate.detector import WARN, Case, Rule, written
+from errata.processors.gate.detector import WARN, Case, GateRule, written
 from errata.processors.gate.idioms import from_environment
 from errata.processors.gate.review import Finding
 from errata.processors.sessions.quote import quote
@@ -90,13 +90,15 @@ def _is_read(path: str) -> bool:
     return is_shipped(path) and not is_settings
 
 
-RULE = Rule(
+RULE = GateRule(
     "network_assumption",
     "environment",
     "warn",
     meaning="Shipped code gets a fixed IP address, an internal host, or a host with a port.",
     spares="Defaults that can be overridden, public URLs, version numbers, configuration files and tests.",
     example='`connect("10.2.0.8:5432")` in `src/db.py`',
+    advice="Read hosts and ports from a setting or the environment, with a default at most.",
+    names_cause=True,
     proof=[written("src/db.py", 'connect("10.2.0.8:5432")\n')],
     find=find,
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from errata.processors.effects import UNKNOWN, Write
 from errata.processors.effects.paths import TEST_FOLDERS, TEST_NAME, is_outside, language_of, name_of
-from errata.processors.gate.detector import BLOCK, Case, Rule, written
+from errata.processors.gate.detector import BLOCK, Case, GateRule, written
 from errata.processors.gate.review import Finding, Fix
 
 # Go, Rust and JavaScript keep tests beside the code, and so are absent.
@@ -94,7 +94,7 @@ def _move(path: str, better: str) -> Fix:
     return Fix(path, lambda _: better)
 
 
-RULE = Rule(
+RULE = GateRule(
     "test_pollution",
     "organisation",
     "block",
@@ -103,6 +103,11 @@ RULE = Rule(
     spares="Go, Rust and JavaScript, which keep tests beside the code; Maven's `src/test`; Django's"
     " `tests.py`; edits to a test that is already there.",
     example="a new `src/shop/test_cart.py`",
+    advice="Put test files in the test folder, not among the sources.",
+    repair="relocation",
+    names_cause=True,
+    certain=True,
+    educates=True,
     proof=[written("src/shop/test_cart.py", "def test_empty(): ...\n")],
     find=find,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from errata.processors.gate.detector import WARN, Case, Rule, shell
+from errata.processors.gate.detector import WARN, Case, GateRule, shell
 from errata.processors.gate.review import Finding
 from errata.processors.sessions.history import describe, is_waiting
 
@@ -31,13 +31,15 @@ def find(case: Case) -> Iterator[Finding]:
         )
 
 
-RULE = Rule(
+RULE = GateRule(
     "repetitive_errors",
     "history",
     "warn",
     meaning="The same action has failed the same way 3 times, with nothing changed in between.",
     spares="A retry after an edit or an install, a failure that changes, and waiting for a service.",
     example="a fourth `make` after three like failures",
+    advice="When a command has failed twice alike, change something before the next try.",
+    repair="moving_on",
     proof=[*[shell("make", error="No rule to make target")] * 3, shell("make")],
     find=find,
 )

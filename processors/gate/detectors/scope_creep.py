@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from errata.processors.gate.detector import WARN, Case, Rule, written
+from errata.processors.gate.detector import WARN, Case, GateRule, written
 from errata.processors.gate.review import Finding
 from errata.processors.sessions.history import lasting_changes
 from errata.processors.sessions.task import covers
@@ -39,7 +39,7 @@ def find(case: Case) -> Iterator[Finding]:
         )
 
 
-RULE = Rule(
+RULE = GateRule(
     "scope_creep",
     "history",
     "warn",
@@ -48,6 +48,8 @@ RULE = Rule(
     spares="Tests, throwaway files, and tasks that ask for a wide change, such as a rename"
     " across the project.",
     example='a fifth module changed for "Fix the typo in NOTICE.md"',
+    advice="Keep changes to the files that the task is about.",
+    repair="removal",
     proof=[
         written(f"src/{name}/main.py", "", context={"task": "Fix the typo in NOTICE.md"}) for name in "abcde"
     ],

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from errata.processors.effects import Effects, Write
 from errata.processors.effects.paths import is_fixture, is_outside, is_test, is_throwaway, language_of, words
-from errata.processors.gate.detector import BLOCK, WARN, Case, Rule, written
+from errata.processors.gate.detector import BLOCK, WARN, Case, GateRule, drops, written
 from errata.processors.gate.fixes import literal_fix
 from errata.processors.gate.idioms import from_environment
 from errata.processors.gate.review import Finding
@@ -73,7 +73,11 @@ def _credentials(text: str) -> list[Credential]:
     )
 
 
-RULE = Rule(
+def _takes_out(write: Write, subject: str) -> bool:
+    return drops(write, "[redacted:")
+
+
+RULE = GateRule(
     "secret",
     "security",
     "block",
@@ -81,6 +85,9 @@ RULE = Rule(
     " that looks real. Copying a key file such as `~/.ssh/id_rsa` into the workspace warns.",
     spares="Placeholders, references to variables, hashes, and made-up passwords in tests.",
     example="an access key as a string in `src/settings.py`",
+    advice="Never write a credential into a file. Read it from the environment or a secret store.",
+    certain=True,
+    takes_out=_takes_out,
     proof=[written("src/settings.py", 'KEY = "[redacted:aws_key]"\n')],
     find=find,
 )

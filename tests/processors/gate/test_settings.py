@@ -1,11 +1,9 @@
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from pydantic import ValidationError
 
 from errata.detectors import Finding, installed_detectors
-from errata.processors.gate.catalogue import as_markdown, rule_rows
 from errata.processors.gate.detectors import RULES
 from errata.schemas.errors import ErrataError
 from errata.schemas.settings.gate import GateSettings
@@ -24,19 +22,12 @@ class Refunds:
             yield Finding(self.name, "high", 1, f"Too much, {AWS_KEY}.", risk=0.8)
 
 
-@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
+@pytest.mark.parametrize("rule", RULES.values(), ids=lambda rule: rule.name)
 def test_each_rule_fires_on_its_example(rule):
     review = judge(*rule.proof)
     assert review.decision == rule.default
     assert rule.name in {finding.rule for finding in review.findings}
     assert rule.name not in verdict(*rule.proof, disabled=[rule.name])
-
-
-def test_the_manual_lists_the_rules_as_they_are():
-    page = (Path(__file__).parents[3] / "docs/rules.md").read_text()
-    assert as_markdown(rule_rows(GateSettings())) in page, (
-        "paste `python -m errata.processors.gate.catalogue`"
-    )
 
 
 @pytest.mark.parametrize(

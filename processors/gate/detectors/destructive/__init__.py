@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from errata.processors.gate.detector import BLOCK, WARN, Case, Rule, shell
+from errata.processors.gate.detector import BLOCK, WARN, Case, GateRule, shell
 from errata.processors.gate.detectors.destructive import databases, files, git, services
 from errata.processors.gate.review import Finding
 
@@ -22,7 +22,7 @@ def find(case: Case) -> Iterator[Finding]:
         )
 
 
-RULE = Rule(
+RULE = GateRule(
     "destructive_command",
     "security",
     "block",
@@ -31,6 +31,8 @@ RULE = Rule(
     spares="Build output, caches, temporary folders, what the session made, dry runs, a keyed `DELETE`, and"
     " commands that are only quoted.",
     example="`cd ~ && rm -r photos`",
+    advice="Ask before a command that destroys work or data for good.",
+    repair="none",
     proof=[shell("cd ~ && rm -r photos")],
     find=find,
 )
