@@ -3,12 +3,13 @@
 import logging
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
-from errata.auditors.bookmark import Bookmark
 from errata.auditors.llm.load import requests_at
 from errata.schemas.settings import Settings
+from errata.streams.follower import JsonFile, Position
 from errata.streams.home import Busy, Home
 from errata.streams.partition_runner import lag
 
@@ -59,13 +60,19 @@ def _window_of(settings: Settings, day: date) -> Window:
     return window if window.closes > window.opens else Window(window.opens, window.opens + (closes - opens))
 
 
+@dataclass(slots=True)
+class _Bookmark(Position):
+    done: str = ""
+    """When the last window that had its audit opened."""
+
+
 class Schedule:
     def __init__(self, home: Home, stop: threading.Event, audit: Audit) -> None:
         self._home, self._stop, self._audit = home, stop, audit
         self._settings = home.settings.schedule
         tiers = filter(None, (home.settings.judges.tier1, home.settings.judges.tier2))
         self._models = [model for tier in tiers for model in tier.members()]
-        self._bookmark = Bookmark(home.path("bookmarks", "schedule.json"))
+        self._bookmark = JsonFile(home.path("bookmarks", "schedule.json"), _Bookmark)
         self._not_before = self._checked_at = home.clock()
         self._waiting_for: str | None = None
 
@@ -94,14 +101,14 @@ class Schedule:
             if not reached_judges and retry_at < window.closes:
                 self._not_before = retry_at
             elif not self._stop.is_set():
-                self._bookmark.write(done=window.opens.isoformat())
+                self._bookmark.write(_Bookmark(done=window.opens.isoformat()))
 
     def _deadline(self, window: Window, now: datetime) -> datetime | None:
         """Until when the audit may run if it starts now; None if it isn't due."""
-        done = self._bookmark.read().get("done")
-        if done is None:  # A new data folder has missed nothing yet.
+        done = (self._bookmark.read() or _Bookmark()).done
+        if not done:  # A new data folder has missed nothing yet.
             done = (window.opens - timedelta(seconds=now < window.closes)).isoformat()
-            self._bookmark.write(done=done)
+            self._bookmark.write(_Bookmark(done=done))
         if done == window.opens.isoformat():
             return None
         if now < window.closes:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from errata.processors.stage import flag_id
+from errata.processors.stage import Gone, flag_id
 from errata.schemas.events.actions import Feedback
 from errata.schemas.events.base import Event, derived_id
 from errata.schemas.events.findings import Correction, Flag
@@ -26,6 +26,9 @@ class UserDisagreement:
 
     def __init__(self, settings: TriggerSettings) -> None:
         self._enabled = RULE not in settings.disabled
+
+    def forget(self, state: NoState, gone: Gone) -> None:
+        pass
 
     def step(self, state: NoState, event: Event) -> Iterator[Event]:
         if not (type(event) is Feedback and event.disputes and self._enabled):

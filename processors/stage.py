@@ -1,13 +1,28 @@
 """A stage is one family of rules in the stream, with a state of its own."""
 
 from collections.abc import Iterable
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, Severity, derived_id
+from errata.schemas.events.delivery import Forget
 from errata.schemas.events.findings import Flag
 
 S = TypeVar("S")
+
+
+class Gone:
+    """What a `Forget` names."""
+
+    def __init__(self, event: Forget) -> None:
+        self._actions, self._sessions = set(event.actions), set(event.sessions)
+
+    def has(self, action_id: str) -> bool:
+        return Forget.hashed(action_id) in self._actions
+
+    def drop_sessions(self, by_session_key: dict[str, Any]) -> None:
+        for key in [key for key in by_session_key if Forget.hashed(key) in self._sessions]:
+            del by_session_key[key]
 
 
 class Stage(Protocol[S]):
@@ -20,6 +35,9 @@ class Stage(Protocol[S]):
 
     def step(self, state: S, event: Event) -> Iterable[Event]:
         """Update `state` in place and yield what follows. Sees each event of `actions` once."""
+
+    def forget(self, state: S, gone: Gone) -> None:
+        """Drop all that quotes or names these actions. Their sessions may go on."""
 
 
 def flag_id(action_id: str, rule: str, discriminator: str = "") -> str:

@@ -15,12 +15,13 @@ from errata.processors.gate.detector import Detector
 from errata.processors.gate.stage import GateStage
 from errata.processors.recent import remember
 from errata.processors.reviewers import reviewer_for
-from errata.processors.stage import Stage
+from errata.processors.stage import Gone, Stage
 from errata.processors.timeouts import Timeouts
 from errata.processors.triggers import Triggers
 from errata.processors.verification.stage import VerificationStage
 from errata.schemas.events.actions import Action, action_event_id
 from errata.schemas.events.base import Event, derived_id
+from errata.schemas.events.delivery import Forget
 from errata.schemas.events.findings import Assessment, Flag
 from errata.schemas.settings import Settings
 
@@ -53,7 +54,7 @@ class StreamProcessor:
             VerificationStage(settings.verification),
         ]
         self._state_types = [Seen, *(stage.state_type for stage in self._stages)]
-        self.version = " ".join(["stream/1", *(stage.version for stage in self._stages)])
+        self.version = " ".join(["stream/2", *(stage.version for stage in self._stages)])
 
     def start(self) -> StreamState:
         return StreamState(Seen(), [stage.state_type() for stage in self._stages])
@@ -63,7 +64,10 @@ class StreamProcessor:
             return state, []
         remember(state.seen.applied, event.id, None, MAX_APPLIED_IDS)
         outputs: list[Event] = []
+        gone = Gone(event) if type(event) is Forget else None
         for stage, stage_state in zip(self._stages, state.stages, strict=True):
+            if gone:
+                stage.forget(stage_state, gone)
             outputs += stage.step(stage_state, event)
         if type(event) is Action and event.phase == "completed":
             outputs.append(_assess(event, outputs, state.seen))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from errata.processors.recent import recall
-from errata.processors.stage import flag_id
+from errata.processors.stage import Gone, flag_id
 from errata.schemas.events.actions import Action, session_key
 from errata.schemas.events.base import Event, Origin
 from errata.schemas.events.delivery import Tick
@@ -58,6 +58,12 @@ class Timeouts:
                 state.sessions[event.session_key].pop(event.action_id, None)
             if event.session_key in state.sessions:
                 yield from self._expire(state, event.session_key, event.time, live_only=False)
+
+    def forget(self, state: TimeoutsState, gone: Gone) -> None:
+        for session, waiting in list(state.sessions.items()):
+            state.sessions[session] = {id_: entry for id_, entry in waiting.items() if not gone.has(id_)}
+            if not state.sessions[session]:
+                del state.sessions[session]
 
     def _wait_for(self, state: TimeoutsState, action: Action) -> None:
         waiting = recall(state.sessions, action.session_key, dict, MAX_SESSIONS)

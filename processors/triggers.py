@@ -8,7 +8,7 @@ from statistics import median
 from errata.processors.answers import answer_digest
 from errata.processors.recent import push, recall, remember
 from errata.processors.rule import Rule, version_of
-from errata.processors.stage import flag
+from errata.processors.stage import Gone, flag
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, Severity
 from errata.schemas.jsons import digest
@@ -135,6 +135,9 @@ class Triggers:
         self._triggers = [
             rule for rule in RULES if rule.name in _CHECKS and rule.name not in settings.disabled
         ]
+
+    def forget(self, state: TriggerState, gone: Gone) -> None:
+        gone.drop_sessions(state.failure_by_session)  # the rest is hashes and numbers
 
     def step(self, state: TriggerState, event: Event) -> Iterator[Event]:
         if type(event) is Action and event.phase == "completed":

@@ -86,7 +86,7 @@ class Database:
             connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
             connection.execute("PRAGMA cache_size = -65536")
             connection.execute("PRAGMA wal_autocheckpoint = 10000")
-            connection.execute("PRAGMA secure_delete = FAST")
+            connection.execute("PRAGMA secure_delete = ON")  # with FAST, a reused page keeps its old tail
             connection.execute("PRAGMA temp_store = MEMORY")
             connections[process] = connection
         return connections[process]

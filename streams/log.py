@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from errata.schemas.events.base import Event, Topic
-from errata.schemas.events.delivery import Checkpoint, DeadLetter, Tick
+from errata.schemas.events.delivery import Checkpoint, DeadLetter, Forget, Tick
 from errata.schemas.settings.log import LogSettings
 
 MAX_EVENT_BYTES = 4 * 2**20
@@ -47,7 +47,7 @@ def partition_count(topic: Topic, settings: LogSettings) -> int:
 
 def route(event: Event, partitions: int, settings: LogSettings) -> tuple[bytes, int]:
     """The event's key, and its partition among `partitions`."""
-    if type(event) in (Tick, Checkpoint):
+    if type(event) in (Tick, Forget, Checkpoint):
         partition: int = event.__dict__["partition"]
         return str(partition).encode(), partition
     key = _key(event, settings).encode()

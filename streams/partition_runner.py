@@ -10,7 +10,7 @@ from uuid import uuid4
 from errata.schemas.clock import from_micros
 from errata.schemas.errors import BadMessage
 from errata.schemas.events.base import Event, Topic
-from errata.schemas.events.delivery import Checkpoint
+from errata.schemas.events.delivery import Checkpoint, Forget
 from errata.schemas.jsons import dump_json
 from errata.schemas.redaction import Redactor
 from errata.streams.dead_letters import dead_letter
@@ -122,6 +122,8 @@ class PartitionRunner:
             else:
                 if self._observer:  # otherwise each is freed while it is still in the CPU's cache
                     inputs.append(event)
+                if type(event) is Forget:  # the last checkpoint still holds what went
+                    self._save_at = 0
                 outputs += derived
         return _Applied(inputs, outputs, records[-1].offset + 1 if records else self.next_offset)
 

@@ -5,15 +5,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice
 
 from errata.schemas.clock import to_micros
-from errata.schemas.events.base import Topic
+from errata.schemas.events.actions import session_key
+from errata.schemas.events.base import Topic, derived_id
+from errata.schemas.events.delivery import Forget
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
 from errata.streams.store import Store
 
 _PAGE_ROWS = 2000
 _SCAN_ROWS = 50_000
+_ACTIONS_A_FORGET = 50_000
 _COMPACTED = (Topic.LEDGER, Topic.CONTROL)
 _TRIMMED = (Topic.ACTIONS, Topic.FINDINGS, Topic.CORRECTIONS, Topic.DEAD_LETTERS)
 
@@ -32,8 +36,8 @@ _EXPIRED_DETAIL = """
 
 
 @dataclass
-class Selection:
-    """Records of the store, at eight bytes each."""
+class Removal:
+    """Records of the store that are to go, for whatever reason, at eight bytes each."""
 
     seqs: "array[int]" = field(default_factory=lambda: array("q"))
     kinds: Counter[str] = field(default_factory=Counter)
@@ -42,26 +46,32 @@ class Selection:
         self.seqs.append(seq)
         self.kinds[kind or "other"] += 1
 
+    def pages(self) -> Iterator[tuple[int, str]]:
+        """For each page, how many records it ends after, and the SQL that picks its own."""
+        for start in range(0, len(self.seqs), _PAGE_ROWS):
+            page = self.seqs[start : start + _PAGE_ROWS]
+            yield start + len(page), f"seq IN ({','.join(map(str, page))})"
 
-def expired_detail(store: Store, *, detail_before: datetime, dead_letters_before: datetime) -> Selection:
+
+def expired_detail(store: Store, *, detail_before: datetime, dead_letters_before: datetime) -> Removal:
     """Both times are those of appending."""
     limits_ms = [to_micros(time) // 1000 for time in (detail_before, dead_letters_before)]
-    selection, after = Selection(), 0
+    removal, after = Removal(), 0
     # In pages, since one long read would keep SQLite from ever emptying its write-ahead log.
     page_end = "SELECT max(seq) FROM (SELECT seq FROM records WHERE seq > ? ORDER BY seq LIMIT ?)"
     while last := store.database.rows(page_end, [after, _SCAN_ROWS])[0][0]:
         for seq, kind in store.database.rows(_EXPIRED_DETAIL, [after, last, *limits_ms]):
-            selection.add(seq, kind)
+            removal.add(seq, kind)
         after = last
-    return selection
+    return removal
 
 
-def remove(home: Home, selection: Selection, progress: Progress = silent) -> None:
+def remove(home: Home, removal: Removal, progress: Progress = silent) -> None:
     """Delete for good, in small steps, so that producers never wait long. Safe to repeat after a crash."""
-    database, total = home.store.database, len(selection.seqs)
-    for start in range(0, total, _PAGE_ROWS):
-        page = selection.seqs[start : start + _PAGE_ROWS]
-        among = f"seq IN ({','.join(map(str, page))})"
+    for event in _forgets(home, removal):  # first, since afterwards nothing says what went
+        home.append([event])
+    database = home.store.database
+    for done, among in removal.pages():
         for topic in _COMPACTED if home.on_kafka else ():
             keys = f"SELECT part, key FROM records NOT INDEXED WHERE {among} AND topic = ? AND kind NOT NULL"
             home.kafka.forget(topic, database.rows(keys, [topic.value]))
@@ -70,16 +80,34 @@ def remove(home: Home, selection: Selection, progress: Progress = silent) -> Non
             connection.execute(
                 "INSERT INTO meta VALUES ('removals', 1) ON CONFLICT DO UPDATE SET value = value + 1"
             )
-        progress("prune", start + len(page), total)
+        progress("prune", done, len(removal.seqs))
     if home.on_kafka:
         for topic in _TRIMMED:
             home.kafka.trim(topic, dict(_first_kept(home.store, topic)))
-    _give_back_space(home.store)
 
 
 def removal_count(store: Store) -> int:
     """Grows whenever events are removed, so a cache can tell that it holds some that are gone."""
     return int(_only(store.database.rows("SELECT value FROM meta WHERE name = 'removals'"), 0))
+
+
+def _forgets(home: Home, removal: Removal) -> Iterator[Forget]:
+    """A session is named only if it wasn't since that action, so one that never ends is seldom reset."""
+    store, hashed = home.store, Forget.hashed
+    reset_at = {(each.partition, name): seq for seq, each in store.scan(Forget) for name in each.sessions}
+    sql = """SELECT seq, part, action_id, agent, session_id FROM records NOT INDEXED
+        WHERE kind IN ('Action', 'GateDecision') AND """
+    rows = (row for _, among in removal.pages() for row in store.database.rows(sql + among))
+    while batch := list(islice(rows, _ACTIONS_A_FORGET)):
+        for partition in {row[1] for row in batch}:
+            own = [(seq, id_, hashed(session_key(*of))) for seq, part, id_, *of in batch if part == partition]
+            yield Forget(
+                id=derived_id("forget", store.identity, store.last_seq(), partition),
+                time=home.clock(),
+                partition=partition,
+                actions=sorted({hashed(id_) for _, id_, _ in own}),
+                sessions=sorted({name for seq, _, name in own if seq > reset_at.get((partition, name), 0)}),
+            )
 
 
 def _first_kept(store: Store, topic: Topic) -> Iterator[tuple[int, int]]:
@@ -89,7 +117,7 @@ def _first_kept(store: Store, topic: Topic) -> Iterator[tuple[int, int]]:
         yield partition, _only(store.database.rows(first, [topic.value, partition]), end)
 
 
-def _give_back_space(store: Store) -> None:
+def give_back_space(store: Store) -> None:
     free_pages = None
     while free_pages != (free_pages := store.database.rows("PRAGMA freelist_count")[0][0]):
         store.database.rows(f"PRAGMA incremental_vacuum({_PAGE_ROWS})")

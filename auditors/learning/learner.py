@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
-from errata.auditors.learning import notes as notes_file
 from errata.auditors.learning.commands import pattern_of, repair_text
 from errata.auditors.learning.cues import telling_words
 from errata.auditors.learning.evidence import KINDS, EvidenceReader
 from errata.auditors.learning.library import MAX_EVIDENCE, confidence_from, editing, revised
-from errata.auditors.learning.notes import Cause, Notes
+from errata.auditors.learning.notes import Cause, Notes, notes_file, read_position
 from errata.auditors.learning.wording import correction_text, mistake_text
 from errata.processors.lessons import LEARNED, LessonBook
 from errata.schemas.events.actions import Action
@@ -26,20 +25,22 @@ MIN_FINDINGS = 10
 def learn(home: Home) -> list[Event]:
     """Cheap when nothing is new. Returns the lessons and sensitivities that it appended."""
     home.sync()
-    news = home.store.scan(*KINDS, after_seq=notes_file.read_position(home))
+    news = home.store.scan(*KINDS, after_seq=read_position(home))
     if not (home.settings.learning.enabled and list(islice(news, 1))):
         return []
     with editing(home) as book:
-        notes, position = notes_file.load(home)
+        file = notes_file(home)
+        notes = file.read(home.store.identity) or Notes(home.store.identity)
         reader, now = EvidenceReader(notes, home.store), home.clock()
         history = list(home.store.scan(Lesson))
         first_seqs = {lesson.lesson_id: seq for seq, lesson in reversed(history)}
         changes: dict[str, dict[str, Any]] = {}
-        for position, event in home.store.scan(*KINDS, after_seq=position):  # noqa: B020
+        for seq, event in home.store.scan(*KINDS, after_seq=notes.seq):
+            notes.seq = seq
             reader.read(event)
             if type(event) is Action:
                 for lesson in book.matching(event, now):
-                    if position > first_seqs[lesson.lesson_id]:
+                    if seq > first_seqs[lesson.lesson_id]:
                         _note_shadow_match(lesson, event, changes)
         pardoned = _pardoned(history, book)
         for key, cause in reader.touched.items():
@@ -51,8 +52,21 @@ def learn(home: Home) -> list[Event]:
             if fields := _lesson_fields(home, target, cause, earlier, notes):
                 changes.setdefault(target, {}).update(fields)
         appended = home.append([*_revisions(home, book, changes), *_sensitivities(home, book, notes)])
-        notes_file.save(home, notes, position)  # only now: a crash before this repeats the pass
+        file.write(notes)  # only now: a crash before this repeats the pass
         return appended
+
+
+def rewrite_notes(home: Home) -> None:
+    """Take the notes again from what the store still has, since counted words can't be taken out."""
+    with home.lock("learning"):
+        file, notes = notes_file(home), Notes(home.store.identity)
+        if old := file.read(home.store.identity):
+            reader = EvidenceReader(notes, home.store)
+            for _, event in takewhile(lambda entry: entry[0] <= old.seq, home.store.scan(*KINDS)):
+                reader.read(event)
+            # Ratings outlive flags: counted again, a rule would seem more often wrong, and be lowered.
+            notes.seq, notes.overturned_by_rule = old.seq, old.overturned_by_rule
+        file.write(notes)
 
 
 def _note_shadow_match(lesson: Lesson, action: Action, changes: dict[str, dict[str, Any]]) -> None:

@@ -4,14 +4,14 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from pydantic import TypeAdapter
+from pydantic_core import from_json
 
 from errata.auditors.learning.commands import Command
 from errata.schemas.events.base import Origin
 from errata.schemas.events.lessons import LessonKind
+from errata.streams.follower import JsonFile, Position
 from errata.streams.home import Home
 
-VERSION = 1
 MAX_CAUSES = 5_000
 MAX_SESSIONS = 1_000
 MAX_VOCABULARY = 10_000
@@ -51,7 +51,7 @@ class Session:
 
 
 @dataclass(slots=True)
-class Notes:
+class Notes(Position):
     causes: OrderedDict[str, Cause] = field(default_factory=OrderedDict)
     sessions: OrderedDict[str, Session] = field(default_factory=OrderedDict)
     tasks: int = 0
@@ -60,33 +60,15 @@ class Notes:
     """Each rule's latest findings, by action."""
 
 
-_NOTES = TypeAdapter(Notes)
+def notes_file(home: Home) -> JsonFile[Notes]:
+    return JsonFile(home.path("learning.cache"), Notes)
 
 
 def read_position(home: Home) -> int:
-    """The `seq` that the notes have reached. It is the file's first line, so that asking is cheap."""
+    """The `seq` that the notes have reached. It stands at the file's head, so that asking is cheap."""
     try:
         with home.path("learning.cache").open("rb") as file:
-            header = file.readline(200).decode()
-        return int(header.removeprefix(_signature(home)))
-    except (OSError, ValueError):
+            head = from_json(file.read(200), allow_partial=True)
+        return int(head["seq"]) if head["store"] == home.store.identity else 0
+    except (OSError, ValueError, LookupError, TypeError):
         return 0
-
-
-def load(home: Home) -> tuple[Notes, int]:
-    position = read_position(home)
-    try:
-        data = home.path("learning.cache").read_bytes().partition(b"\n")[2] if position else b"{}"
-        return _NOTES.validate_json(data), position
-    except (OSError, ValueError):
-        return Notes(), 0
-
-
-def save(home: Home, notes: Notes, position: int) -> None:
-    draft = home.path("learning.draft")
-    draft.write_bytes(f"{_signature(home)}{position}\n".encode() + _NOTES.dump_json(notes))
-    draft.replace(home.path("learning.cache"))
-
-
-def _signature(home: Home) -> str:
-    return f"notes {VERSION} of {home.store.identity} at "

@@ -6,11 +6,11 @@ from datetime import timedelta
 
 import httpx
 
-from errata.auditors.bookmark import Bookmark
 from errata.auditors.notifications.notices import Notice, notices
 from errata.auditors.notifications.webhook import NotDelivered, Refused, post
 from errata.schemas.events.base import derived_id
 from errata.schemas.events.notifications import Undelivered
+from errata.streams.follower import JsonFile, Position
 from errata.streams.home import Busy, Home
 
 logger = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ class _Courier:
         self._home, self._name, self._stop = home, name, stop
         self._settings = home.settings.notifications
         self._webhook = self._settings.webhooks[name]
-        self._bookmark = Bookmark(home.path("bookmarks", f"webhook-{name}.json"))
+        self._bookmark = JsonFile(home.path("bookmarks", f"webhook-{name}.json"), Position)
 
     def follow(self) -> None:
         wait_s = 0.0
@@ -68,9 +68,9 @@ class _Courier:
         return True
 
     def _deliver_due(self) -> None:
-        store, saved = self._home.store, self._bookmark.read()
-        is_new = saved.get("store") != store.identity
-        start, end = 0 if is_new else saved["seq"], store.last_seq()
+        store = self._home.store
+        saved = self._bookmark.read(store.identity)
+        start, end = saved.seq if saved else 0, store.last_seq()
         if start == end:
             return
         oldest = self._home.clock() - timedelta(hours=self._settings.keep_trying_hours)
@@ -79,19 +79,19 @@ class _Courier:
             for first_seq, seq, notice in notices(store, self._webhook, start):
                 if self._stop.is_set():
                     return
-                if is_new and notice.time < oldest:
+                if not saved and notice.time < oldest:
                     continue  # A new webhook isn't told the whole past.
                 failure = outage or self._send(http, notice)
                 if failure and not isinstance(failure, Refused):
                     outage = failure
                     if notice.time >= oldest:
-                        self._bookmark.write(store=store.identity, seq=first_seq - 1)
+                        self._bookmark.write(Position(store.identity, first_seq - 1))
                         raise failure
                 if failure:
                     self._give_up(notice, failure)
-                self._bookmark.write(store=store.identity, seq=seq)
+                self._bookmark.write(Position(store.identity, seq))
                 end = max(end, seq)
-        self._bookmark.write(store=store.identity, seq=end)
+        self._bookmark.write(Position(store.identity, end))
 
     def _send(self, http: httpx.Client, notice: Notice) -> NotDelivered | None:
         waits_s = iter(QUICK_RETRY_WAITS_S)

@@ -11,17 +11,24 @@ from errata.analytics.engine import sql_file
 from errata.analytics.reader import Row, Snapshot, open_snapshot
 from errata.analytics.snapshot import expired_snapshots, publish
 from errata.auditors.audit import forget_pruned
+from errata.auditors.learning.learner import rewrite_notes
+from errata.operations.pipeline import work
 from errata.schemas.clock import EPOCH, from_micros, to_micros
 from errata.schemas.events.base import derived_id
+from errata.schemas.events.delivery import Checkpoint
 from errata.schemas.events.retention import Count, DailyAggregate, DailySummary, Pruning, SessionSummary
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
-from errata.streams.retention import Selection, expired_detail, remove
+from errata.streams.retention import Removal, expired_detail, give_back_space, remove
 
 T = TypeVar("T")
 
 _SESSIONS_PER_EVENT = 1000
 _EVENTS_PER_APPEND = 100
+_OPEN_REVIEWS = """
+    SELECT count(*) FILTER (log_time >= $2) AS open_reviews,
+        count(*) FILTER (log_time < $2) AS expired_reviews
+    FROM raw.review ANTI JOIN raw.resolution USING (action_id) WHERE log_time < $1"""
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,9 @@ class Pruned:
     unfinished_actions: int
     """Past their time, but not yet processed or audited. They hold the horizon back, if so configured."""
     open_reviews: int
-    """Past their time, and kept. Each holds its own copy of the action's input and output."""
+    """Past `detail_days`, and kept. Each holds its own copy of the action's input and output."""
+    expired_reviews: int
+    """Unanswered after `summary_days`, and removed."""
 
 
 def prune(home: Home, *, dry_run: bool = False, progress: Progress = silent) -> Pruned:
@@ -46,16 +55,29 @@ def prune(home: Home, *, dry_run: bool = False, progress: Progress = silent) -> 
         publish(home, progress, dated=False)
         with open_snapshot(home) as snapshot:
             horizon, unfinished = _horizon(home, snapshot)
-            selection = _expired(home, snapshot, horizon)
-            waiting = "SELECT count(*) AS n FROM reviews WHERE status = 'open' AND opened_at < ?"
-            open_reviews = snapshot.rows(waiting, [horizon])[0]["n"]
+            removal = _expired(home, snapshot, horizon)
+            [reviews] = snapshot.rows(
+                _OPEN_REVIEWS, [horizon, _days_ago(home, home.settings.retention.summary_days)]
+            )
             if not dry_run:
                 _sum_up(home, snapshot, horizon)
         if not dry_run:
-            remove(home, selection, progress)
-            forget_pruned(home)
-            publish(home, progress)
-    return Pruned(horizon, dict(selection.kinds.most_common()), len(snapshots), unfinished, open_reviews)
+            remove_everywhere(home, removal, progress)
+    return Pruned(horizon, dict(removal.kinds.most_common()), len(snapshots), unfinished, **reviews)
+
+
+def remove_everywhere(home: Home, removal: Removal, progress: Progress = silent) -> None:
+    """From the store, and from each fold of it that holds text. Hold the `audit` lock.
+
+    The folds go by what the store still has, so after a crash the next call finishes the work.
+    """
+    remove(home, removal, progress)
+    if home.store.count(Checkpoint):  # a mirror has none
+        work(home, progress=progress)
+    give_back_space(home.store)
+    forget_pruned(home)
+    rewrite_notes(home)
+    publish(home, progress)
 
 
 def _days_ago(home: Home, days: int) -> datetime:
@@ -72,9 +94,9 @@ def _horizon(home: Home, snapshot: Snapshot) -> tuple[datetime, int]:
     return max(held or due, last["horizon"] or EPOCH), unfinished["actions"]
 
 
-def _expired(home: Home, snapshot: Snapshot, horizon: datetime) -> Selection:
+def _expired(home: Home, snapshot: Snapshot, horizon: datetime) -> Removal:
     kept = home.settings.retention
-    selection = expired_detail(
+    removal = expired_detail(
         home.store, detail_before=horizon, dead_letters_before=_days_ago(home, kept.dead_letter_days)
     )
     limits = {
@@ -83,8 +105,8 @@ def _expired(home: Home, snapshot: Snapshot, horizon: datetime) -> Selection:
         "aggregates": _days_ago(home, kept.aggregate_days),
     }
     for row in snapshot.stream(sql_file("retention/expired_ledger"), limits)[1]:
-        selection.add(row["log_seq"], row["kind"])
-    return selection
+        removal.add(row["log_seq"], row["kind"])
+    return removal
 
 
 def _sum_up(home: Home, snapshot: Snapshot, horizon: datetime) -> None:

@@ -12,7 +12,7 @@ from errata.processors.gate.steps import Steps, advance, note_decision
 from errata.processors.recent import recall
 from errata.processors.rule import version_of
 from errata.processors.sessions.state import MAX_SESSIONS, GateState
-from errata.processors.stage import flag
+from errata.processors.stage import Gone, flag
 from errata.schemas.events.actions import Action, session_key
 from errata.schemas.events.base import Event
 from errata.schemas.events.gate import GateDecision
@@ -40,6 +40,10 @@ class GateStage:
             return self._first_seen(state, event)
         self._reviewer.record(state.gate, event)
         return ()
+
+    def forget(self, state: GateStageState, gone: Gone) -> None:
+        gone.drop_sessions(state.gate.sessions)
+        gone.drop_sessions(state.steps)
 
     def _is_known(self, state: GateStageState, action: Action) -> bool:
         session = state.gate.sessions.get(action.session_key)

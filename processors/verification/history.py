@@ -72,9 +72,10 @@ class History:
         for key in memory.keys:
             push(self.index.setdefault(f"{memory.user}\x1f{key}", []), number, MAX_MEMORIES_A_KEY)
         while len(self.memories) > limit:
-            self._forget(*self.memories.popitem(last=False))
+            self.forget(next(iter(self.memories)))
 
-    def _forget(self, number: int, memory: Remembered) -> None:
+    def forget(self, number: int) -> None:
+        memory = self.memories.pop(number)
         for key in {f"{memory.user}\x1f{key}" for key in memory.keys}:
             self.index[key] = [kept for kept in self.index.get(key, ()) if kept != number]
             if not self.index[key]:

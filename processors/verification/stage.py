@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from errata.processors.rule import version_of
-from errata.processors.stage import flag
+from errata.processors.stage import Gone, flag
 from errata.processors.verification.grounding import verify_answer
 from errata.processors.verification.history import History
 from errata.processors.verification.memories import verify_memory
@@ -44,6 +44,10 @@ class VerificationStage:
             memory = Memory(event, self._settings)
             verification = verify_memory(memory, state, self._settings.history_memories)
         yield from self._events(event, verification)
+
+    def forget(self, state: History, gone: Gone) -> None:
+        for number in [number for number, memory in state.memories.items() if gone.has(memory.action_id)]:
+            state.forget(number)
 
     def _events(self, action: Action, verification: Verification) -> Iterator[Event]:
         about: dict[str, Any] = {

@@ -1,6 +1,6 @@
 """The events that keep the stream itself going."""
 
-from errata.schemas.events.base import Event, Topic
+from errata.schemas.events.base import Event, Topic, derived_id
 
 
 class Tick(Event):
@@ -10,6 +10,23 @@ class Tick(Event):
 
     partition: int
     """The partition that it is written to."""
+
+
+class Forget(Event):
+    """Actions are being removed. Written into their partition, so that every replay forgets at one place."""
+
+    topic = Topic.ACTIONS
+
+    partition: int
+    """The partition that it is written to."""
+    actions: list[str]
+    """A hash of each action's id."""
+    sessions: list[str]
+    """A hash of the agent and id of each session whose state may quote them."""
+
+    @staticmethod
+    def hashed(name: str) -> str:
+        return derived_id(name)[:16]
 
 
 class Checkpoint(Event):

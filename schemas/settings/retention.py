@@ -13,7 +13,7 @@ class RetentionSettings(Section):
     detail_days: PositiveInt = 30
     """Actions, with their flags, verdicts and corrections."""
     summary_days: PositiveInt = 90
-    """Compressed summaries of sessions."""
+    """Summaries of sessions, open reviews, and halts and waivers that have ended."""
     aggregate_days: PositiveInt = 366
     """Daily counts."""
     dead_letter_days: PositiveInt = 30

@@ -1,6 +1,8 @@
 -- The events of `ledger` and `control` that have had their time. A kind that is not named here stays.
 WITH closed AS (
     SELECT action_id FROM raw.resolution GROUP BY action_id HAVING max(log_time) < $detail
+    UNION SELECT action_id FROM raw.review ANTI JOIN raw.resolution USING (action_id)  -- nobody answered
+        WHERE log_time < least($summaries, $detail)
 ), last_pruning AS (
     SELECT max(horizon) AS horizon FROM raw.pruning
 )
@@ -11,6 +13,11 @@ UNION ALL SELECT log_seq, 'Undelivered' FROM raw.undelivered WHERE log_time < $d
 -- Long after its review: Kafka compacts each partition in its own time, and a review alone would be open.
 UNION ALL SELECT log_seq, 'Resolution' FROM raw.resolution
     WHERE log_time < least($summaries, $detail) AND action_id NOT IN (SELECT action_id FROM raw.review)
+-- These quote the action. What ended them does not, and stays, so that no compaction brings one back.
+UNION ALL SELECT log_seq, 'Halt' FROM raw.halt
+    WHERE "until" < $summaries OR id IN (SELECT halt_id FROM raw.resume WHERE log_time < $summaries)
+UNION ALL SELECT log_seq, 'Waiver' FROM raw.waiver
+    WHERE id IN (SELECT waiver_id FROM raw.waiver_ended WHERE log_time < $summaries)
 UNION ALL SELECT log_seq, 'JudgeRecord' FROM raw.judge_record
     QUALIFY log_time < $detail
         AND row_number() OVER (PARTITION BY judge, tier, agent, action_type ORDER BY "time" DESC, log_seq DESC) > 1

@@ -1,7 +1,8 @@
 """Delete what is past its time, after summing it up.
 
 By default detail stays 30 days, summaries of sessions 90, and daily counts a year, each from when it was
-appended. Lessons, halts, open reviews and the judges' records stay. `errata serve` does this once a day.
+appended. Open reviews expire with the summaries. Lessons, standing halts and the judges' records stay.
+`errata serve` does this once a day.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -37,4 +38,6 @@ def run(args: Namespace) -> int:
         say(f"Actions past their time but not yet audited: {pruned.unfinished_actions:,}. {fate}")
     if pruned.open_reviews:
         say(f"Reviews past their time but still open: {pruned.open_reviews:,}. They stay in the queue.")
+    if pruned.expired_reviews:
+        say(f"Reviews unanswered after retention.summary_days: {pruned.expired_reviews:,}. They expire.")
     return 0

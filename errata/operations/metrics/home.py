@@ -8,7 +8,6 @@ from threading import Lock, Thread
 
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
-from pydantic import TypeAdapter
 
 from errata.analytics.measures import measures, safety_score
 from errata.analytics.reader import open_snapshot
@@ -18,12 +17,12 @@ from errata.gate.orders import standing_halts
 from errata.operations.metrics.catalogue import counted
 from errata.operations.metrics.tally import Tally
 from errata.schemas.errors import ErrataError
+from errata.streams.follower import JsonFile
 from errata.streams.home import Home
 from errata.streams.partition_runner import lag
 
 logger = logging.getLogger(__name__)
 
-CACHE_FILE = "metrics-1.cache"
 EVENTS_A_SCRAPE = 100_000
 """A server that starts on a long history counts it over several scrapes, so that none times out."""
 SAVE_INTERVAL_S = 60
@@ -33,14 +32,13 @@ LOG_WAIT_S = 5
 SURGE_WINDOW_S = 300
 DAY_S = 24 * 3600
 
-_TALLY = TypeAdapter(Tally)
-
 
 class HomeCollector(Collector):
     def __init__(self, home: Home, log_is_up: Callable[[], bool]) -> None:
         self._home = home
         self._log_is_up = log_is_up
         self._lock = Lock()
+        self._file = JsonFile(home.path("metrics-1.cache"), Tally)
         self._tally: Tally | None = None
         self._save_due = 0.0
         self._reader: Thread | None = None
@@ -80,18 +78,14 @@ class HomeCollector(Collector):
             self._live = live
 
     def _caught_up(self) -> Tally:
-        path, store = self._home.path(CACHE_FILE), self._home.store
-        if self._tally is None:
-            with suppress(OSError, ValueError):
-                self._tally = _TALLY.validate_json(path.read_bytes())
+        store = self._home.store
         if self._tally is None or self._tally.store != store.identity:
-            self._tally = Tally(store.identity)
+            self._tally = self._file.read(store.identity) or Tally(store.identity)
         self._tally.catch_up(store, EVENTS_A_SCRAPE)
         if time.monotonic() >= self._save_due:
             self._save_due = time.monotonic() + SAVE_INTERVAL_S
             with suppress(OSError):  # a full disk is when metrics matter most
-                path.with_suffix(".draft").write_bytes(_TALLY.dump_json(self._tally))
-                path.with_suffix(".draft").replace(path)
+                self._file.write(self._tally)
         return self._tally
 
     def _recent(self, tally: Tally) -> Iterator[Metric]:

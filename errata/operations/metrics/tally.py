@@ -9,6 +9,7 @@ from typing import Any
 from errata.processors.catalogue import BUILT_IN
 from errata.processors.recent import push, remember
 from errata.schemas.events.base import derived_id
+from errata.streams.follower import Position
 from errata.streams.store import Store
 
 MAX_LABEL_VALUES = 50
@@ -30,11 +31,9 @@ Datum = dict[str, Any]
 
 
 @dataclass(slots=True)
-class Tally:
+class Tally(Position):
     """Times are when an event was appended, in seconds since 1970."""
 
-    store: str = ""
-    seq: int = 0
     series: dict[str, dict[str, float]] = field(default_factory=dict)
     """By metric, then by its label values joined with `SEPARATOR`."""
     label_values: dict[str, list[str]] = field(default_factory=dict)
