@@ -3,10 +3,15 @@
 import dataclasses
 import inspect
 import re
+import subprocess
+import sys
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
+from typing import get_args, get_type_hints
 
 import errata
+import errata.detectors
 import errata.memory
 from errata.analytics.reader import open_snapshot
 from errata.analytics.snapshot import publish
@@ -18,10 +23,13 @@ from tests.manual.reference import commands, setting_rows
 PUBLIC = {
     "errata": errata.__all__,
     "errata.memory": errata.memory.__all__,
-    "errata.detectors": ["Case", "Finding"],
-    "errata.auditors.judge": ["Case", "Example", "Opinion", "Step"],
+    "errata.detectors": ["Case", "Detector", "Finding"],
+    "errata.gate": ["Checker", "Decision", "Gate"],
+    "errata.verification": ["Finding", "Verification", "Verifier"],
+    "errata.auditors.judge": ["Case", "Example", "Judge", "Opinion", "Step"],
     "errata.auditors.audit": ["run_audit"],
     "errata.schemas.settings": ["load_settings"],
+    "errata.streams.home": ["Home"],
 }
 MADE_BY_USERS = {
     "errata.Checker",
@@ -29,12 +37,17 @@ MADE_BY_USERS = {
     "errata.Verifier",
     "errata.auditors.judge.Opinion",
     "errata.detectors.Finding",
+    "errata.gate.Checker",
+    "errata.gate.Gate",
     "errata.memory.Reply",
+    "errata.streams.home.Home",
+    "errata.verification.Verifier",
 }
 
 
 def surface(home):
-    return sorted({*_python(), *_command_line(), *_routes(home), *_settings(), *_metrics(), *_snapshot(home)})
+    programs = {*_python(), *_seen_by_detectors(), *_hooked_in(), *_command_line(), *_routes(home)}
+    return sorted({*programs, *_settings(), *_metrics(), *_snapshot(home)})
 
 
 def _python():
@@ -55,10 +68,41 @@ def _lines(name, value):
     yield from (f"{name}.{field}" for field in getattr(value, "model_fields", ()))
     if name in MADE_BY_USERS:
         yield from _parameters(name, value)
-    for member, inner in vars(value).items():
-        if not member.startswith("_") and (inspect.isfunction(inner) or isinstance(inner, property)):
+    for member, inner in _members(value).items():
+        is_property = isinstance(inner, property | cached_property)
+        if not member.startswith("_") and (inspect.isfunction(inner) or is_property):
             yield f"{name}.{member}"
             yield from _parameters(f"{name}.{member}", inner) if inspect.isfunction(inner) else ()
+
+
+def _members(kind):
+    """Inherited ones too, but for those of other libraries."""
+    ours = [base for base in reversed(kind.__mro__) if base.__module__.startswith("errata")]
+    return {member: inner for base in ours for member, inner in vars(base).items()}
+
+
+def _seen_by_detectors():
+    """By the way to them, such as `case.effects.commands.program`, since their classes may move."""
+    hints = get_type_hints(errata.detectors.Case)
+    for name in ("effects", "session"):
+        yield from (f"python {line}" for line in _reached(f"errata.detectors.Case.{name}", hints[name]))
+
+
+def _reached(name, hint):
+    if dataclasses.is_dataclass(hint):
+        yield from _lines(name, hint)
+        for field, inner in get_type_hints(hint).items():
+            yield from _reached(f"{name}.{field}", inner)
+    for item in get_args(hint):
+        yield from _reached(name, item)
+
+
+def _hooked_in():
+    """What users have saved elsewhere: in their packages' metadata, and in Claude Code's settings."""
+    yield f"entry-point {errata.detectors.GROUP}"
+    hook = ["-m", "errata", "hook", "claude-code"]
+    if subprocess.run([sys.executable, *hook, "--help"], capture_output=True).returncode == 0:
+        yield f"program python {' '.join(hook)}"
 
 
 def _parameters(name, function):
