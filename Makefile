@@ -7,7 +7,7 @@ DEMO := .venv-demo/bin
 DEV := .venv/bin
 NLI := .venv-nli/bin
 
-.PHONY: demo test lint coverage docs kafka test-vllm test-nli faults bench
+.PHONY: demo test lint coverage docs dist kafka test-vllm test-nli faults bench
 
 demo: .venv-demo/installed
 	$(DEMO)/errata demo
@@ -29,6 +29,9 @@ coverage: .venv/installed
 
 docs: .venv/installed
 	$(DEV)/python -m tests.manual.reference
+
+dist: .venv/installed
+	$(DEV)/python deploy/wheels.py dist
 
 kafka: .venv/installed
 	$(DEV)/python -m tests.support.kafka_broker $(PORT)

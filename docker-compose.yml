@@ -2,7 +2,7 @@
 name: errata
 
 x-errata: &errata
-  image: errata:0.1.0
+  image: errata:0.2.0
   build: {context: ., dockerfile: deploy/Dockerfile}
   restart: unless-stopped
   stop_grace_period: 30s

@@ -3,7 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [kubernetes/home.yml, kubernetes/edge.yml, kubernetes/worker.yml]
 images:
-  - {name: errata, newName: errata, newTag: 0.1.0}
+  - {name: errata, newName: errata, newTag: 0.2.0}
 configMapGenerator:
   - name: errata-settings
     files: [errata.yml]

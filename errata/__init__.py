@@ -4,6 +4,7 @@ Each name is imported on first use, so that an agent pays only for what it uses.
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -46,6 +47,8 @@ if not TYPE_CHECKING:  # which would take it to mean that any name is right
     def __getattr__(name: str) -> Any:
         if name not in _MODULES:
             raise AttributeError(f"module 'errata' has no attribute {name!r}")
+        if not find_spec(_MODULES[name]):
+            raise ImportError(f"{name} is not in agent-errata-sdk. Uninstall that, and install agent-errata.")
         return getattr(import_module(_MODULES[name]), name)
 
 

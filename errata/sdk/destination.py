@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -76,6 +77,11 @@ def open_destination(
         from errata.sdk.to_server import ToServer
 
         return ToServer(settings.sdk.url, token or os.environ.get("ERRATA_TOKEN"), settings.sdk.timeout_s)
+    if not find_spec("errata.streams"):
+        raise ErrataError(
+            "agent-errata-sdk only reports to a server: give url=, or set ERRATA_URL. "
+            "For the embedded log or Kafka, uninstall it and install agent-errata."
+        )
     from errata.sdk.to_log import ToLog
     from errata.streams.home import Home
 
