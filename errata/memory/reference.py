@@ -1,9 +1,7 @@
 """A plain memory, as the worked example: extract, verify, store what passes, and recall by shared words."""
 
-import re
 from collections import defaultdict, deque
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 
 from errata.memory.extract import extract
@@ -15,11 +13,8 @@ from errata.verification import Verifier
 
 MAX_NOTES_A_USER = 10_000
 HIGH_QUALITY_STARS = 4
-FOLLOW_UP = timedelta(minutes=10)
-"""A message this soon after another goes on with its subject."""
 
 _DONT_KNOW = "I don't know."
-_ASKS_FOR_MORE = re.compile(r"\b(?:why|how will|plan for|blocking|holding up)\b")
 _ASKING_WORDS = content_stems("first last mention")
 
 
@@ -68,18 +63,14 @@ class ReferenceMemory:
         shared = wanted & content_stems(best.message.text) if best else set()
         if best is None or not shared:
             return Reply(answer=_DONT_KNOW, confidence=0.1, context="")
-        used = [best]
-        if _ASKS_FOR_MORE.search(question):
-            used += [n for n in notes if timedelta() < n.message.time - best.message.time <= FOLLOW_UP]
         return Reply(
-            answer=_answer(question, used),
+            answer=_answer(question, best),
             confidence=0.5 + 0.45 * len(shared) / len(wanted),
-            context="\n".join(f"{note.message.time:%Y-%m-%d} {note.message.text}" for note in used),
+            context=f"{best.message.time:%Y-%m-%d} {best.message.text}",
         )
 
 
-def _answer(question: str, notes: list[Note]) -> str:
-    note = notes[0]
+def _answer(question: str, note: Note) -> str:
     if question.startswith("when"):
         day = note.message.time.date() if "mention" in question else note.fields["resolved_date"]
         return str(day or _DONT_KNOW)
@@ -89,4 +80,4 @@ def _answer(question: str, notes: list[Note]) -> str:
         groups = [name for word, name in people.items() if word in PLURAL_SELF]
         others = [name for word, name in people.items() if word not in SINGULAR_SELF]
         return ", ".join(groups or others or people.values())
-    return " ".join(note.message.text for note in notes)
+    return note.message.text
