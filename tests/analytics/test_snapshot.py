@@ -18,7 +18,7 @@ from errata.analytics.relations import relations
 from errata.analytics.snapshot import publish
 from errata.operations.pruning import prune
 from errata.schemas.errors import ErrataError
-from errata.schemas.events.findings import AUTHOR_RANK, Assessment, Correction
+from errata.schemas.events.findings import AUTHOR_RANK, Assessment, Correction, standing_correction
 from errata.schemas.jsons import merge_patch
 from errata.schemas.settings import Settings
 from errata.streams.home import Home
@@ -110,6 +110,26 @@ def test_any_order_of_events_gives_what_the_rules_say_and_replay_gives_the_same(
     monkeypatch.setattr(projection, "_BATCH_BYTES", 1)
     monkeypatch.setattr("errata.streams.store.PAGE_EVENTS", 50)
     assert every_row(home) == incremental
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_sql_applies_the_correction_that_stands(home, seed):
+    rng, names, events = random.Random(seed), [f"a{n}" for n in range(150)], []
+    for name in names:
+        ids = [f"{name}-{n}" for n in range(rng.randrange(7))]
+        for id_ in ids:  # An undo may come first, or undo an undo; and clocks disagree with the log.
+            undoes = rng.choice([*ids, "unknown"]) if rng.random() < 0.3 else None
+            time = NOON + timedelta(seconds=rng.randrange(100))
+            by = rng.choice(list(AUTHOR_RANK))
+            events.append(correction(id_, name, by, {"by": id_}, undoes=undoes, time=time))
+    rng.shuffle(events)
+    home.append([action(name) for name in names])
+    for end in (len(events) // 2, len(events)):
+        home.append(events[:end])
+        standing = (standing_correction([c for c in events[:end] if c.action_id == n]) for n in names)
+        expected = {c.action_id: c.output for c in standing if c}
+        rows = published(home, "SELECT action_id, output FROM current_actions WHERE corrected_by NOT NULL")
+        assert {row["action_id"]: row["output"] for row in rows} == expected
 
 
 def test_confidence_is_what_the_action_itself_says(home):
