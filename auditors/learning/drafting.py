@@ -29,7 +29,7 @@ class Draft(BaseModel):
 
 def draft_lessons(home: Home) -> list[Lesson]:
     """Asks once for each active lesson that neither a person nor the model has worded."""
-    if home.settings.judges.tier1 is None:
+    if home.settings.judges.tier1 is None or home.settings.judges.tier1.plugin:
         raise ErrataError("Drafting needs a tier 1 model: set ERRATA_JUDGE or judges.tier1.")
     waiting = [
         x

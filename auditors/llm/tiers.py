@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from importlib.metadata import entry_points
+from typing import cast
 
 from errata.auditors.judge import Case, Judge, Opinion
 from errata.auditors.llm.client import ModelClient
@@ -11,8 +13,11 @@ from errata.auditors.llm.judge import LlmJudge
 from errata.auditors.llm.panel import Panel, Seat
 from errata.auditors.llm.server import started_server
 from errata.schemas.errors import ErrataError
+from errata.schemas.plugins import load_plugin
 from errata.schemas.settings import Settings
-from errata.schemas.settings.judges import TierSettings
+from errata.schemas.settings.judges import PanelSettings, TierSettings
+
+GROUP = "errata.judges"
 
 
 def _tier_settings(settings: Settings, tier: int) -> TierSettings | None:
@@ -25,16 +30,36 @@ def configured_tiers(settings: Settings) -> list[int]:
 
 @contextmanager
 def open_tier(settings: Settings, tier: int) -> Iterator[Judge]:
-    """The tier's judge. If its server won't start, every opinion is "not_evaluated" and says why."""
+    """The tier's judge. If it won't start or load, every opinion is "not_evaluated" and says why."""
     chosen = _tier_settings(settings, tier)
     if chosen is None:
         raise ErrataError(f"Tier {tier} has no model. Set judges.tier{tier}, or ERRATA_JUDGE for tier 1.")
+    if chosen.plugin:
+        yield _installed_or_absent(chosen.plugin)
+        return
     with open_judge(chosen) as judge:
         yield judge
 
 
+def installed_judge(name: str) -> Judge:
+    points = entry_points(group=GROUP)
+    if name not in points.names:
+        raise ErrataError(
+            f"No package has a judge {name!r} in the entry-point group {GROUP}. Install it beside Errata. "
+            f"Installed: {', '.join(sorted(points.names)) or 'none'}."
+        )
+    return cast(Judge, load_plugin(points[name], "judge", ("name", "version"), "judge"))
+
+
+def _installed_or_absent(name: str) -> Judge:
+    try:
+        return installed_judge(name)
+    except ErrataError as error:
+        return _Absent(name, str(error))
+
+
 @contextmanager
-def open_judge(tier: TierSettings) -> Iterator[Judge]:
+def open_judge(tier: PanelSettings) -> Iterator[Judge]:
     members = tier.members()
     with ExitStack() as stack:
         try:
@@ -47,7 +72,7 @@ def open_judge(tier: TierSettings) -> Iterator[Judge]:
 
 
 @contextmanager
-def open_models(tier: TierSettings) -> Iterator[list[ModelClient]]:
+def open_models(tier: PanelSettings) -> Iterator[list[ModelClient]]:
     """A client for each of `tier.members()`. Raises `ServerDown` if a server won't start."""
     with ExitStack() as stack:
         started: dict[str, str] = {}  # One model in several roles needs only one server.

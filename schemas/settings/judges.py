@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from errata.schemas.errors import ErrataError
 from errata.schemas.settings.base import Section
@@ -73,7 +74,7 @@ class ModelSettings(Section):
         return url if url is None or urlsplit(url).path.strip("/") else url.rstrip("/") + "/v1"
 
 
-class TierSettings(ModelSettings):
+class PanelSettings(ModelSettings):
     """One model, or a panel whose members take from here whatever they don't set."""
 
     panel: tuple[ModelSettings, ...] = Field(default=(), max_length=9)
@@ -100,9 +101,26 @@ class TierSettings(ModelSettings):
         return self
 
 
-class GatePanelSettings(TierSettings):
+class TierSettings(PanelSettings):
+    """One model, a panel, or a judge from another package."""
+
+    plugin: str | None = Field(default=None, min_length=1)
+    """In place of a model: the name of an entry point in the group `errata.judges`."""
+
+    def members(self) -> list[ModelSettings]:
+        return [] if self.plugin else super().members()
+
+    @model_validator(mode="after")
+    def _plugin_stands_alone(self) -> Self:
+        if self.plugin and (self.url or self.start or self.panel):
+            raise ValueError("give either plugin, or url, start or panel")
+        return self
+
+
+class GatePanelSettings(PanelSettings):
     """Models that join the gate's decision on risky actions. The agent waits for them."""
 
+    start: SkipJsonSchema[StartSettings | None] = None  # refused below, so the manual leaves it out
     timeout_s: float = Field(default=3, gt=0, le=60)
     """The longest that an action waits for the panel."""
     retries: int = Field(default=0, ge=0, le=10)
@@ -123,7 +141,7 @@ class JudgeSettings(Section):
     tier2: TierSettings | None = None
     """Takes tier 1's conflicts with the agent and its unsure verdicts."""
     gate: GatePanelSettings | None = None
-    """Joins the gate's decision on risky actions."""
+    """Joins the gate's decision on risky actions. Each of its models needs a `url`."""
 
     @classmethod
     def with_environment(cls, values: dict[str, Any], environ: Mapping[str, str]) -> dict[str, Any]:

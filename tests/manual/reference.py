@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import get_args
 
 from pydantic import BaseModel
+from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import to_jsonable_python
 
 from errata.cli.main import build_parser
@@ -53,8 +54,10 @@ def default_of(field):
     return f"`{dump_json(to_jsonable_python(value, fallback=str))}`"
 
 
-def setting_rows(model, prefix, described):
+def setting_rows(model, prefix, described, *, usable_only=False):
     for name, field in model.model_fields.items():
+        if usable_only and any(isinstance(mark, SkipJsonSchema) for mark in field.metadata):
+            continue
         inner, key = model_in(field.annotation), f"{prefix}{name}"
         if inner is None:
             yield f"`{key}`", cell(default_of(field)), cell(field.description)
@@ -66,7 +69,7 @@ def setting_rows(model, prefix, described):
             )
             described[inner] = key + shape
             yield f"`{key}{shape}`", "", cell(field.description or inner.__doc__)
-            yield from setting_rows(inner, f"{key}{shape}.", described)
+            yield from setting_rows(inner, f"{key}{shape}.", described, usable_only=usable_only)
 
 
 def said_once(rows):
@@ -92,7 +95,7 @@ def settings_page():
     for name, field in Settings.model_fields.items():
         if section := model_in(field.annotation):
             yield f"## {name}\n\n{cleandoc(section.__doc__)}"
-            yield table(header, said_once(setting_rows(section, "", described)))
+            yield table(header, said_once(setting_rows(section, "", described, usable_only=True)))
 
 
 def commands(parser=None, name="errata"):

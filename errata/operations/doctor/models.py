@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from errata.auditors.llm import ModelClient
+from errata.auditors.llm.tiers import installed_judge
 from errata.auditors.memory.embedder import Embedder
 from errata.operations.doctor.diagnosis import Diagnosis, fail, ok, skipped, warn
 from errata.schemas.errors import ErrataError
-from errata.schemas.settings.judges import ModelSettings
+from errata.schemas.settings.judges import ModelSettings, PanelSettings, TierSettings
 from errata.streams.home import Home
 
 JUDGE_TIMEOUT_S = 5
@@ -43,12 +44,20 @@ def check_judges(home: Home) -> Iterator[Diagnosis]:
     if not any(tiers.values()):
         yield skipped("No language model is set. ERRATA_JUDGE=http://host:8000/v1 adds one.")
     for name, tier in tiers.items():
-        for member in tier.members() if tier else []:
-            diagnosis = _check_model(member)
+        for diagnosis in _check_tier(tier) if tier else []:
             yield diagnosis._replace(found=f"{name}: {diagnosis.found}")
     for agent, settings in home.settings.audit.agents.items():
         if settings.policy and not settings.policy.is_file():
             yield fail(f"{settings.policy} is not a file.", f"Mend audit.agents.{agent}.policy.")
+
+
+def _check_tier(tier: PanelSettings) -> Iterator[Diagnosis]:
+    yield from map(_check_model, tier.members())
+    if isinstance(tier, TierSettings) and tier.plugin:
+        try:
+            yield ok(f"{installed_judge(tier.plugin).name} is installed.")
+        except ErrataError as error:
+            yield fail(str(error))
 
 
 def _check_model(model: ModelSettings) -> Diagnosis:
