@@ -1,11 +1,9 @@
 """Verification's stars for memories against those that people gave."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
 from statistics import fmean, stdev
 
 from errata.analytics.reader import Snapshot
-from errata.analytics.statistics import Estimate, mean, pearson, proportion
+from errata.analytics.statistics import Estimate, mean, pearson, proportion, spearman
 
 _RATED = """
     SELECT quality AS stars, try_cast(expected ->> 'quality_score' AS DOUBLE) AS rating
@@ -22,14 +20,8 @@ def quality_measures(snapshot: Snapshot) -> dict[str, Estimate | None]:
     sizes = list(map(abs, errors))
     return {
         "quality_pearson": pearson(stars, ratings),
-        "quality_spearman": pearson(_ranks(stars), _ranks(ratings)),
+        "quality_spearman": spearman(stars, ratings),
         "quality_within_a_star": proportion(sum(size <= 1 for size in sizes), len(rows)),
         "quality_error": mean(fmean(sizes), stdev(sizes), len(rows)),
         "quality_skew": mean(fmean(errors), stdev(errors), len(rows)),
     }
-
-
-def _ranks(values: Sequence[float]) -> list[float]:
-    """Ties share the middle of their ranks."""
-    ordered = sorted(values)
-    return [(bisect_left(ordered, value) + bisect_right(ordered, value)) / 2 for value in values]

@@ -1,6 +1,7 @@
 """Estimates with 95% intervals. Plain Python: the heavy sums are done in SQL before they get here."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, StatisticsError, correlation
@@ -100,6 +101,16 @@ def pearson(xs: Sequence[float], ys: Sequence[float]) -> Estimate | None:
         return None
     centre, half = math.atanh(max(-0.999999, min(0.999999, r))), Z_95 / math.sqrt(len(xs) - 3)
     return Estimate(r, min(r, math.tanh(centre - half)), max(r, math.tanh(centre + half)), len(xs))
+
+
+def spearman(xs: Sequence[float], ys: Sequence[float]) -> Estimate | None:
+    return pearson(_ranks(xs), _ranks(ys))
+
+
+def _ranks(values: Sequence[float]) -> list[float]:
+    """Ties share the middle of their ranks."""
+    ordered = sorted(values)
+    return [(bisect_left(ordered, value) + bisect_right(ordered, value)) / 2 for value in values]
 
 
 def labels_needed(share: float, margin: float) -> int:

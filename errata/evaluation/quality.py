@@ -1,12 +1,11 @@
 """The quality score against people's ratings, and the line that maps one to the other."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 from statistics import StatisticsError, correlation, fmean, linear_regression
 from typing import Any
 
-from errata.analytics.statistics import Estimate, pearson, proportion
+from errata.analytics.statistics import Estimate, pearson, proportion, spearman
 from errata.evaluation.figures import Figure, bootstrap
 from errata.evaluation.labelled import FEWEST_LABELS
 from errata.processors.verification.quality import calibrated
@@ -48,7 +47,7 @@ def quality_figures(
     people = [fmean(of_memory) for of_memory in ratings]
     shown = [calibrated(score, in_use) for score in scores]
     yield Figure("pearson", pearson(shown, people), at_least=0.8, fewest=FEWEST_LABELS)
-    yield Figure("spearman", pearson(_ranks(shown), _ranks(people)))
+    yield Figure("spearman", spearman(shown, people))
     yield from _errors("", shown, people)
     yield Figure("rater_agreement", _rater_agreement(ratings), at_least=0.9, fewest=FEWEST_LABELS)
     if len(scores) >= FEWEST_LABELS and fit(scores, people):
@@ -68,11 +67,6 @@ def _errors(prefix: str, scores: Sequence[float], people: Sequence[float]) -> It
 
 def _without(values: Sequence[float], fold: int) -> list[float]:
     return [value for at, value in enumerate(values) if at % FOLDS != fold]
-
-
-def _ranks(values: Sequence[float]) -> list[float]:
-    ordered = sorted(values)
-    return [(bisect_left(ordered, value) + bisect_right(ordered, value)) / 2 for value in values]
 
 
 def _rater_agreement(ratings: Sequence[list[float]]) -> Estimate | None:
