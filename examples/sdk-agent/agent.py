@@ -34,7 +34,7 @@ def main() -> None:
             print(f"Blocked. A real agent would hand this to its model:\n{blocked}")
             write_file("export.py", 'TICKETS = "tickets.csv"\n')
 
-    for correction in errata.streams.corrections():
+    for correction in errata.corrections():
         print(f"Corrected: {correction.action_id} should be {correction.output}")
 
 
