@@ -9,7 +9,14 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from errata.auditors.llm.errors import ModelError, NotFound, PromptTooLong, RefusedParameter, ServerDown
+from errata.auditors.llm.errors import (
+    ModelError,
+    PromptTooLong,
+    Refused,
+    RefusedParameter,
+    ServerDown,
+    Unauthorized,
+)
 from errata.auditors.llm.replies import ModelCard, Reply, model_cards
 from errata.auditors.llm.text import storable
 from errata.auditors.llm.transport import Transport
@@ -17,13 +24,16 @@ from errata.schemas.settings.judges import ModelSettings
 
 Form = TypeVar("Form", bound=BaseModel)
 
-ASSUMED_WINDOW_TOKENS = 4096  # Ollama's default, the smallest in common use.
+# For a server that states no window. Hosted models hold at least this; a smaller one refuses or cuts.
+ASSUMED_WINDOW_TOKENS = 32_768
+OLLAMA_WINDOW_TOKENS = 4096  # Its default, the smallest in common use.
+OLLAMA_OWNER = "library"
 MAX_TOP_LOGPROBS = 20
 SMALLEST_WINDOW_TOKENS = 500
 # These take template options, list all that they serve, and refuse a prompt that is too long.
 KNOWN_OWNERS = ("vllm", "llamacpp")
 # Hosted APIs refuse one or another of these, by name. The question stands without them.
-OPTIONAL_PARAMETERS = frozenset({"temperature", "logprobs", "top_logprobs", "max_tokens"})
+OPTIONAL_PARAMETERS = frozenset({"temperature", "logprobs", "top_logprobs", "max_tokens", "response_format"})
 
 _WORD = re.compile(r"[^\W_]+")
 
@@ -56,6 +66,7 @@ class Served:
     model: str
     owner: str  # "vllm", "llamacpp", or anything else.
     window_tokens: int
+    is_window_assumed: bool = False
 
 
 class ModelClient:
@@ -66,7 +77,7 @@ class ModelClient:
         self._transport = Transport(url, settings)
         self._discovery = threading.Lock()
         self._served: Served | None = None
-        self._refused: frozenset[str] = frozenset()
+        self._objections: frozenset[str] = frozenset()
         self._tokens_read_whole = SMALLEST_WINDOW_TOKENS
 
     def close(self) -> None:
@@ -163,27 +174,32 @@ class ModelClient:
         return Reply.parse(self._post({**body, **self.settings.extra_body}))
 
     def _post(self, body: dict[str, Any]) -> Any:
+        objections = self._objections
         while True:
-            sent = {key: value for key, value in body.items() if key not in self._refused}
-            if "max_tokens" in self._refused:
-                sent["max_completion_tokens"] = body["max_tokens"]
-            if "logprobs" in self._refused:
-                sent.pop("top_logprobs", None)
+            sent = _amended(body, objections)
             try:
-                return self._transport.request("chat/completions", sent)
+                reply = self._transport.request("chat/completions", sent)
+            except Unauthorized as error:
+                raise self._transport.mark_down(str(error)) from error
             except RefusedParameter as refusal:
-                if refusal.parameter not in OPTIONAL_PARAMETERS & sent.keys():
+                # "response_format.json_schema.strict" asks for `strict`, and not to drop the rest.
+                named = sorted(refusal.parameters, key=lambda name: name != "strict")
+                new = next((name for name in named if _amended(body, objections | {name}) != sent), None)
+                if new is None:
                     raise
-                self._refused |= {refusal.parameter}
+                objections |= {new}
+            else:
+                self._objections |= objections  # Only now, as a refusal may just have quoted the case.
+                return reply
 
     def _discover(self) -> Served:
         wanted, url = self.settings.model, self._transport.url
         try:
             cards = model_cards(self._transport.request("models"))
-        except NotFound:
+        except Refused:
             if wanted is None:
                 raise
-            cards = {}  # Some gateways list no models and serve them all the same.
+            cards = {}  # Some list no models, or not for this kind of key, and serve them all the same.
         offer = ", ".join(sorted(cards)[:10]) or "no model"
         if wanted is None and len(cards) != 1:
             raise ModelError(f"{url} serves {offer}. Pick one with ERRATA_JUDGE_MODEL or the tier's model.")
@@ -192,8 +208,21 @@ class ModelClient:
         if model not in cards and any(card.owned_by in KNOWN_OWNERS for card in cards.values()):
             raise ModelError(f"{url} serves {offer}, not {model}. Correct the model's name.")
         card = cards.get(model, ModelCard(id=model))
-        windows = filter(None, (card.window_tokens, self.settings.window_tokens))
-        return Served(model, card.owned_by or "", min(windows, default=ASSUMED_WINDOW_TOKENS))
+        stated = min(filter(None, (card.window_tokens, self.settings.window_tokens)), default=None)
+        assumed = OLLAMA_WINDOW_TOKENS if card.owned_by == OLLAMA_OWNER else ASSUMED_WINDOW_TOKENS
+        return Served(model, card.owned_by or "", stated or assumed, is_window_assumed=not stated)
+
+
+def _amended(body: dict[str, Any], objections: frozenset[str]) -> dict[str, Any]:
+    """The request as a server will take it that has objected to these parameters."""
+    sent = {key: value for key, value in body.items() if key not in objections & OPTIONAL_PARAMETERS}
+    if "max_tokens" in objections:
+        sent.setdefault("max_completion_tokens", body["max_tokens"])
+    if "logprobs" in objections:
+        sent.pop("top_logprobs", None)
+    if "strict" in objections and "json_schema" in (form := sent.get("response_format") or {}):
+        sent["response_format"] = {**form, "json_schema": {**form["json_schema"], "strict": True}}
+    return sent
 
 
 def _one_token_constraint(owner: str, labels: Sequence[str]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ confidence means little. Only a "wrong" verdict costs a second request, for the 
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any, Literal
@@ -14,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, create_model
 
 from errata.auditors.judge import Case, Opinion, Stance
 from errata.auditors.llm import prompts
-from errata.auditors.llm.client import ModelClient
+from errata.auditors.llm.client import OLLAMA_WINDOW_TOKENS, ModelClient
 from errata.auditors.llm.errors import ModelError, PromptTooLong
 from errata.auditors.llm.parallel import map_unordered
 from errata.auditors.llm.prompts import Brief
@@ -28,6 +29,7 @@ UNSURE_BELOW = 0.5
 
 _STANCES: dict[str, Stance] = {"A": "right", "B": "wrong", "C": "unsure"}
 _PARTLY_READ = "Part of the case didn't fit the model's window."
+_WINDOW_ASSUMED = " The server states none: set window_tokens to what the model holds."
 
 
 class _Explanation(BaseModel):
@@ -84,16 +86,25 @@ class LlmJudge:
         return replace(opinion, duration_ms=1000 * (time.perf_counter() - start_s))
 
     def _fitted(self, case: Case, ask: Callable[[Case, Brief], Opinion]) -> Opinion:
-        for chars_per_token in CHARS_PER_TOKEN:
-            try:
-                window = self.client.served().window_tokens
-                room = max(window - self.client.settings.reply_tokens - TEMPLATE_TOKENS, window // 4)
-                return ask(case, prompts.brief(case, self._role, int(room * chars_per_token)))
-            except PromptTooLong as error:
-                reason = str(error)
-            except ModelError as error:
-                return Opinion(case.id, "not_evaluated", reason=str(error))
-        return Opinion(case.id, "not_evaluated", reason=reason)
+        try:
+            *longer, shortest = self._limits_chars()
+            for limit_chars in longer:
+                with suppress(PromptTooLong):
+                    return ask(case, prompts.brief(case, self._role, limit_chars))
+            return ask(case, prompts.brief(case, self._role, shortest))
+        except ModelError as error:
+            return Opinion(case.id, "not_evaluated", reason=str(error))
+
+    def _limits_chars(self) -> list[int]:
+        """The lengths to try a prompt at. An assumed window that proves too large gives way to Ollama's."""
+        served = self.client.served()
+        sure = OLLAMA_WINDOW_TOKENS if served.is_window_assumed else served.window_tokens
+        tries = [(served.window_tokens, CHARS_PER_TOKEN[0]), *((sure, ratio) for ratio in CHARS_PER_TOKEN)]
+        taken = self.client.settings.reply_tokens + TEMPLATE_TOKENS
+        return [int(max(window - taken, window // 4) * ratio) for window, ratio in dict.fromkeys(tries)]
+
+    def _partly_read(self) -> str:
+        return _PARTLY_READ + _WINDOW_ASSUMED * self.client.served().is_window_assumed
 
     def _classify(self, case: Case, brief: Brief) -> Opinion:
         choices = dict(zip(prompts.LETTERS, case.choices, strict=False))
@@ -104,7 +115,7 @@ class LlmJudge:
             label=choices[picked.label],
             confidence=picked.probabilities.get(picked.label),
             probabilities={choices[letter]: share for letter, share in picked.probabilities.items()},
-            reason="" if brief.is_whole else _PARTLY_READ,
+            reason="" if brief.is_whole else self._partly_read(),
             tokens=picked.tokens,
         )
 
@@ -115,7 +126,7 @@ class LlmJudge:
         opinion = Opinion(case.id, stance, confidence, probabilities=shares, tokens=picked.tokens)
         # What was left out may hold the mistake or, for an answer, the very support that seems missing.
         if not brief.is_whole and (stance == "right" or case.kind == "answer"):
-            return replace(opinion, stance="unsure", reason=_PARTLY_READ)
+            return replace(opinion, stance="unsure", reason=self._partly_read())
         if confidence is not None and confidence < UNSURE_BELOW:
             return replace(opinion, stance="unsure")
         if stance != "wrong":

@@ -16,6 +16,7 @@ from errata.auditors.llm.text import storable
 MIN_LABEL_MASS = 1e-4
 
 _WRAPPING = re.compile(r"\A\s*(?:<think>.*?</think>\s*)?(?:```(?:json)?\s*)?", re.DOTALL)
+_FENCED_JSON = re.compile(r"^```json\n(.*?)\n```$", re.DOTALL | re.MULTILINE)
 
 
 class _Candidate(BaseModel):
@@ -55,7 +56,15 @@ class ModelCard(BaseModel):
     id: str
     owned_by: str | None = None
     window_tokens: int | None = Field(
-        default=None, ge=0, validation_alias=AliasChoices("max_model_len", AliasPath("meta", "n_ctx"))
+        default=None,
+        ge=0,
+        validation_alias=AliasChoices(
+            "max_model_len",
+            AliasPath("meta", "n_ctx"),
+            "context_length",
+            "context_window",
+            "max_context_length",
+        ),
     )
 
 
@@ -96,9 +105,10 @@ class Reply:
         """The JSON object in the reply, past a code fence or a thinking block.
 
         llama.cpp may pad a finished object up to the token limit, so a closed object counts as
-        whole whatever the finish reason.
+        whole whatever the finish reason. A model that nothing constrains may talk around its one fence.
         """
-        text = _WRAPPING.sub("", self.text)
+        blocks = _FENCED_JSON.findall(self.text.rpartition("</think>")[2])
+        text = _WRAPPING.sub("", blocks[0] if len(blocks) == 1 else self.text)
         try:
             value, end = json.JSONDecoder(strict=False).raw_decode(text)
         except (ValueError, RecursionError):

@@ -9,8 +9,10 @@ from typing import Any
 
 import httpx
 
-from errata.auditors.llm.errors import ModelError, NotFound, PromptTooLong, RefusedParameter, ServerDown
-from errata.auditors.llm.text import one_line, storable
+from errata.auditors.http import UnusableProxy, http_client
+from errata.auditors.llm.errors import ModelError, Overloaded, RateLimited, ServerDown
+from errata.auditors.llm.pace import Pace
+from errata.auditors.llm.refusals import refusal
 from errata.schemas.settings.judges import ModelSettings
 
 CONNECT_TIMEOUT_S = 5.0
@@ -19,15 +21,6 @@ MAX_BACKOFF_S = 30.0
 MAX_REPLY_BYTES = 8 * 1024 * 1024
 FAILURES_UNTIL_DOWN = 3
 DOWN_FOR_S = 30.0
-
-RETRIED_STATUSES = frozenset({408, 409, 429, 500, 502, 503, 504, 529})
-TOO_LONG_PHRASES = ("context length", "context_length", "context size", "context window", "input_tokens")
-
-
-class _TryAgain(Exception):
-    def __init__(self, cause: str, wait_s: float = 0.0) -> None:
-        super().__init__(cause)
-        self.wait_s = wait_s
 
 
 class Transport:
@@ -39,14 +32,16 @@ class Transport:
 
     def __init__(self, url: str, settings: ModelSettings) -> None:
         self._settings = settings
-        self.url = str(httpx.URL(url).copy_with(userinfo=b"", query=None)).rstrip("/")
-        self._http = httpx.Client(
-            base_url=url,
-            timeout=httpx.Timeout(settings.timeout_s, connect=min(CONNECT_TIMEOUT_S, settings.timeout_s)),
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=settings.concurrency),
-            trust_env=not is_local(url),
-        )
-        self._slots = threading.BoundedSemaphore(settings.concurrency)
+        address = httpx.URL(url)
+        self.url = str(address.copy_with(userinfo=b"", query=None)).rstrip("/")
+        self._url_secrets = [address.password, address.params.get("key", "")]
+        timeout = httpx.Timeout(settings.timeout_s, connect=min(CONNECT_TIMEOUT_S, settings.timeout_s))
+        limits = httpx.Limits(max_connections=None, max_keepalive_connections=settings.concurrency)
+        try:
+            self._http = http_client(url, timeout=timeout, limits=limits)
+        except UnusableProxy as error:
+            raise ServerDown(str(error)) from error
+        self._pace = Pace(settings.concurrency)
         self._closed = threading.Event()
         self._lock = threading.Lock()
         self._failures_in_a_row = 0
@@ -55,24 +50,44 @@ class Transport:
 
     def close(self) -> None:
         self._closed.set()
+        self._pace.close()
         self._http.close()
 
     def request(self, path: str, body: dict[str, Any] | None = None) -> Any:
         """POST `body`, or GET without one, and return the reply's JSON."""
-        with self._slots:
-            for attempt in range(self._settings.retries + 1):
-                self._raise_if_down()
-                try:
-                    reply = self._send(path, body)
-                except _TryAgain as failure:
-                    cause = str(failure)
-                    if attempt < self._settings.retries:
-                        backoff_s = FIRST_BACKOFF_S * 2**attempt * random.uniform(1, 1.5)
-                        self._closed.wait(min(max(backoff_s, failure.wait_s), MAX_BACKOFF_S))
-                else:
-                    self._failures_in_a_row = 0
-                    return reply
-        raise self._give_up(cause)
+        attempt = 0
+        while True:
+            try:
+                return self._send_in_turn(path, body)
+            except RateLimited:
+                if not self._settings.retries:
+                    raise
+            except Overloaded as failure:
+                if attempt == self._settings.retries:
+                    raise self._give_up(str(failure)) from failure
+                backoff_s = FIRST_BACKOFF_S * 2**attempt * random.uniform(1, 1.5)
+                self._closed.wait(min(max(backoff_s, failure.wait_s), MAX_BACKOFF_S))
+                attempt += 1
+
+    def _send_in_turn(self, path: str, body: dict[str, Any] | None) -> Any:
+        self._raise_if_down()
+        if not self._settings.retries and self._pace.pause_left_s > self._settings.timeout_s:
+            raise RateLimited(
+                f"The model server at {self.url} has asked for a pause."
+            )  # An agent is waiting.
+        with self._pace.turn():
+            self._raise_if_down()
+            try:
+                reply = self._send(path, body)
+            except RateLimited as limit:
+                if not self._pace.slow_down(limit.wait_s):
+                    raise self.mark_down(
+                        f"{limit} The limit doesn't lift soon. Audit again later."
+                    ) from limit
+                raise
+            self._pace.answered()
+            self._failures_in_a_row = 0
+            return reply
 
     def mark_down(self, reason: str) -> ServerDown:
         with self._lock:
@@ -85,35 +100,41 @@ class Transport:
         if time.monotonic() < self._down_until:
             raise ServerDown(self._down_reason)
 
-    def _give_up(self, cause: str) -> ModelError:
-        reason = f"The model server at {self.url} {cause}"
+    def _give_up(self, reason: str) -> ModelError:
         with self._lock:
             self._failures_in_a_row += 1
             is_down = self._failures_in_a_row >= FAILURES_UNTIL_DOWN
         return self.mark_down(reason) if is_down else ModelError(reason)
 
     def _send(self, path: str, body: dict[str, Any] | None) -> Any:
+        server, key = f"The model server at {self.url}", self._key()
         try:
-            response, content = self._exchange(path, body)
+            response, content = self._exchange(path, body, {"Authorization": f"Bearer {key}"} if key else {})
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            raise _TryAgain(f"can't be reached ({error}). Start it, or correct its URL.") from error
+            raise Overloaded(f"{server} can't be reached ({error}). Start it, or correct its URL.") from error
+        except httpx.ProxyError as error:
+            cure = "Check HTTPS_PROXY, HTTP_PROXY and ALL_PROXY."
+            raise Overloaded(f"{server} can't be reached through the proxy ({error}). {cure}") from error
         except httpx.TimeoutException as error:
-            raise _TryAgain(
-                f"gave no answer in {self._settings.timeout_s:g} s. Raise timeout_s or lower concurrency."
-            ) from error
-        except (httpx.HTTPError, RuntimeError) as error:  # RuntimeError: closed under our feet.
-            raise _TryAgain(f"broke off the exchange ({error}). See its log.") from error
-        reply = _json_or_none(content)
+            cure = "Raise timeout_s or lower concurrency."
+            raise Overloaded(f"{server} gave no answer in {self._settings.timeout_s:g} s. {cure}") from error
+        except ModelError:
+            raise
+        except Exception as error:  # httpx lets through SOCKS errors, and those of being closed meanwhile.
+            raise Overloaded(f"{server} broke off the exchange ({error}). See its log.") from error
+        reply = _json_or_text(content)
         if not response.is_success:
-            raise self._refusal(response, reply, content)
+            raise refusal(self.url, response, reply, [key, *self._url_secrets])
         if not isinstance(reply, dict):
             raise ModelError(f"{self.url} did not answer in JSON. Give the API's URL, usually ending in /v1.")
         return reply
 
-    def _exchange(self, path: str, body: dict[str, Any] | None) -> tuple[httpx.Response, bytes]:
+    def _exchange(
+        self, path: str, body: dict[str, Any] | None, headers: dict[str, str]
+    ) -> tuple[httpx.Response, bytes]:
         deadline = time.monotonic() + self._settings.timeout_s
         method = "GET" if body is None else "POST"
-        with self._http.stream(method, path, json=body, headers=self._authorization()) as response:
+        with self._http.stream(method, path, json=body, headers=headers) as response:
             content = bytearray()
             for chunk in response.iter_bytes():
                 content += chunk
@@ -123,45 +144,18 @@ class Transport:
                     raise httpx.ReadTimeout("the reply took too long")
             return response, bytes(content)
 
-    def _authorization(self) -> dict[str, str]:
+    def _key(self) -> str:
         variable = self._settings.api_key_env
         if variable is None:
-            return {}
+            return ""
         key = os.environ.get(variable, "").strip()
         if not (key and key.isascii() and key.isprintable()):
             raise self.mark_down(f"{variable} holds no usable key. Set it to the API key for {self.url}.")
-        return {"Authorization": f"Bearer {key}"}
-
-    def _refusal(self, response: httpx.Response, reply: Any, content: bytes) -> Exception:
-        status = response.status_code
-        if status in (401, 403):  # The body is left out: some servers quote the key in it.
-            return self.mark_down(
-                f"{self.url} refused the credentials ({status}). "
-                "Name the variable that holds its key in api_key_env."
-            )
-        error = reply.get("error", reply) if isinstance(reply, dict) else content.decode(errors="replace")
-        details = error if isinstance(error, dict) else {"message": error}
-        message = storable(one_line(str(details.get("message") or error))[:300])
-        if status in RETRIED_STATUSES:
-            wait = response.headers.get("Retry-After", "")
-            return _TryAgain(f"answered {status}: {message}", float(wait) if wait.isdecimal() else 0.0)
-        reason = f"The model server at {self.url} answered {status}: {message}"
-        if status == 413 or any(phrase in str(error).lower() for phrase in TOO_LONG_PHRASES):
-            return PromptTooLong(reason)
-        if isinstance(details.get("param"), str) and status in (400, 422):
-            return RefusedParameter(reason, details["param"])
-        if status == 404:
-            return NotFound(f"{reason} Check the model's name, and that the URL ends in /v1.")
-        return ModelError(reason)
+        return key
 
 
-def is_local(url: str) -> bool:
-    """A proxy that is set for the internet can't reach a server on this machine."""
-    return httpx.URL(url).host in ("127.0.0.1", "localhost", "::1")
-
-
-def _json_or_none(content: bytes) -> Any:
+def _json_or_text(content: bytes) -> Any:
     try:
         return json.loads(content)
     except (ValueError, RecursionError):
-        return None
+        return content.decode(errors="replace")

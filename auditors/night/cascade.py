@@ -42,7 +42,7 @@ class _Spending:
         self._night = night
         self._budget = budget
         self._started = night.home.clock()
-        self._cases = self._tokens = 0
+        self._cases = self._tokens = self._verdicts = 0
 
     def room(self) -> int:
         """How many more cases may be asked now."""
@@ -56,6 +56,11 @@ class _Spending:
     def spend(self, opinion: Opinion) -> None:
         self._cases += 1
         self._tokens += opinion.tokens
+        self._verdicts += opinion.stance != "not_evaluated"
+
+    @property
+    def was_in_vain(self) -> bool:
+        return self._cases > 0 and not self._verdicts
 
 
 class Cascade:
@@ -130,6 +135,8 @@ class Cascade:
             if reads_sessions:
                 with night.writer:
                     self._ask_sessions(judge, tier, self._unread_sessions(days), spending)
+            if spending.was_in_vain:
+                night.summary.silent_judges.append(f"tier {tier} ({judge.name})")
 
     def _unread_sessions(self, days: Sequence[date]) -> list[str]:
         troubled = {

@@ -37,6 +37,8 @@ class AuditSummary:
     not_evaluated: int = 0
     problems: Counter[str] = field(default_factory=Counter)
     """Why cases were not evaluated, with their number."""
+    silent_judges: list[str] = field(default_factory=list)
+    """The tiers' judges that were asked, and gave no verdict at all."""
 
 
 class Night:

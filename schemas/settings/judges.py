@@ -58,9 +58,9 @@ class ModelSettings(Section):
     timeout_s: float = Field(default=120, gt=0, le=3600)
     """The time allowed for one request."""
     retries: int = Field(default=2, ge=0, le=10)
-    """Further tries after a time-out, a lost connection, 429 or 5xx."""
+    """Further tries after a time-out, a lost connection or 5xx. With 0, a 429 isn't waited out either."""
     window_tokens: int | None = Field(default=None, ge=512)
-    """The most to use of the model's context. By default what the server states, or else 4096."""
+    """The most to use of the model's context. By default what the server states, or else 32,768."""
     reply_tokens: int = Field(default=512, ge=16)
     """The longest reply, a corrected answer included."""
     extra_body: dict[str, Any] = Field(default_factory=dict)

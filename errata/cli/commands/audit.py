@@ -1,7 +1,7 @@
 """Run the night audit: judge, correct, and choose the questions for people.
 
 By default it takes all that is not yet audited, oldest day first. It can be stopped at any point, and
-never asks a judge the same thing twice.
+never asks a judge the same thing twice. It exits with 1 if a tier was asked and gave no verdict at all.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -34,7 +34,7 @@ def run(args: Namespace) -> int:
         notify(home)
     print(describe(summary))
     warn(summary)
-    return 0
+    return 1 if summary.silent_judges else 0
 
 
 def describe(summary: "AuditSummary") -> str:
@@ -60,3 +60,5 @@ def describe(summary: "AuditSummary") -> str:
 def warn(summary: "AuditSummary") -> None:
     for problem, count in summary.problems.most_common():
         say(f"{count:,} not evaluated by {problem}")
+    for judge in summary.silent_judges:
+        say(f"errata: NO VERDICT from {judge}. Its cases wait for the next audit. Try `errata doctor`.")

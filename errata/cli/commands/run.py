@@ -17,6 +17,7 @@ def run(args: Namespace) -> int:
 
     status = ingest.run(args)
     with open_home(args) as home:
-        audit.warn(run_all(home, ProgressLine()))
+        summary = run_all(home, ProgressLine())
         print_report(home)
-    return status
+    audit.warn(summary)
+    return status or (1 if summary.silent_judges else 0)

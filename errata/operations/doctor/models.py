@@ -4,7 +4,9 @@ import shutil
 from collections.abc import Iterator
 from contextlib import closing
 
+from errata.auditors.judge import Case, Step
 from errata.auditors.llm import ModelClient
+from errata.auditors.llm.judge import LlmJudge
 from errata.auditors.memory.embedder import Embedder
 from errata.operations.doctor.diagnosis import Diagnosis, fail, ok, skipped, warn
 from errata.schemas.errors import ErrataError
@@ -12,6 +14,15 @@ from errata.schemas.settings.judges import ModelSettings
 from errata.streams.home import Home
 
 JUDGE_TIMEOUT_S = 5
+QUESTION_TIMEOUT_S = 60  # A local server may have to load its model first.
+QUESTION = Case(
+    "doctor",
+    "classification",
+    "doctor",
+    Step("doctor", "routing"),
+    text="I was charged twice for one order.",
+    choices=("delivery", "billing"),
+)
 
 
 def check_embedder(home: Home) -> Iterator[Diagnosis]:
@@ -57,10 +68,25 @@ def _check_model(model: ModelSettings) -> Diagnosis:
         if shutil.which(program, path=model.start.env.get("PATH")):
             return ok(f"{program} will be started for {model.model} when there is work.")
         return fail(f"{program} is not installed.", "Install it, or give its path in start.command.")
-    impatient = model.model_copy(update={"timeout_s": min(model.timeout_s, JUDGE_TIMEOUT_S), "retries": 0})
     try:
-        with closing(ModelClient(str(model.url), impatient)) as client:
+        with _impatient(model, JUDGE_TIMEOUT_S) as client:
             served = client.served()
+        with _impatient(model, QUESTION_TIMEOUT_S) as client:
+            opinion = LlmJudge(client).opinion(QUESTION)
     except ErrataError as error:
         return fail(str(error))
-    return ok(f"{served.model} is served, with a window of {served.window_tokens:,} tokens.")
+    if opinion.stance == "not_evaluated":
+        return fail(f"{served.model} gave no verdict on a trial question. {opinion.reason}")
+    answered = f"{served.model} answered a trial question"
+    answered += ", without token probabilities" * (opinion.confidence is None)
+    if served.is_window_assumed:
+        return warn(
+            f"{answered}. The server states no window, so {served.window_tokens:,} tokens are assumed.",
+            "Set window_tokens to what the model holds: a longer case is judged only in part.",
+        )
+    return ok(f"{answered}, and has a window of {served.window_tokens:,} tokens.")
+
+
+def _impatient(model: ModelSettings, timeout_s: float) -> closing[ModelClient]:
+    limits = {"timeout_s": min(model.timeout_s, timeout_s), "retries": 0}
+    return closing(ModelClient(str(model.url), model.model_copy(update=limits)))

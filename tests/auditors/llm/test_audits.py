@@ -99,7 +99,8 @@ def test_a_stopped_server_corrects_nothing_and_the_next_audit_takes_its_cases_up
     cli("ingest", jsonl(tickets(20)))
     with closing(ModelServer()) as stopped:
         monkeypatch.setenv("ERRATA_JUDGE", stopped.url)
-    assert cli("audit").status == 0
+    outcome = cli("audit")
+    assert (outcome.status, "NO VERDICT from tier 1" in outcome.err) == (1, True)
     assert Counter(verdict.outcome for verdict in verdicts(home, 1)) == {"not_evaluated": 20}
     assert home.store.events(Correction) == []
 
