@@ -76,7 +76,7 @@ def test_damaged_avro_and_protobuf(home):
     dice = random.Random(0)
     message = home.codec.encode(events_in(JSONL)[0])
     request = ParseDict(LOGS["otel_genai"][0], ExportTraceServiceRequest()).SerializeToString()
-    assert len(rows_of_request(request, "application/x-protobuf").rows) == 3
+    assert len(rows_of_request(request, "application/x-protobuf").rows) == 4
     for _ in range(10 * ROUNDS):
         with suppress(BadMessage):
             home.codec.decode(damaged(message, dice))

@@ -119,6 +119,7 @@ def test_requests_that_repeat_a_conversation_count_each_call_once():
         for n in (1, 3)
     ]
     assert [(a.tool, a.phase) for a in actions_in(pairs)] == [
+        (None, "completed"),
         ("bash", "completed"),
         ("edit_file", "proposed"),
     ]
@@ -211,7 +212,7 @@ def test_a_spans_times_may_be_in_any_unit(per_second):
 
 def test_the_console_exporters_spans_with_content_in_events():
     said = [("gen_ai.user.message", {"content": "Hi"}), ("gen_ai.choice", {"message": '[{"text": "Hello"}]'})]
-    (action,) = actions_in(
+    _, action, _ = actions_in(
         [
             {
                 "context": {"trace_id": "0xab", "span_id": "0xcd"},
@@ -241,7 +242,7 @@ def test_a_folder_gives_its_logs_and_names_what_it_passed_over(cli, home):
     for name, text in {"a.json": '{"theme": "dark"}', "b.csv": "x,y\n1,2", "c.json": "", "d.md": "#"}.items():
         Path("p", name).write_text(text)
     outcome = cli("ingest", "p")
-    assert (outcome.status, home.store.count(Action)) == (0, 3)
+    assert (outcome.status, home.store.count(Action)) == (0, 4)
     assert "a.json and 2 more" in outcome.err
     Path("p/session.JSONL").unlink()
     assert "Nothing in p" in cli("ingest", "p").err

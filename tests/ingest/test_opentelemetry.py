@@ -92,7 +92,11 @@ def test_the_langgraph_example(served):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("OTEL_")}
     subprocess.run([sys.executable, EXAMPLE], env=inherited | settings, check=True, timeout=300)
 
-    run, *steps = actions_of("order-desk")
+    turn, run, *steps, reply = actions_of("order-desk")
+    assert (turn.input, reply.input["text"]) == (
+        {"text": "Where is order A-1042?"},
+        "Your order shipped on Tuesday.",
+    )
     assert [step.action_type for step in steps] == ["llm_call", "tool_call"] * 2 + ["llm_call"]
     assert {action.session_id for action in (run, *steps)} == {"ticket-7"}
     assert steps[0].context == {"task": "Where is order A-1042?"}

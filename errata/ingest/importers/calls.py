@@ -9,6 +9,10 @@ from errata.schemas.loose_json import Record, present, shortened
 MAX_ERROR_CHARS = 2_000
 MAX_TASK_CHARS = 16_000
 UNIQUE_ID_CHARS = 20
+SUBAGENT_TAG = "subagent"
+"""On each action of a subagent. Its `session_id` is its parent's, a slash, and its own."""
+
+_SHARED = ("agent", "session_id", "timestamp", "phase", "tags")
 
 
 @dataclass
@@ -18,6 +22,8 @@ class Call:
     effects: list[Effect]
     fields: Record
     result: Record = field(default_factory=dict)
+    closing: str = ""
+    """What the agent said to the user, if this is the call that ends its turn."""
 
     def finish(self, text: str | None, *, error: str | None = None, duration_ms: float | None = None) -> None:
         """No text means that the source didn't record the output."""
@@ -33,13 +39,22 @@ class Call:
         (action_type, input_), *others = self.effects
         result = self.result or {"phase": "proposed"}
         row = present(self.fields | {"action_type": action_type, "input": input_} | result)
-        shared = {name: row[name] for name in ("agent", "session_id", "timestamp", "phase") if name in row}
+        children = [{"action_type": action_type, "input": input_} for action_type, input_ in others]
+        if self.closing.strip():
+            children.append({"action_type": "message", "input": {"text": self.closing}, "phase": "completed"})
+        shared = {name: row[name] for name in _SHARED if name in row}
         return [row] + [
-            shared
-            | {"action_id": f"{row['action_id']}/{number}", "parent_id": row["action_id"]}
-            | {"action_type": action_type, "input": input_}
-            for number, (action_type, input_) in enumerate(others, 2)
+            shared | {"action_id": f"{row['action_id']}/{number}", "parent_id": row["action_id"]} | child
+            for number, child in enumerate(children, 2)
         ]
+
+
+def user_turn(text: str, *, interrupted: bool = False) -> Effect:
+    return "user_message", {"text": text} | ({"interrupted": True} if interrupted else {})
+
+
+def subagent_session(parent_id: str, own_id: str) -> str:
+    return f"{parent_id}/{own_id.replace('/', '-')}"
 
 
 def failure(text: str, cause: str = "") -> str:

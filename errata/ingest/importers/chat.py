@@ -54,7 +54,7 @@ def read_conversations(
         yield from log.rows()
 
 
-def read_content(log: Transcript, message: Record, *, line_id: str = "") -> None:
+def read_content(log: Transcript, message: Record, *, line_id: str = "", by_person: bool = True) -> None:
     """A message's content: a string, or Anthropic's blocks. `line_id` comes with ids that can be trusted."""
     content, role = message.get("content"), message.get("role")
     blocks = records(content) if isinstance(content, list) else [{"type": "text", "text": text_of(content)}]
@@ -64,7 +64,7 @@ def read_content(log: Transcript, message: Record, *, line_id: str = "") -> None
     if role == "assistant":
         log.said(words, line_id)
     elif role == "user":
-        log.told(words)
+        log.told(words, by_person=by_person and not _has_results(blocks))
     for block in blocks:
         kind, name, arguments = block.get("type"), string(block.get("name")), block.get("input")
         if kind == "tool_use":
@@ -74,6 +74,11 @@ def read_content(log: Transcript, message: Record, *, line_id: str = "") -> None
         elif kind == "tool_result" and (call := log.answered(string(block.get("tool_use_id")))):
             text = text_of(block.get("content"))
             call.finish(text, error=failure(text) if block.get("is_error") else None)
+
+
+def _has_results(blocks: list[Record]) -> bool:
+    """Words that travel with a tool's result are the harness's."""
+    return any(block.get("type") == "tool_result" for block in blocks)
 
 
 def read_response_item(log: Transcript, item: Record, *, trust_id: bool = False) -> None:

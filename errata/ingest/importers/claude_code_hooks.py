@@ -1,13 +1,25 @@
 """What Claude Code sends to a hook."""
 
+import re
 from typing import Any
 
-from errata.ingest.importers.calls import MAX_TASK_CHARS, Call, call_action_id, failure
+from errata.ingest.importers.calls import (
+    MAX_TASK_CHARS,
+    SUBAGENT_TAG,
+    Call,
+    call_action_id,
+    failure,
+    user_turn,
+)
 from errata.ingest.importers.tools import effects_of
 from errata.schemas.jsons import digest
 from errata.schemas.loose_json import Record, number, present, record, shortened, string, text_of
 
 AGENT = "claude-code"
+# What the program writes in the user's name.
+NOT_A_PROMPT = re.compile(
+    r"\s*(<(local-command|command-|bash-|system-reminder|task-notification|ide_)|\[Request interrupted)"
+)
 
 
 def rows_of_hook(payload: Record) -> list[Record]:
@@ -16,11 +28,14 @@ def rows_of_hook(payload: Record) -> list[Record]:
     session_id = session_of(string(payload.get("session_id")), string(payload.get("agent_id")))
     fields = {"agent": AGENT, "session_id": session_id, "timestamp": payload.get("timestamp")}
     fields["context"] = present({"cwd": cwd})
+    fields["tags"] = [SUBAGENT_TAG] if payload.get("agent_id") else []
     if event in ("PreToolUse", "PostToolUse", "PostToolUseFailure"):
-        return _call(payload, fields).rows()
-    if event == "UserPromptSubmit" and (text := text_of(payload.get("prompt"))):
+        stopped = payload.get("is_interrupt") and not fields["tags"]
+        return _call(payload, fields).rows() + ([_turn(fields, "", interrupted=True)] if stopped else [])
+    text = text_of(payload.get("prompt"))
+    if event == "UserPromptSubmit" and text and not NOT_A_PROMPT.match(text):
         fields["context"] = present({"cwd": cwd, "task": shortened(text, MAX_TASK_CHARS)})
-        return [present(fields | {"action_type": "message", "input": {"text": text, "role": "user"}})]
+        return [_turn(fields, text)]
     if event in ("Stop", "SubagentStop") and (text := text_of(payload.get("last_assistant_message"))):
         return [present(fields | {"action_type": "message", "input": {"text": text}})]
     return []
@@ -29,6 +44,11 @@ def rows_of_hook(payload: Record) -> list[Record]:
 def session_of(session_id: str, subagent_id: str) -> str:
     """A subagent has a task and a history of its own."""
     return f"{session_id}/{subagent_id}" if subagent_id else session_id
+
+
+def _turn(fields: Record, text: str, *, interrupted: bool = False) -> Record:
+    action_type, said = user_turn(text, interrupted=interrupted)
+    return present(fields | {"action_type": action_type, "input": said})
 
 
 def _call(payload: Record, fields: Record) -> Call:

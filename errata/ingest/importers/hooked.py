@@ -1,4 +1,4 @@
-"""Knowing again, in a transcript, the replies that hooks reported. Unlike calls, those came with no id."""
+"""Knowing again, in a transcript, the messages that hooks reported. Unlike calls, those came with no id."""
 
 from collections import Counter, OrderedDict
 from functools import partial
@@ -36,7 +36,9 @@ class HookedReplies:
 
 
 def _reply_in(action: Action) -> str:
-    is_message = (action.agent, action.action_type) == (AGENT, "message")
-    if not (is_message and isinstance(action.input, dict)) or "role" in action.input:
+    """Who said what. 0.1.0 stored a prompt as a `message` with a `role`."""
+    is_message = action.agent == AGENT and action.action_type in ("message", "user_message")
+    if not (is_message and isinstance(action.input, dict)):
         return ""
-    return " ".join(str(action.input.get("text", "")).split())
+    speaker = "user" if action.action_type == "user_message" or "role" in action.input else "agent"
+    return " ".join([speaker, *str(action.input.get("text", "")).split()])

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from errata.ingest.importers.calls import MAX_TASK_CHARS, Call
 from errata.ingest.importers.span_content import arguments_of, messages_of, result_of, usage_of
+from errata.ingest.importers.span_turns import Dialogue
 from errata.ingest.importers.spans import Span
 from errata.ingest.importers.tools import Effect, effects_of
 from errata.schemas.loose_json import Record, first, present, shortened, string, text_of
@@ -30,6 +31,7 @@ class _Trace:
     agent: str = ""
     library: str = ""
     session_id: str = ""
+    dialogue: Dialogue = field(default_factory=Dialogue)
     counted_below: set[str] = field(default_factory=set)
     """Model calls that wrap another one, which reports the same tokens."""
 
@@ -47,7 +49,9 @@ def rows_of_spans(spans: Iterable[Span]) -> Iterator[Record]:
             trace.counted_below.add(span.parent_id)
     for span in ordered:
         if kind := _kind(span):
-            yield from _call(span, kind, traces[span.trace_id]).rows()
+            trace = traces[span.trace_id]
+            call = _call(span, kind, trace)
+            yield from trace.dialogue.around(span, kind, call)
 
 
 def _kind(span: Span) -> str:

@@ -26,6 +26,7 @@ _RESULT = (
 _FLAT_MESSAGE = re.compile(
     r"(?:llm\.(input|output)_messages|gen_ai\.(prompt|completion))\.([0-9]{1,6})\.(?:message\.)?(.+)"
 )
+_OUTPUT_CALL = re.compile(r"(llm\.output_messages|gen_ai\.completion)\..*(tool_calls|function_call)")
 _MAX_LITERAL_CHARS = 20_000
 
 
@@ -56,6 +57,30 @@ def messages_of(span: Span, side: str) -> list[Record]:
     if listed := records(decoded(fields.get(f"gen_ai.{side}.messages"))):
         return [{"role": string(message.get("role")), "content": _parts(message)} for message in listed]
     return _flat_messages(span.attributes, side) or _event_messages(span, side)
+
+
+def prompt_of(span: Span) -> str:
+    """The user's words, if they are the last thing that the model was given."""
+    if listed := records(decoded(span.attributes.get("gen_ai.input.messages"))):
+        return _words(listed[-1]) if listed[-1].get("role") == "user" else ""
+    last = (messages_of(span, "input") or [{}])[-1]
+    return string(last.get("content")) if last.get("role") in ("user", "human") else ""
+
+
+def reply_of(span: Span) -> str:
+    """The model's words, if it asked for no tool with them."""
+    if listed := records(decoded(span.attributes.get("gen_ai.output.messages"))):
+        return _words(listed[-1])
+    calls = any(_OUTPUT_CALL.match(name) for name in span.attributes)
+    text = text_of(messages_of(span, "output")[-1:])
+    return "" if calls or '"toolUse"' in text or '"tool_use"' in text else text
+
+
+def _words(message: Record) -> str:
+    parts = records(message.get("parts"))
+    if message.get("tool_calls") or any("tool_call" in string(part.get("type")) for part in parts):
+        return ""
+    return text_of([part for part in parts if part.get("type") == "text"] or message.get("content"))
 
 
 def usage_of(span: Span) -> Record:

@@ -14,6 +14,7 @@ _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish")
 _PATH = ("file_path", "path", "notebook_path", "filePath", "target_file", "absolute_path", "filename")
 _OLD = ("old_string", "old_str", "oldString", "oldText", "old_text", "old")
 _NEW = ("new_string", "new_str", "newString", "newText", "new_text", "new_source", "new")
+_FINISHES = ("finish", "submit", "attempt_completion", "task_complete", "task_done", "final_answer")
 
 
 def effects_of(tool: str, arguments: Any) -> list[Effect]:
@@ -23,6 +24,12 @@ def effects_of(tool: str, arguments: Any) -> list[Effect]:
     fields = {"input": arguments} if isinstance(arguments, str) else record(arguments)
     effects = _READERS[name](fields) if name in _READERS else []
     return effects or [("tool_call", {"tool": tool, "arguments": arguments})]
+
+
+def closing_in(tool: str, arguments: Any) -> str:
+    """The words for the user, in a call by which an agent ends its turn."""
+    said = record(decoded(arguments)) if tool in _FINISHES else {}
+    return string(first(said, "message", "result", "summary", "answer", "final_thought"))
 
 
 def _shell(fields: Record) -> list[Effect]:

@@ -4,8 +4,15 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from errata.ingest.importers.calls import MAX_TASK_CHARS, UNIQUE_ID_CHARS, Call, call_action_id
-from errata.ingest.importers.tools import Effect, effects_of
+from errata.ingest.importers.calls import (
+    MAX_TASK_CHARS,
+    SUBAGENT_TAG,
+    UNIQUE_ID_CHARS,
+    Call,
+    call_action_id,
+    user_turn,
+)
+from errata.ingest.importers.tools import Effect, closing_in, effects_of
 from errata.schemas.jsons import digest
 from errata.schemas.loose_json import Record, present, shortened
 from errata.schemas.usage import add_usage
@@ -22,11 +29,12 @@ class Transcript:
     """A format tells it what happened, in order, and keeps `time`, `model`, `version` and `cwd` current.
 
     An action with no id of its own is named by a hash of the session up to it. So a log that has
-    grown, or a request that repeats the conversation, gives the same ids again.
+    grown, or a request that repeats the conversation, gives the same ids again. The user's turns and
+    closing messages are named beside that hash, so the ids of data that is already stored stay.
     """
 
-    def __init__(self, agent: str, session_id: str = "") -> None:
-        self.agent, self.session_id = agent, session_id
+    def __init__(self, agent: str, session_id: str = "", *, is_subagent: bool = False) -> None:
+        self.agent, self.session_id, self.is_subagent = agent, session_id, is_subagent
         self.time: Any = None
         self.model = self.version = self.cwd = self._task = ""
         self._history = digest([agent, session_id])
@@ -34,18 +42,33 @@ class Transcript:
         self._thoughts: list[str] = []
         self._context: Record = {}
         self._held: deque[Call] = deque()
+        self._turns: deque[Call] = deque(maxlen=HELD_ACTIONS)
+        """The user's latest, which may need the session's id and a time from the action that follows."""
+        self._turn_id = ""
+        self._is_interrupted = False
         self._waiting: dict[str, Call] = {}
         self._short_ids: set[str] = set()
         self._charged: tuple[str, Call, Record] | None = None
         """The latest reply, the action that bears its tokens, and what that bore before."""
 
-    def told(self, text: str) -> None:
+    def told(self, text: str, action_id: str = "", *, by_person: bool = True) -> None:
         """The task is the user's first words and the latest, since "yes, go on" alone says little."""
         if text.strip():
             self._history = digest([self._history, text], size_bytes=12)
             self._prompts = [*self._prompts[:1], *self._prompts[1:][-2:], text.strip()]
             share = MAX_TASK_CHARS // len(self._prompts)
             self._task = "\n\n".join(shortened(prompt, share) for prompt in self._prompts)
+            if by_person:
+                self.heard(text, action_id)
+
+    def heard(self, text: str, action_id: str = "", *, interrupted: bool = False) -> None:
+        """A person's turn that leaves the task as it is. One interruption is often logged twice."""
+        if self.is_subagent or not (text.strip() or (interrupted and not self._is_interrupted)):
+            return
+        self._is_interrupted = interrupted
+        fields = {"action_id": action_id, "timestamp": self.time, "agent": self.agent}
+        fields["context"] = present({"task": self._task, "cwd": self.cwd})
+        self._turns.append(Call([user_turn(text.strip(), interrupted=interrupted)], fields))
 
     def thought(self, text: str) -> None:
         if text.strip() and len(self._thoughts) < MAX_THOUGHTS:
@@ -55,11 +78,17 @@ class Transcript:
         if text.strip():
             self.acted([("message", {"text": text})], action_id=action_id).finish(None)
 
+    def closed(self, text: str) -> None:
+        """A closing message that comes with no call of its own."""
+        if self._held:
+            self._held[-1].closing = text
+
     def called(self, call_id: str, tool: str, arguments: Any, *, trust_id: bool = False) -> Call:
         """`trust_id` is for formats that keep the provider's call ids, which hooks give too."""
         tool, action_id = tool or "unknown", self._id_of(call_id) if trust_id else ""
         self._history = digest([self._history, call_id], size_bytes=12)
         call = self.acted(effects_of(tool, arguments), tool=tool, action_id=action_id)
+        call.closing = closing_in(tool, arguments)
         self._waiting[call_id or self._history] = call
         if len(self._waiting) > MAX_WAITING_CALLS:
             del self._waiting[next(iter(self._waiting))]
@@ -68,9 +97,12 @@ class Transcript:
     def acted(self, effects: list[Effect], *, tool: str = "", action_id: str = "") -> Call:
         self._history = digest([self._history, effects, self.time], size_bytes=12)
         self.session_id = self.session_id or self._history
+        self._hold_turns()
+        self._turn_id, self._is_interrupted = self._history, False
         fields = {"action_id": action_id or self._history, "timestamp": self.time, "tool": tool}
         fields |= {"agent": self.agent, "session_id": self.session_id, "context": self._new_context()}
         fields |= {"model": self.model, "version": self.version, "reasoning_trace": self._thoughts}
+        fields["tags"] = [SUBAGENT_TAG] if self.is_subagent else []
         self._thoughts = []
         self._held.append(Call(effects, fields))
         return self._held[-1]
@@ -93,8 +125,19 @@ class Transcript:
 
     def rows(self, *, keep: int = 0) -> Iterator[Record]:
         """A call still without its result leaves as proposed, and a later import completes it."""
+        if not keep and self.session_id:
+            self._hold_turns()
         while len(self._held) > keep:
             yield from self._held.popleft().rows()
+
+    def _hold_turns(self) -> None:
+        while self._turns:
+            turn = self._turns.popleft()
+            self._turn_id = digest([self.session_id, self._turn_id, turn.effects], size_bytes=12)
+            named = {"action_id": self._turn_id, "session_id": self.session_id, "timestamp": self.time}
+            turn.fields = named | present(turn.fields)
+            turn.finish(None)
+            self._held.append(turn)
 
     def _id_of(self, call_id: str) -> str:
         """A short id may come again, as `call_0` does behind some proxies. It names only its first call."""

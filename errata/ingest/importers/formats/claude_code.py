@@ -4,16 +4,21 @@ import re
 from collections.abc import Iterable, Iterator
 
 from errata.ingest.importers.chat import read_content
-from errata.ingest.importers.claude_code_hooks import AGENT, session_of
+from errata.ingest.importers.claude_code_hooks import AGENT, NOT_A_PROMPT, session_of
 from errata.ingest.importers.transcript import HELD_ACTIONS, Transcript
 from errata.schemas.loose_json import Record, first, record, records, string, text_of
 from errata.schemas.usage import provider_usage
 
 _NOTES = ("file-history-snapshot", "queue-operation")
-# What the program writes in the user's name.
-_NOT_A_PROMPT = re.compile(
-    r"\s*(<(local-command|command-|bash-|system-reminder|task-notification|ide_)|\[Request interrupted)"
+_STOPPED = ("[Request interrupted by user", "The user doesn't want to ")
+_INSTEAD = re.compile(r"(?:the user said|reason for the rejection):\s*(.*)", re.DOTALL)
+# A command that prompts the model opens so. One that the program answers itself opens with its name.
+_COMMAND = re.compile(
+    r"\s*<command-message>[^<]*</command-message>\s*<command-name>([^<]*)</command-name>"
+    r"(?:\s*<command-args>(.*)</command-args>)?",
+    re.DOTALL,
 )
+_FROM_A_PROGRAM = ("<teammate-message", "Stop hook feedback:", "This session is being continued from")
 
 
 def recognises(item: Record) -> bool:
@@ -26,26 +31,30 @@ def recognises(item: Record) -> bool:
 def read(items: Iterable[Record]) -> Iterator[Record]:
     sessions: dict[str, Transcript] = {}
     for line in items:
-        if line.get("type") in ("user", "assistant"):
-            session_id = _session_id(line)
-            log = sessions.get(session_id) or sessions.setdefault(session_id, Transcript(AGENT, session_id))
+        if line.get("type") in ("user", "assistant", "attachment"):
+            subagent = string(first(line, "agentId", "parent_tool_use_id"))
+            subagent = subagent or ("subagent" if line.get("isSidechain") else "")
+            session_id = session_of(string(first(line, "sessionId", "session_id")), subagent)
+            if session_id not in sessions:
+                sessions[session_id] = Transcript(AGENT, session_id, is_subagent=bool(subagent))
+            log = sessions[session_id]
             _read_line(log, line, {"role": line["type"]} | record(line, "message"))
             yield from log.rows(keep=HELD_ACTIONS)
     for log in sessions.values():
         yield from log.rows()
 
 
-def _session_id(line: Record) -> str:
-    subagent = string(first(line, "agentId", "parent_tool_use_id"))
-    subagent = subagent or ("subagent" if line.get("isSidechain") else "")
-    return session_of(string(first(line, "sessionId", "session_id")), subagent)
-
-
 def _read_line(log: Transcript, line: Record, message: Record) -> None:
     log.time, log.version = line.get("timestamp"), string(line.get("version"))
     log.cwd = string(line.get("cwd")) or log.cwd
-    if message["role"] == "user":
-        read_content(log, message | {"content": _from_the_user(line, message.get("content"))})
+    if message["role"] == "attachment":
+        queued = record(line, "attachment")  # typed while the agent was at work
+        if queued.get("type") == "queued_command" and queued.get("commandMode", "prompt") == "prompt":
+            _read_turn(log, line | queued, _blocks(queued.get("prompt")))
+    elif message["role"] == "user":
+        blocks = _blocks(message.get("content"))
+        read_content(log, message | {"content": _from_the_user(line, blocks)}, by_person=False)
+        _read_turn(log, line, blocks)
     elif message.get("model") != "<synthetic>":  # the program's own notices
         log.model = string(message.get("model"))
         read_content(log, message, line_id=string(line.get("uuid")))
@@ -54,7 +63,27 @@ def _read_line(log: Transcript, line: Record, message: Record) -> None:
             log.spent(provider_usage(message.get("usage"), line.get("costUSD")), string(message.get("id")))
 
 
-def _from_the_user(line: Record, content: object) -> list[Record]:
-    blocks = records(content) or [{"type": "text", "text": text_of(content)}]
+def _blocks(content: object) -> list[Record]:
+    return records(content) or [{"type": "text", "text": text_of(content)}]
+
+
+def _read_turn(log: Transcript, line: Record, blocks: list[Record]) -> None:
+    """Named by its line, which a resumed session repeats."""
+    line_id = string(line.get("uuid"))
+    if line.get("isSynthetic") or record(line, "origin").get("kind", "human") != "human":
+        return
+    for block in blocks:
+        text = text_of(block.get("content") if block.get("is_error") else block.get("text"))
+        if text.startswith(_STOPPED) and (block.get("is_error") or text.startswith("[")):
+            instead = _INSTEAD.search(text)
+            log.heard(instead[1] if instead else "", line_id and f"{line_id}/stop", interrupted=True)
+        elif command := _COMMAND.match(text):
+            log.heard(f"{command[1]} {command[2] or ''}", line_id)
+    words = text_of([block for block in _from_the_user(line, blocks) if "text" in block])
+    if not words.lstrip().startswith(_FROM_A_PROGRAM):
+        log.heard(words, line_id)
+
+
+def _from_the_user(line: Record, blocks: list[Record]) -> list[Record]:
     made_up = line.get("isMeta") or line.get("isCompactSummary")
-    return [b for b in blocks if "text" not in b or not (made_up or _NOT_A_PROMPT.match(string(b["text"])))]
+    return [b for b in blocks if "text" not in b or not (made_up or NOT_A_PROMPT.match(string(b["text"])))]

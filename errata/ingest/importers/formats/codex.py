@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from errata.ingest.importers.calls import Call, exit_failure
+from errata.ingest.importers.calls import Call, exit_failure, subagent_session
 from errata.ingest.importers.chat import read_response_item
 from errata.ingest.importers.transcript import HELD_ACTIONS, Transcript
 from errata.schemas.loose_json import Record, decoded, number, record, string, text_of
@@ -12,6 +12,7 @@ from errata.schemas.usage import provider_usage
 
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?[0-9]+)", re.MULTILINE)
 _WALL_TIME = re.compile(r"^Wall time:? ([0-9.]+) seconds", re.MULTILINE)
+_REFUSED = re.compile(r"(exec command |patch )?rejected by user")
 # What the program writes in the user's name.
 _NOT_A_PROMPT = re.compile(r"\s*(<[a-z]+_[a-z_]+>|<skill>|# AGENTS\.md instructions)")
 
@@ -30,6 +31,8 @@ def read(items: Iterable[Record]) -> Iterator[Record]:
             _read_settings(log, item)
         elif line.get("type") != "event_msg":  # those repeat the calls and the messages
             _read_item(log, item)
+        elif item.get("type") == "turn_aborted" and item.get("reason", "interrupted") == "interrupted":
+            log.heard("", interrupted=True)
         elif (total := record(item, "info", "total_token_usage")) and total != counted:
             counted = total
             log.spent(provider_usage(record(item, "info", "last_token_usage")))
@@ -38,7 +41,10 @@ def read(items: Iterable[Record]) -> Iterator[Record]:
 
 
 def _read_settings(log: Transcript, item: Record) -> None:
-    log.session_id = log.session_id or string(item.get("id"))  # a fork repeats its parent's afterwards
+    if not log.session_id:  # a fork repeats its parent's afterwards
+        log.session_id = string(item.get("id"))
+        if parent := string(record(item, "source", "subagent", "thread_spawn").get("parent_thread_id")):
+            log.session_id, log.is_subagent = subagent_session(parent, log.session_id), True
     log.cwd = string(item.get("cwd")) or log.cwd
     log.model = string(item.get("model")) or log.model
     log.version = string(item.get("cli_version")) or log.version
@@ -54,6 +60,8 @@ def _read_item(log: Transcript, item: Record) -> None:
         read_response_item(log, item, trust_id=True)
     elif call := log.answered(string(item.get("call_id"))):
         _finish(call, item.get("output"))
+        if _REFUSED.match(text_of(item.get("output"))):
+            log.heard("", interrupted=True)
 
 
 def _finish(call: Call, output: Any) -> None:

@@ -14,6 +14,7 @@ _RETURN_CODE = re.compile(
     r"(?:<exception>.*?</exception>\s*)?<returncode>(-?[0-9]+)</returncode>\n?", re.DOTALL
 )
 _TIMED_OUT = "</command> timed out and has been killed"
+_SUBMITS = re.compile("COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT")
 _REFUSALS = ("Please always provide EXACTLY ONE", "Format error")
 
 
@@ -33,7 +34,8 @@ def _read_run(run: Record, messages: list[Record]) -> Iterator[Record]:
     log.version = string(record(run, "info").get("mini_version"))
     log.model = string(record(config, "model").get("model_name"))
     log.cwd = string(record(config, "environment").get("cwd"))
-    log.told(next((text_of(m.get("content")) for m in messages if m.get("role") == "user"), ""))
+    task = next((text_of(m.get("content")) for m in messages if m.get("role") == "user"), "")
+    log.told(task, by_person=_TIMED_OUT not in task and not _RETURN_CODE.match(task))
     for place, message in enumerate(messages):
         if message.get("role") == "assistant" or "actions" in record(message, "extra"):
             _read_reply(log, message, messages[place + 1 : place + 100])
@@ -46,12 +48,14 @@ def _read_reply(log: Transcript, reply: Record, following: list[Record]) -> None
     log.time = first(reply | extra, "timestamp") or response.get("created") or log.time
     commands = [string(action.get("command")) for action in records(extra.get("actions"))]
     commands = commands if "actions" in extra else _command_in(text, following)
+    thought = _OPENING.split(text, maxsplit=1)[0].removeprefix("THOUGHT:").strip()
     if commands:
-        log.thought(_OPENING.split(text, maxsplit=1)[0].removeprefix("THOUGHT:"))
+        log.thought(thought)
     else:
         log.said(text)  # a reply that the harness refused to run
     for place, command in enumerate(commands):
         call = log.called("", "bash", {"command": command})
+        call.closing = thought if _SUBMITS.search(command) else ""
         if place < len(following) and following[place].get("role") != "assistant":
             _finish(call, following[place])
     log.spent(provider_usage(response.get("usage"), extra.get("cost")))

@@ -8,6 +8,8 @@ from errata.schemas.loose_json import Record, first, record, records, string, te
 from errata.schemas.usage import provider_usage
 
 _STILL_RUNNING = -1
+_STOPPED_BY_USER = ("paused", "user_rejected")
+_NUDGE = "Please continue working on the task on whatever approach"  # an evaluation's stand-in for a user
 
 
 def recognises(item: Record) -> bool:
@@ -34,7 +36,15 @@ def _events(item: Record) -> list[Record]:
 def _read_action(log: Transcript, event: Record) -> None:
     about, given = record(event, "tool_call_metadata"), record(event, "args")
     if event["action"] == "message" and not about:
-        (log.said if event.get("source") == "agent" else log.told)(text_of(given.get("content")))
+        text = text_of(given.get("content"))
+        if event.get("source") == "agent":
+            log.said(text)
+        else:
+            log.told(text, by_person=event.get("source") == "user" and not text.startswith(_NUDGE))
+    elif event["action"] == "change_agent_state" and given.get("agent_state") in _STOPPED_BY_USER:
+        log.heard("", interrupted=True)
+    elif event["action"] == "finish" and not about:
+        log.closed(string(first(given, "final_thought", "thought")))
     elif about or (event.get("source") == "agent" and event["action"] in ("run", "read", "write", "edit")):
         response = record(about, "model_response")
         log.model = string(response.get("model")) or log.model
@@ -44,6 +54,7 @@ def _read_action(log: Transcript, event: Record) -> None:
         call.fields["tool"] = tool if about else ""  # an agent without function calling names no tool
         if event["action"] == "finish":
             call.finish(text_of(event.get("message")))
+            call.closing = call.closing or string(first(given, "final_thought", "thought"))
         log.spent(provider_usage(response.get("usage")), string(response.get("id")))
 
 

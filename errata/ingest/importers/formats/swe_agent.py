@@ -52,7 +52,9 @@ def _read_step(log: Transcript, step: Record, open_file: str) -> str:
     tool, seconds = action.split(maxsplit=1)[0], number(step.get("execution_time"))
     effects = _effects(tool, action, string(state.get("open_file")).removeprefix("n/a") or open_file)
     error = failure(text) if text.lstrip().startswith(_FAILURES) else apparent_failure(text)
-    log.acted(effects, tool=tool).finish(text, error=error, duration_ms=seconds and seconds * 1000)
+    call = log.acted(effects, tool=tool)
+    call.finish(text, error=error, duration_ms=seconds and seconds * 1000)
+    call.closing = text_of(step.get("thought")).strip() if tool == "submit" else ""
     return string(effects[0][1].get("path")) or open_file
 
 
