@@ -8,6 +8,7 @@ from errata.schemas.events.base import Topic
 from errata.schemas.events.delivery import DeadLetter
 from errata.schemas.redaction import SECRET_MARK, Redactor
 from errata.schemas.settings.redaction import RedactionSettings
+from tests.support.planted import TUNED, is_hidden, plant
 from tests.support.secrets import AWS_KEY, GITHUB_TOKEN, PASSWORD, PRIVATE_KEY
 
 DEFAULT = Redactor(RedactionSettings())
@@ -46,10 +47,36 @@ def test_a_credential_is_hidden_and_the_gate_can_see_that_it_was(text, hidden, c
         'token = "IdentifierExpressionNode"',
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
         "https://user:pass@example.com",
+        "connect(password=getPassword(userId),timeout=30)",
+        "token = tokens[index+1]",
+        "password: Optional[str]",
+        "const secret = options?.clientSecret2",
+        "PASSWORD=prefix_$SUFFIX",
+        "The password is incorrect, and the token is SHA-256.",
+        "The password is base64-encoded.",
+        "the default password policy",
+        "GPG_KEY=A035C8C19219BA821ECEA86B64E628F8D684696D",
+        "SORT_KEY=createdAtDescending",
+        "2001:4860:abcd:ef01:2345:6789:abcd:ef01",
+        "Cookie: theme=dark; lang=en-GB",
+        "docker login -u bob -p $REGISTRY_PASSWORD",
+        "docker login r.test && docker run -p 8080:8080 shop",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
     assert DEFAULT.text(text) == text
+
+
+@pytest.mark.parametrize("place", TUNED)
+def test_credentials_in_files_commands_and_sentences_are_hidden(place):
+    assert sum(is_hidden(place, seed) for seed in range(20)) >= 18  # A random value can look like a word.
+    once = DEFAULT.text(plant(place, 0)[0])
+    assert DEFAULT.text(once) == once
+
+
+@pytest.mark.parametrize("name", ["auth", "client-key-data", "OPENAI_KEY", "Cookie"])
+def test_a_parsed_field_is_known_by_its_name(name):
+    assert DEFAULT.value({name: "sid=" * (name == "Cookie") + PASSWORD}) == {name: "[redacted:token]"}
 
 
 def test_a_weak_password_is_hidden_but_is_no_cause_to_block():
