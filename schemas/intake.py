@@ -23,6 +23,7 @@ from errata.schemas.limits import cut_texts, plain_json
 from errata.schemas.parsing import read_share, read_time
 from errata.schemas.redaction import Redactor
 from errata.schemas.settings import Settings
+from errata.schemas.usage import with_own_usage
 
 _SET_BY_ERRATA = {*Event.model_fields, "utc_offset_minutes", "extra"}
 _ACTION_FIELDS = Action.model_fields.keys() - _SET_BY_ERRATA
@@ -33,7 +34,7 @@ _NESTED_FIELDS = {
     "usage": Usage.model_fields.keys(),
 }
 _NAMES = ("action_id", "session_id", "user_id", "version", "trace_id", "parent_id", "agent")
-_NEVER_REDACTED = (
+NEVER_REDACTED = (
     "action_id",
     "feedback_on",
     "feedback_id",
@@ -73,6 +74,7 @@ class Intake:
         given = {name: value for name, value in self.clean(row, redact=redact).items() if value is not None}
         time = read_time(given.pop("timestamp", now), self._zone)
         _respell(given)
+        given = with_own_usage(given)
         try:
             return (_feedback if "feedback_on" in given else _action)(given, origin, time, new_id)
         except ValidationError as error:
@@ -85,7 +87,7 @@ class Intake:
         limits = self._limits
         row, data = plain_json(row, limits.nesting)
         if redact and self.redactor.may_change(data):  # before the cut, which could leave half a secret
-            row = self.redactor.value(row) | {name: row[name] for name in _NEVER_REDACTED if name in row}
+            row = self.redactor.value(row) | {name: row[name] for name in NEVER_REDACTED if name in row}
         if len(data) > limits.output_chars:
             row = row | {n: cut_texts(row[n], limits.output_chars) for n in ("output", "error") if n in row}
         if len(data) > limits.action_bytes and (size := len(dump_json(row).encode())) > limits.action_bytes:

@@ -34,11 +34,12 @@ def provider_usage(reported: Any, cost_usd: Any = None) -> Record:
 
 
 def with_own_usage(row: Record) -> Record:
-    """The row with Errata's counts added, if its `usage` is a provider's object."""
+    """The row with Errata's counts added, if its `usage` is a provider's object and hasn't them yet."""
     given = record(row, "usage")
-    if not any(name in given for name in _PROVIDERS_NAMES):
+    if given.keys().isdisjoint(_PROVIDERS_NAMES) or given.keys() >= {"input_tokens", "cached_tokens"}:
         return row
-    return row | {"usage": given | provider_usage(given)}
+    nothing_read = {"cached_tokens": 0} if "cache_creation_input_tokens" in given else {}
+    return row | {"usage": given | nothing_read | provider_usage(given)}
 
 
 def add_usage(one: Record, other: Record) -> Record:

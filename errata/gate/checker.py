@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -16,6 +17,20 @@ from errata.schemas.errors import BadMessage
 from errata.schemas.events.actions import Action
 from errata.schemas.intake import Intake
 from errata.schemas.settings import load_settings
+
+_DETAILS = (
+    "usage",
+    "resource_usage",
+    "consent_state",
+    "timestamp",
+    "user_id",
+    "version",
+    "model",
+    "environment",
+    "trace_id",
+    "parent_id",
+    "tool",
+)
 
 
 class Checker:
@@ -37,7 +52,20 @@ class Checker:
 
 
 def read_action(intake: Intake, row: Mapping[str, Any], now: datetime, *, redact: bool) -> Action:
-    event = intake.event(row, origin="live", now=now, new_id=lambda: uuid4().hex, redact=redact)
+    """A malformed detail, such as `usage`, is kept as `invalid_NAME`: it must not prevent the review."""
+    read = partial(intake.event, origin="live", now=now, new_id=lambda: uuid4().hex, redact=redact)
+    try:
+        event = read(row)
+    except BadMessage:
+        mended = {name: value for name, value in row.items() if name not in _DETAILS}
+        event = read(mended)
+        for name in (name for name in _DETAILS if name in row):
+            try:
+                event = read(mended | {name: row[name]})
+                mended[name] = row[name]
+            except BadMessage:
+                mended[f"invalid_{name}"] = row[name]
+                event = read(mended)
     if not isinstance(event, Action):
         raise BadMessage("the gate reviews actions, and this is feedback")
     return event
