@@ -48,8 +48,9 @@ class Assignment:
         return {partition: self._runner(partition).next_offset for partition in self._partitions}
 
     def take(self, fetched: Mapping[int, Sequence[Record]]) -> None:
+        redacted = self._home.kafka.screen.redacted
         # A partition with no records takes part too, since it may be time for its checkpoint.
-        batches = {partition: fetched.get(partition, ()) for partition in sorted(self._partitions)}
+        batches = {each: redacted(fetched.get(each, ())) for each in sorted(self._partitions)}
         if all(self._fill(partition, records[0].offset) for partition, records in batches.items() if records):
             self._process(batches)
 

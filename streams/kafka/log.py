@@ -12,9 +12,11 @@ from errata.schemas.clock import Clock, to_micros
 from errata.schemas.codec import Codec
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.base import Event, Topic
+from errata.schemas.redaction import Redactor
 from errata.schemas.settings import Settings
 from errata.streams.kafka import topics
 from errata.streams.kafka.connection import explained, open_client
+from errata.streams.kafka.foreign import REDACTED_HEADER, Screen
 from errata.streams.kafka.reader import Reader
 from errata.streams.log import Record, partition_of, route
 
@@ -55,6 +57,7 @@ class KafkaLog:
         self._settings = settings
         self._codec = codec
         self._clock = clock
+        self.screen = Screen(codec, Redactor(settings.redaction))
         self._names = {topic: settings.kafka.topic_name(topic) for topic in Topic}
         self._topics: dict[Topic, topics.TopicState] = {}
         self._producer = _Renewed(self._open_producer, lambda producer: producer.close(timeout=0))
@@ -67,14 +70,15 @@ class KafkaLog:
             key, partition = route(event, self._state(event.topic).partitions, self._settings.log)
             messages.append((event.topic, partition, key, self._codec.encode(event)))
         if messages:
-            self._send(messages)
+            self._send(messages, are_redacted=True)
 
     def append_raw(self, topic: Topic, key: bytes, value: bytes) -> None:
         self._send([(topic, partition_of(key, self._state(topic).partitions), key, value)])
 
     def read(self, topic: Topic, partition: int, offset: int, limit: int = 500) -> list[Record]:
         with self._reading, self._using(self._reader) as reader:
-            return reader.read(TopicPartition(self._names[topic], partition), offset, limit)
+            records = reader.read(TopicPartition(self._names[topic], partition), offset, limit)
+        return self.screen.redacted(records) if topic is Topic.ACTIONS else records
 
     def end_offsets(self, topic: Topic) -> list[int]:
         with self._reading, self._using(self._reader) as reader:
@@ -109,12 +113,13 @@ class KafkaLog:
         finally:
             client.close()
 
-    def _send(self, messages: Sequence[_Message]) -> None:
+    def _send(self, messages: Sequence[_Message], *, are_redacted: bool = False) -> None:
         now_ms = to_micros(self._clock()) // 1000  # stands only on a topic that lacks LogAppendTime
         timeout_s = self._settings.kafka.timeout_s
+        headers = {Topic.ACTIONS: [REDACTED_HEADER]} if are_redacted else {}
         with self._using(self._producer) as producer:
             receipts = [
-                producer.send(self._names[topic], value, key, partition=partition, timestamp_ms=now_ms)
+                producer.send(self._names[topic], value, key, headers.get(topic), partition, now_ms)
                 for topic, partition, key, value in messages
             ]
             producer.flush(timeout_s)

@@ -7,6 +7,7 @@ from kafka import KafkaConsumer, TopicPartition, errors
 
 from errata.schemas.settings.kafka import KafkaSettings
 from errata.streams.kafka.connection import open_client
+from errata.streams.kafka.foreign import REDACTED_HEADER, ForeignRecord
 from errata.streams.log import Record
 
 _POLL_MS = 200
@@ -14,7 +15,8 @@ _POLL_MS = 200
 
 def to_record(message: Any) -> Record:
     """From either client's message. A tombstone's value is empty."""
-    return Record(message.offset, message.key, message.value or b"", message.timestamp)
+    kind = Record if REDACTED_HEADER in (message.headers or ()) else ForeignRecord
+    return kind(message.offset, message.key, message.value or b"", message.timestamp)
 
 
 class Reader:
