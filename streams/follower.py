@@ -33,5 +33,6 @@ class JsonFile(Generic[State]):
 
     def write(self, state: State) -> None:
         draft = self._path.with_suffix(".draft")
+        draft.touch(mode=0o600)
         draft.write_bytes(self._adapter.dump_json(state))
         draft.replace(self._path)

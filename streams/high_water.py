@@ -19,5 +19,5 @@ class HighWater:
 
     def write(self, seq: int) -> None:
         """In place and at a fixed width, so that no reader finds it empty or half as long."""
-        with suppress(OSError), os.fdopen(os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o644), "wb") as file:
+        with suppress(OSError), os.fdopen(os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
             file.write(b"%020d" % seq)

@@ -1,7 +1,8 @@
 """The data folder, with the log that it belongs to."""
 
+import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
@@ -64,18 +65,25 @@ class Home:
         """The embedded log itself, or Kafka's mirror as of the last `sync`."""
         # Topics made anew under the same names get a mirror of their own, since their offsets start again.
         name = f"mirror-{digest(self.kafka.identity(), 4)}" if self.on_kafka else "log"
-        return Store(self.path(f"{name}.sqlite"), self.codec, durable=not self.on_kafka)
+        path = self.path(f"{name}.sqlite")
+        with suppress(OSError):  # It exists, or the store will say what is wrong.
+            path.touch(mode=0o600, exist_ok=False)  # SQLite gives its other files the same mode.
+        return Store(path, self.codec, durable=not self.on_kafka)
 
     def path(self, *parts: str) -> Path:
         """A place in the data folder, whose parent then exists."""
         path = self.folder.joinpath(*parts)
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if parts[1:]:
+                (self.folder / parts[0]).mkdir(mode=0o700, exist_ok=True)
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise ErrataError(
                 f"Can't use {self.folder} as the data folder: {error.strerror}. Name another with --home."
             ) from error
+        if parts:
+            _keep_from_others(self.folder / parts[0])
         return path
 
     def sync(self, progress: Progress = silent) -> None:
@@ -128,3 +136,10 @@ class Home:
                 self.store.mirror(topic, partition, records)
                 offset = records[-1].offset + 1
                 progress(f"mirror {topic}/{partition}", offset, end)
+
+
+def _keep_from_others(path: Path) -> None:
+    """A data folder that was there before may be open to all, and isn't ours to close. Our entries are."""
+    with suppress(OSError):  # Not there yet, or another user's.
+        if (mode := path.stat().st_mode) & stat.S_IRWXO:
+            path.chmod(stat.S_IMODE(mode) & ~stat.S_IRWXO)

@@ -156,7 +156,7 @@ class BackgroundServer:
         """It is kept, since projects' settings name it."""
         port = _bound(FIRST_CHOICE_OF_PORT) or _bound(0)
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._files.mkdir(exist_ok=True)
+        self._files.mkdir(mode=0o700, exist_ok=True)
         (self._files / "port").write_text(f"{port}\n")
         return port
 

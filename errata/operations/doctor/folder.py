@@ -21,7 +21,10 @@ def check_disk(home: Home) -> Iterator[Diagnosis]:
         yield fail(f"{nearest} is not a folder that you can write to.", "Name another with --home.")
         return
     if nearest == home.folder and os.name == "posix" and nearest.stat().st_mode & stat.S_IROTH:
-        yield warn("Every user of this machine can read the data folder.", f"Run `chmod o= {nearest}`.")
+        yield warn(
+            "Every user of this machine can list the data folder, and read any older file in it.",
+            f"Run `chmod o= {nearest}`.",
+        )
     free, latest = shutil.disk_usage(nearest).free, latest_path(home)
     # A publish writes a whole new snapshot beside the old one.
     needed = LEAST_FREE_BYTES + (latest.stat().st_size if latest.exists() else 0)
