@@ -103,6 +103,8 @@ class KafkaSettings(Section):
     """Copies of each new topic. By default 3, or one per broker if there are fewer."""
     create_topics: bool = True
     """When off, someone else must create the topics that `errata topics` lists."""
+    topic_configs: dict[str, str | int | None] = Field(default_factory=dict)
+    """For a cluster that refuses one of the topics' configs: another value for all, or null for none."""
     connect_timeout_s: PositiveFloat = 5
     """The longest wait for a first connection."""
     timeout_s: float = Field(30, ge=1, le=300)
@@ -140,6 +142,13 @@ class KafkaSettings(Section):
                 raise ValueError("write brokers as host:port, with commas between and no scheme")
             complete.append(f"{match['host']}:{match['port'] or _DEFAULT_PORT}")
         return ",".join(complete)
+
+    @field_validator("topic_configs")
+    @classmethod
+    def _loses_nothing(cls, configs: dict[str, Any]) -> dict[str, Any]:
+        if fixed := [key for key in configs if key.startswith(("cleanup.", "retention."))]:
+            raise ValueError(f"{fixed[0]} differs by topic, and changing it would lose events")
+        return configs
 
     @field_validator("tls", mode="before")
     @classmethod

@@ -72,11 +72,12 @@ def plan(topic: Topic, settings: Settings, replication: int | None = None) -> To
     if topic is Topic.DEAD_LETTERS:
         configs["retention.ms"] = int(settings.retention.dead_letter_days * _DAY_MS)
     pruned = configs["cleanup.policy"] == "delete"
+    configs |= settings.kafka.topic_configs
     return TopicPlan(
         name=settings.kafka.topic_name(topic),
         partitions=partition_count(topic, settings.log),
         replication=replication,
-        configs={key: str(value) for key, value in configs.items()},
+        configs={key: str(value) for key, value in configs.items() if value is not None},
         rights=("Read", "Write", "DescribeConfigs", *["Delete"] * pruned),
     )
 
@@ -139,6 +140,6 @@ def _create(missing: list[Topic], found: dict[Topic, TopicState], admin: Any, se
         if refusal not in (errors.NoError, errors.TopicAlreadyExistsError):  # another process may be first
             raise ErrataError(
                 f"{lacks}, and would not create {reply['name']}: {reply['error_message'] or refusal.message} "
-                "`errata topics` lists what to ask for."
+                "`errata topics` lists what to ask for, and kafka.topic_configs changes or drops a config."
             )
     admin.wait_for_topics(names, timeout_ms=settings.kafka.timeout_s * 1000)

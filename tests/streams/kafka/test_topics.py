@@ -150,3 +150,14 @@ def test_reading_goes_on_after_what_was_pruned(kafka_home):
     assert log.read(Topic.ACTIONS, partition, 0) == []
     log.append([action()])
     assert [record.offset for record in log.read(Topic.ACTIONS, partition, 0)] == [2]
+
+
+def test_configs_that_a_managed_cluster_refuses_can_be_changed_or_dropped(cli, tmp_path):
+    settings = "kafka: {topic_configs: {max.message.bytes: 8388608, compression.type: null}}"
+    (tmp_path / "errata.yml").write_text(settings)
+    configs = [row["configs"] for row in cli("topics", "--format", "jsonl").rows if "configs" in row]
+    assert {(each["max.message.bytes"], each.get("compression.type")) for each in configs} == {
+        ("8388608", None)
+    }
+    (tmp_path / "errata.yml").write_text("kafka: {topic_configs: {retention.ms: null}}")
+    assert "would lose events" in cli("topics").err
