@@ -1,10 +1,20 @@
 """What the sections of the settings file have in common."""
 
 from collections.abc import Mapping
+from enum import Enum
 from pathlib import Path
-from typing import Annotated, Any
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    model_validator,
+)
 
 from errata.schemas.typed_settings import share_as_written
 
@@ -18,6 +28,31 @@ class Section(BaseModel):
     def with_environment(cls, values: dict[str, Any], environ: Mapping[str, str]) -> dict[str, Any]:
         """A top-level section's values from the file, with its environment variables laid over them."""
         return values
+
+    @model_validator(mode="before")
+    @classmethod
+    def _choices_in_any_case(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        fields = cls.model_fields
+        return {k: _respelled(v, fields[k].annotation) if k in fields else v for k, v in values.items()}
+
+
+def _respelled(value: Any, kind: Any) -> Any:
+    """`value`, with each of the fixed choices in it spelled as `kind` spells it."""
+    origin, inner = get_origin(kind), get_args(kind)
+    if origin is Literal or (isinstance(kind, type) and issubclass(kind, Enum)):
+        choices = inner or [member.value for member in kind]
+        spellings = {choice.casefold(): choice for choice in choices if isinstance(choice, str)}
+        return spellings.get(value.casefold(), value) if isinstance(value, str) else value
+    if origin in (Union, UnionType, Annotated):
+        for option in inner:
+            value = _respelled(value, option)
+    elif origin is dict and isinstance(value, dict):
+        return {_respelled(key, inner[0]): _respelled(item, inner[1]) for key, item in value.items()}
+    elif origin in (list, tuple, set, frozenset) and isinstance(value, list):
+        return [_respelled(item, inner[0]) for item in value]
+    return value
 
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
