@@ -8,7 +8,7 @@ from errata.schemas.events.findings import Correction, standing_correction
 from errata.schemas.jsons import dump_json, merge_patch
 from errata.streams.store import Store
 
-Message = dict[str, str]
+Message = dict[str, Any]
 
 
 class Corrected(NamedTuple):
@@ -34,7 +34,7 @@ def corrected_actions(store: Store, *, agent: str | None, with_auditor: bool) ->
 
 
 def chat(case: Corrected) -> dict[str, Any]:
-    return {"messages": _prompt(case.action) + _reply(case.right)}
+    return {"messages": _prompt(case.action) + _reply(case.right), **_tools(case.action)}
 
 
 def preference(case: Corrected) -> dict[str, Any]:
@@ -42,6 +42,7 @@ def preference(case: Corrected) -> dict[str, Any]:
         "prompt": _prompt(case.action),
         "chosen": _reply(case.right),
         "rejected": _reply(case.action.output),
+        **_tools(case.action),
     }
 
 
@@ -61,13 +62,54 @@ SHAPES: dict[str, Callable[[Corrected], dict[str, Any]]] = {
 def _prompt(action: Action) -> list[Message]:
     messages = action.input.get("messages") if isinstance(action.input, dict) else None
     if isinstance(messages, list) and messages and all(isinstance(m, dict) and "role" in m for m in messages):
-        return [{"role": str(m["role"]), "content": _content(m.get("content") or "")} for m in messages]
+        return [turn for message in messages for turn in _turns(message)]
     return [{"role": "user", "content": _content(action.input)}]
+
+
+def _turns(message: Message) -> Iterator[Message]:
+    """With its tool calls. Anthropic's blocks for calls and results become OpenAI's, which TRL reads."""
+    content, calls = message.get("content") or "", message.get("tool_calls") or []
+    uses, results = _blocks(content, "tool_use"), _blocks(content, "tool_result")
+    for result in results:
+        said = _content(result.get("content") or "")
+        yield {"role": "tool", "content": said, "tool_call_id": result.get("tool_use_id")}
+    if uses or results:
+        content = "\n".join(str(block.get("text")) for block in _blocks(content, "text"))
+        calls = [
+            {
+                "id": use.get("id"),
+                "type": "function",
+                "function": {"name": use.get("name"), "arguments": use.get("input")},
+            }
+            for use in uses
+        ]
+    if content or calls or not results:
+        links = {
+            name: message[name] for name in ("tool_call_id", "name", "function_call") if message.get(name)
+        }
+        yield {"role": str(message["role"]), "content": _content(content), **links} | (
+            {"tool_calls": calls} if calls else {}
+        )
+
+
+def _blocks(content: Any, kind: str) -> list[dict[str, Any]]:
+    blocks = content if isinstance(content, list) else []
+    return [block for block in blocks if isinstance(block, dict) and block.get("type") == kind]
+
+
+def _tools(action: Action) -> dict[str, Any]:
+    tools = (
+        action.input.get("tools") if isinstance(action.input, dict) and "messages" in action.input else None
+    )
+    return {"tools": tools} if tools else {}
 
 
 def _reply(output: Any) -> list[Message]:
     """Without the confidence, which belonged to the wrong answer."""
     answer = {k: v for k, v in output.items() if k != "confidence"} if isinstance(output, dict) else output
+    if isinstance(answer, dict) and answer.get("tool_calls"):
+        said = answer.get("content") or answer.get("text")
+        return list(_turns({"role": "assistant", "content": said, "tool_calls": answer["tool_calls"]}))
     return [{"role": "assistant", "content": _content(answer)}]
 
 
