@@ -3,6 +3,7 @@
 Each name is imported on first use, so that an agent pays only for what it uses.
 """
 
+import os
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,10 @@ if TYPE_CHECKING:
     from errata.sdk.outbox import Stats
     from errata.sdk.running import Blocked, RunningAction
     from errata.verification import Verification, Verifier
+
+# A clone without symlinks, as is usual on Windows, has small files in place of the links to these folders.
+if os.path.isfile(f"{__path__[0]}/schemas"):  # noqa: PTH113
+    __path__.append(os.path.dirname(__path__[0]))  # noqa: PTH120
 
 __all__ = [
     "Blocked",
