@@ -41,7 +41,10 @@ def run_schedule(home: Home, stop: threading.Event) -> None:
 def _audit_whole_days(home: Home, keep_going: Callable[[], bool]) -> bool:
     from errata.auditors.audit import run_audit  # Late, as it brings numpy and the embedder.
 
-    return not run_audit(home, whole_days_only=True, keep_going=keep_going).not_evaluated
+    summary = run_audit(home, whole_days_only=True, keep_going=keep_going)
+    for judge in summary.silent_judges:
+        logger.error("NO VERDICT from %s. %s", judge, " ".join(summary.problems))
+    return not summary.not_evaluated
 
 
 def latest_window(settings: Settings, now: datetime) -> Window:

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import httpx
 
+from errata.auditors.http import UnusableProxy, http_client
 from errata.auditors.notifications.notices import Notice, notices
 from errata.auditors.notifications.webhook import NotDelivered, Refused, post
 from errata.schemas.events.base import derived_id
@@ -62,7 +63,7 @@ class _Courier:
                 self._deliver_due()
         except Busy:
             pass  # Another process is sending the same notices.
-        except NotDelivered as failure:
+        except (NotDelivered, UnusableProxy) as failure:
             logger.warning("Webhook %s: %s. Its notices wait, and are tried again.", self._name, failure)
             return False
         return True
@@ -75,7 +76,7 @@ class _Courier:
             return
         oldest = self._home.clock() - timedelta(hours=self._settings.keep_trying_hours)
         outage: NotDelivered | None = None
-        with httpx.Client(timeout=self._settings.timeout_s) as http:
+        with http_client(timeout=self._settings.timeout_s) as http:
             for first_seq, seq, notice in notices(store, self._webhook, start):
                 if self._stop.is_set():
                     return
