@@ -1,8 +1,10 @@
 """All that the log says about one action, and the days by which actions are grouped."""
 
-from collections.abc import Iterator
+from array import array
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
@@ -13,7 +15,7 @@ from errata.schemas.events.base import Event
 from errata.schemas.events.findings import Correction, Flag, standing_correction, standing_corrections
 from errata.schemas.jsons import merge_patch
 from errata.streams.home import Home
-from errata.streams.store import Store
+from errata.streams.store import Store, in_batches
 
 E = TypeVar("E", bound=Event)
 
@@ -36,6 +38,7 @@ class Dossier:
     action: Action
     events: list[Event] = field(default_factory=list)
     """In log order."""
+    size_bytes: int = 0
 
     def all(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if isinstance(event, kind)]
@@ -115,10 +118,12 @@ def compose_patches(first: Any, second: Any) -> Any:
     return first | {name: compose_patches(first.get(name), value) for name, value in second.items()}
 
 
-def load_dossier(store: Store, action_id: str) -> Dossier | None:
-    events: list[Event] = store.events(*_KINDS, action_id=action_id)
+def load_dossier(store: Store, action: str | int) -> Dossier | None:
+    """Of an action, given by its id or by the `seq` of one of its events."""
+    events, size_bytes = store.story(action, *_KINDS)
     actions = [event for event in events if isinstance(event, Action)]
-    return Dossier(max(actions, key=lambda a: a.phase == "completed"), events) if actions else None
+    latest = max(actions, key=lambda each: each.phase == "completed", default=None)
+    return Dossier(latest, events, size_bytes) if latest else None
 
 
 def whole_dossier(home: Home, action_id: str) -> Dossier:
@@ -139,18 +144,37 @@ def day_of(moment: datetime, zone: ZoneInfo) -> date:
     return moment.astimezone(zone).date()
 
 
+def in_pages(dossiers: Iterable[Dossier | None]) -> Iterator[list[Dossier]]:
+    """A bounded number at a time, and a bounded size."""
+    return in_batches(filter(None, dossiers), PAGE_ACTIONS, lambda dossier: dossier.size_bytes)
+
+
 def pages_of(store: Store, day: date, zone: ZoneInfo) -> Iterator[list[Dossier]]:
-    """The day's actions, each once, a bounded number at a time."""
+    """The day's actions, each once, in log order."""
+    return _pages(store, array("q", (seq for seq, _ in _acted(store, day, zone))), {day}, zone)
+
+
+def pages_by_agent(
+    store: Store, agents: Iterable[str], days: Sequence[date], zone: ZoneInfo
+) -> tuple[int, Iterator[list[Dossier]]]:
+    """About how many actions these agents have on these days, and the actions, agent after agent."""
+    seqs = {agent: array("q") for agent in agents}
+    for day in days if seqs else []:
+        for seq, agent in _acted(store, day, zone):
+            if agent in seqs:
+                seqs[agent].append(seq)
+    return sum(map(len, seqs.values())), _pages(store, chain.from_iterable(seqs.values()), set(days), zone)
+
+
+def _acted(store: Store, day: date, zone: ZoneInfo) -> list[tuple[int, str]]:
     if not _FIRST_DAY <= day <= _LAST_DAY:
-        return
-    since, before = (datetime.combine(day + timedelta(days), time(), zone) for days in (0, 1))
-    page = []
-    for _, action in store.scan(Action, since=since, before=before):
-        dossier = load_dossier(store, action.action_id)
-        if dossier and dossier.action.id == action.id:
-            page.append(dossier)
-        if len(page) == PAGE_ACTIONS:
-            yield page
-            page = []
-    if page:
-        yield page
+        return []
+    return store.acted(*(datetime.combine(day + timedelta(days), time(), zone) for days in (0, 1)))
+
+
+def _pages(
+    store: Store, seqs: Iterable[int], days: Collection[date], zone: ZoneInfo
+) -> Iterator[list[Dossier]]:
+    """An action that was proposed on one day and completed on the next belongs to the next."""
+    dossiers = filter(None, (load_dossier(store, seq) for seq in seqs))
+    return in_pages(dossier for dossier in dossiers if day_of(dossier.action.time, zone) in days)

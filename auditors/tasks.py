@@ -14,13 +14,13 @@ FIXED_TYPES = frozenset(
     {"shell", "file_write", "file_edit", "file_read", "tool_call", "message", "llm_call", "answer"}
     | {"memory_write"}
 )
-MAX_LABELS = 500
 MAX_LABEL_CHARS = 80
 MAX_TEXT_CHARS = 2000
 ENOUGH_TO_TELL = 50
 """Fewer outputs than this may not yet show which values recur."""
 
 _MIN_REPEATED_SHARE = 0.2
+_USUAL_LABELS = 500  # a field with more is the label only if no other is as likely
 _MAX_RIVAL_WORDS = 3
 _LABEL_WORDS = re.compile("label|intent|categor|class|topic|route|sentiment|predict", re.IGNORECASE)
 _NEVER_LABELS = re.compile(r"(^|[._])(id|status|error|model|version|unit|currency)$", re.IGNORECASE)
@@ -105,12 +105,12 @@ def _label_field(outputs: Sequence[Any], *, promised: bool) -> str | None:
         labels = Counter(filter(None, map(Classification(path).label_in, outputs)))
         named = bool(_LABEL_WORDS.search(path))
         is_number = any(type(value_at(output, path)) in (int, float) for output in outputs)
-        if labels.total() < 0.8 * len(outputs) or len(labels) > MAX_LABELS or (is_number and not named):
+        if labels.total() < 0.8 * len(outputs) or (is_number and not named):
             continue
         repeated_share = 1 - len(labels) / labels.total()
         recurs = len(labels) > 1 and repeated_share >= _MIN_REPEATED_SHARE / (4 if named else 1)
         if recurs or (too_early_to_tell and (named or promised)):
-            ranked.append((named, recurs, len(labels), path))
+            ranked.append((named, recurs, len(labels) <= _USUAL_LABELS, len(labels), path))
         elif len(labels) > 1:
             has_rival |= all(len(label.split()) <= _MAX_RIVAL_WORDS for label in labels)
     if not ranked:

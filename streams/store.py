@@ -1,8 +1,10 @@
 """The home's indexed copy of the log, where audits, reviews and `explain` look things up."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
@@ -18,8 +20,11 @@ from errata.streams.high_water import HighWater
 from errata.streams.log import Record
 
 E = TypeVar("E", bound=Event)
+T = TypeVar("T")
 
 PAGE_EVENTS = 1000
+BATCH_BYTES = 16 * 2**20
+"""As encoded. An agent repeats its history in each prompt, so a count of events bounds nothing."""
 _PAGE_ROWS = 500
 _ROWS_A_STATEMENT = 100
 _INSERT = """INSERT OR IGNORE INTO records
@@ -86,11 +91,41 @@ class Store:
             "time_us < ?": before and to_micros(before),
         }
         given = {condition: value for condition, value in conditions.items() if value is not None}
-        names = ", ".join(f"'{kind.__name__}'" for kind in kinds)
-        of_kind = f"kind IN ({names})" if len(kinds) > 1 else f"kind = {names}" if kinds else "kind NOT NULL"
         index = _best_index(kinds, action_id, session_id, since)
-        sql = f"SELECT seq FROM records {index} WHERE {' AND '.join([of_kind, *given])} ORDER BY seq"
-        yield from self._load([seq for (seq,) in self.database.rows(sql, list(given.values()))])
+        sql = f"SELECT seq FROM records {index} WHERE {' AND '.join([_of_kind(kinds), *given])} ORDER BY seq"
+        for seq, value in self._load([seq for (seq,) in self.database.rows(sql, list(given.values()))]):
+            yield seq, cast(E, self.codec.decode(value))
+
+    def batches(self, *kinds: type[E], after_seq: int, most: int) -> Iterator[list[tuple[int, E]]]:
+        """What `scan` finds, up to `most` events or `BATCH_BYTES` at a time."""
+        sql = f"""SELECT seq FROM records NOT INDEXED
+            WHERE seq > ? AND seq <= ? AND {_of_kind(kinds)} ORDER BY seq LIMIT ?"""
+        end = self.last_seq()
+        while seqs := [seq for (seq,) in self.database.rows(sql, [after_seq, end, most])]:
+            for batch in in_batches(self._load(seqs), most, lambda row: len(row[1])):
+                yield [(seq, cast(E, self.codec.decode(value))) for seq, value in batch]
+            after_seq = seqs[-1]
+
+    def acted(self, since: datetime, before: datetime) -> list[tuple[int, str]]:
+        """One `seq` of each action of this time, with its agent, in log order. Nothing is decoded."""
+        sql = """SELECT max(seq), agent FROM records INDEXED BY by_time
+            WHERE kind = 'Action' AND time_us >= ? AND time_us < ? GROUP BY action_id ORDER BY 1"""
+        return self.database.rows(sql, [to_micros(since), to_micros(before)])
+
+    def story(self, action: str | int, *kinds: type[Event]) -> tuple[list[Event], int]:
+        """The events about an action, given by its id or a `seq`, in log order, and their size in bytes."""
+        action_id = "?" if isinstance(action, str) else "(SELECT action_id FROM records WHERE seq = ?)"
+        sql = f"""SELECT value FROM records INDEXED BY by_action
+            WHERE action_id = {action_id} AND {_of_kind(kinds)} ORDER BY seq"""
+        values = [value for (value,) in self.database.rows(sql, [action])]
+        return list(map(self.codec.decode, values)), sum(map(len, values))
+
+    def session_size(self, session_id: str) -> tuple[int, int]:
+        """How many actions a session has, and their bytes."""
+        sql = """SELECT count(DISTINCT action_id), total(length(value)) FROM records INDEXED BY by_session
+            WHERE session_id = ? AND kind = 'Action'"""
+        [(actions, size_bytes)] = self.database.rows(sql, [session_id])
+        return actions, int(size_bytes)
 
     def events(self, *kinds: type[E], **where: Any) -> list[E]:
         """What `scan` finds, without the `seq`."""
@@ -144,12 +179,28 @@ class Store:
         except BadMessage:
             return None  # kept unindexed; the worker makes the dead letter
 
-    def _load(self, seqs: list[int]) -> Iterator[tuple[int, Any]]:
-        for start in range(0, len(seqs), _PAGE_ROWS):
-            page = seqs[start : start + _PAGE_ROWS]
+    def _load(self, seqs: list[int]) -> Iterator[tuple[int, bytes]]:
+        start = 0
+        while page := seqs[start : start + _PAGE_ROWS]:
             sql = f"SELECT seq, value FROM records WHERE seq IN ({_marks(page)}) ORDER BY seq"
-            for seq, value in self.database.rows(sql, page):
-                yield seq, self.codec.decode(value)
+            rows = self.database.page(sql, page, blob_column=1)
+            yield from rows
+            start = bisect_right(seqs, rows[-1][0] if rows else page[-1])
+
+
+def in_batches(
+    items: Iterable[T], most: int, size_bytes: Callable[[T], int], most_bytes: int = BATCH_BYTES
+) -> Iterator[list[T]]:
+    """A batch ends with the item that fills it, by count or by size."""
+    batch, total = [], 0
+    for item in items:
+        batch.append(item)
+        total += size_bytes(item)
+        if len(batch) >= most or total >= most_bytes:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
 
 
 def insert(
@@ -178,6 +229,12 @@ def _indexed(event: Event | None) -> tuple[Any, ...]:
     field = event.__dict__.get
     kind, time_us = type(event).__name__, to_micros(event.time)
     return event.id, kind, time_us, field("action_id"), field("agent"), field("session_id")
+
+
+@cache
+def _of_kind(kinds: tuple[type[Event], ...]) -> str:
+    names = ", ".join(f"'{kind.__name__}'" for kind in kinds)
+    return f"kind IN ({names})" if len(kinds) > 1 else f"kind = {names}" if kinds else "kind NOT NULL"
 
 
 def _best_index(

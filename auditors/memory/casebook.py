@@ -70,6 +70,10 @@ class Casebook:
             self._forms[task] = Classification(row[0], *details) if row else None
         return self._forms[task]
 
+    def classifiers(self) -> list[str]:
+        """The agents that have a classification among their tasks."""
+        return [agent for (agent,) in self._database.execute("SELECT DISTINCT agent FROM tasks ORDER BY 1")]
+
     def labelled(self, action: Action) -> Labelled | None:
         form = self.form(Task.of(action))
         label = form.label_in(action.output) if form else None
@@ -86,10 +90,9 @@ class Casebook:
         may_be = declared.get(task.action_type, task.action_type not in FIXED_TYPES)
         return bool(may_be) and self.form(task) is None
 
-    def infer(self, task: Task, actions: Sequence[Action]) -> bool:
-        """Take an untold task for a classification, if these actions show it to be one."""
-        declared = self._declared(task).classifications.get(task.action_type)
-        form = infer([action.output for action in actions], task.action_type, declared)
+    def infer(self, task: Task, outputs: Sequence[Any]) -> bool:
+        """Take an untold task for a classification, if these outputs show it to be one."""
+        form = infer(outputs, task.action_type, self._declared(task).classifications.get(task.action_type))
         if form:
             self._database.execute("INSERT INTO tasks VALUES (?, ?, ?)", (*task, form.label_field))
             self._database.execute(f"DELETE FROM cases WHERE {_OF_TASK}", task)  # these weren't labels
@@ -128,12 +131,21 @@ class Casebook:
         sql = f"SELECT DISTINCT label FROM cases WHERE {_OF_TASK} ORDER BY label"
         return [label for (label,) in self._database.execute(sql, task)]
 
-    def keep_vectors(self, task: Task, vectors: dict[str, bytes]) -> None:
+    def unembedded(self, task: Task) -> list[str]:
+        self._trim(task)
+        sql = f"SELECT text FROM cases WHERE {_OF_TASK} AND vector IS NULL"
+        return [text for (text,) in self._database.execute(sql, task)]
+
+    def keep_vectors(self, vectors: Iterable[tuple[Task, str, bytes]]) -> None:
         with self._database:
             self._database.executemany(
                 f"UPDATE cases SET vector = ? WHERE {_OF_TASK} AND text = ?",
-                [(vector, *task, text) for text, vector in vectors.items()],
+                [(vector, *task, text) for task, text, vector in vectors],
             )
+
+    def has(self, task: Task, text: str) -> bool:
+        sql = f"SELECT 1 FROM cases WHERE {_OF_TASK} AND text = ?"
+        return self._database.execute(sql, (*task, text)).fetchone() is not None
 
     def agents_cases(self) -> list[str]:
         """The ids of the actions whose text is here on no person's word."""
@@ -154,7 +166,9 @@ class Casebook:
         self._database.execute(_REMEMBER, (*task, *columns, json.dumps(votes)))
 
     def _trim(self, task: Task) -> None:
-        self._database.execute(_TRIM, (*task, self._settings.memory.max_cases))
+        most = self._settings.memory.max_cases
+        if self._database.execute(f"SELECT count(*) FROM cases WHERE {_OF_TASK}", task).fetchone()[0] > most:
+            self._database.execute(_TRIM, (*task, most))
 
 
 def confidence_of(action: Action) -> float:

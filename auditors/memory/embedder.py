@@ -1,6 +1,7 @@
 """Sentence vectors from a small ONNX model, on the CPU."""
 
-from collections.abc import Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,10 @@ from errata.schemas.errors import ErrataError
 from errata.schemas.settings.audit import MemorySettings
 
 Vectors = NDArray[np.float32]
+Embed = Callable[[Sequence[str]], Vectors]
 
 _MAX_TOKENS = 256
+_RECENT_TEXTS = 4096
 _MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _CURE = "Put tokenizer.json and model.onnx in a folder and name it in audit.memory.folder"
 
@@ -49,6 +52,45 @@ class Embedder:
         states = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
         mean = np.atleast_2d(states).mean(axis=0)
         return np.asarray(mean / max(np.linalg.norm(mean), 1e-9), dtype=np.float32)
+
+
+class OnDemand:
+    """An embedder that is loaded when it is first needed. One try a night is enough."""
+
+    def __init__(self, settings: MemorySettings) -> None:
+        self._settings = settings
+        self._embedder: Embedder | NoEmbedder | None = None
+
+    def get(self) -> Embedder:
+        if self._embedder is None:
+            try:
+                self._embedder = Embedder(self._settings)
+            except NoEmbedder as error:
+                self._embedder = error
+        if isinstance(self._embedder, NoEmbedder):
+            raise NoEmbedder(str(self._embedder))
+        return self._embedder
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        return self.get().embed(texts)
+
+
+class RecentVectors:
+    """Spares embedding again what many tasks share, such as the names of labels."""
+
+    def __init__(self, embed: Embed) -> None:
+        self._embed = embed
+        self._vectors: OrderedDict[str, Vectors] = OrderedDict()
+
+    def of(self, texts: Sequence[str]) -> list[Vectors]:
+        if new := [text for text in dict.fromkeys(texts) if text not in self._vectors]:
+            self._vectors.update(zip(new, map(np.copy, self._embed(new)), strict=True))
+        for text in texts:
+            self._vectors.move_to_end(text)
+        vectors = [self._vectors[text] for text in texts]
+        while len(self._vectors) > _RECENT_TEXTS:
+            self._vectors.popitem(last=False)
+        return vectors
 
 
 def _in_folder(folder: Path) -> tuple[Path, Path]:

@@ -1,7 +1,8 @@
 """The memory judge: it labels a text as the similar settled cases were labelled."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import lru_cache
 from itertools import islice
@@ -10,7 +11,7 @@ import numpy as np
 
 from errata.auditors.judge import Case, Example, Opinion
 from errata.auditors.memory.casebook import Casebook
-from errata.auditors.memory.embedder import Embedder, NoEmbedder, Vectors
+from errata.auditors.memory.embedder import Embed, NoEmbedder, RecentVectors, Vectors
 from errata.auditors.memory.regression import Regression
 from errata.auditors.tasks import Task
 from errata.schemas.clock import from_micros
@@ -21,7 +22,8 @@ MEMORY = "memory"
 
 _NEIGHBOURS = 5
 _TASKS_IN_MEMORY = 16
-_EMBEDDED_AT_ONCE = 200
+_EMBEDDED_AT_ONCE = 1000
+_COMPARED_AT_ONCE = 250
 
 
 class MemoryJudge:
@@ -29,24 +31,38 @@ class MemoryJudge:
     version = "kernel-ridge-1"
 
     def __init__(
-        self, casebook: Casebook, settings: MemorySettings, settled_from: float, progress: Progress = silent
+        self,
+        casebook: Casebook,
+        embed: Embed,
+        settings: MemorySettings,
+        settled_from: float,
+        progress: Progress = silent,
     ) -> None:
         self._casebook = casebook
+        self._recent = RecentVectors(embed)
         self._settings = settings
         self._settled_from = settled_from
         self._progress = progress
-        self._embedder: Embedder | NoEmbedder | None = None
         self._fitted = lru_cache(_TASKS_IN_MEMORY)(self._fit)
 
     def judge(self, cases: Sequence[Case]) -> Iterator[Opinion]:
         by_task = defaultdict(list)
         for case in cases:
             by_task[Task(case.agent, case.action.action_type)].append(case)
+        self.prepare([(task, case.text) for task, of_task in by_task.items() for case in of_task])
         for task, of_task in by_task.items():
-            try:
-                yield from [self._opinion(self._fitted(task), case) for case in of_task]
-            except NoEmbedder as error:
-                yield from (Opinion(case.id, "not_evaluated", reason=str(error)) for case in of_task)
+            for start in range(0, len(of_task), _COMPARED_AT_ONCE):
+                yield from self._opinions(task, of_task[start : start + _COMPARED_AT_ONCE])
+
+    def prepare(self, texts: Sequence[tuple[Task, str]]) -> None:
+        """Embed in one go all that asking about these texts will need, so that the work can be shared."""
+        with suppress(NoEmbedder):  # each case will say so
+            tasks = dict.fromkeys(task for task, _ in texts)
+            self._remember(tasks)
+            known = {task for task in tasks if self._casebook.labels(task)}
+            self._recent.of(
+                [text for task, text in texts if task in known and not self._casebook.has(task, text)]
+            )
 
     def similar(self, task: Task, action_id: str, text: str, labels: Sequence[str] = ()) -> list[Example]:
         """The nearest settled cases, with the nearest of each of `labels`; none without the embedder."""
@@ -54,12 +70,12 @@ class MemoryJudge:
             memory = self._fitted(task)
             if memory is None:
                 return []
-            nearest = memory.nearest(action_id, self._vector(memory, text), self._settled_from)
+            [similarities] = self._similarities(memory, [text])
         except NoEmbedder:
             return []
         examples: list[Example] = []
         missing = set(labels)
-        for example in nearest:
+        for example in memory.nearest(action_id, similarities, self._settled_from):
             if example.answer in missing or len(examples) < _NEIGHBOURS:
                 examples.append(example)
                 missing.discard(example.answer)
@@ -79,15 +95,25 @@ class MemoryJudge:
         window = timedelta(days=self._settings.revisit_days)
         return [case.action_id for case in memory.misfits() if latest - from_micros(case.time_us) < window]
 
-    def _opinion(self, memory: Regression | None, case: Case) -> Opinion:
-        if memory is None or len(memory.labels) < 2:
-            return Opinion(case.id, "unsure", reason="It knows only one label so far.")
+    def _opinions(self, task: Task, cases: Sequence[Case]) -> Iterable[Opinion]:
+        try:
+            memory = self._fitted(task)
+            if memory is None or len(memory.labels) < 2:
+                return (
+                    Opinion(case.id, "unsure", reason="It knows only one label so far.") for case in cases
+                )
+            rows = self._similarities(memory, [case.text for case in cases])
+        except NoEmbedder as error:
+            return [Opinion(case.id, "not_evaluated", reason=str(error)) for case in cases]
+        return (self._opinion(memory, case, row) for case, row in zip(cases, rows, strict=True))
+
+    def _opinion(self, memory: Regression, case: Case, similarities: Vectors) -> Opinion:
         if memory.holds_no_clue(case.id, case.text):
             return Opinion(case.id, "unsure", reason="The same words have been given different labels.")
-        vector = self._vector(memory, case.text)
-        chances = dict(zip(memory.labels, memory.chances(case.id, case.text, vector).tolist(), strict=True))
+        shares = memory.chances(case.id, case.text, similarities).tolist()
+        chances = dict(zip(memory.labels, shares, strict=True))
         label = max(chances, key=chances.__getitem__)
-        nearest = islice(memory.nearest(case.id, vector, self._settled_from), _NEIGHBOURS)
+        nearest = islice(memory.nearest(case.id, similarities, self._settled_from), _NEIGHBOURS)
         evidence = [example for example in nearest if example.answer == label]
         reason = f"Past cases as a whole point to {label}."
         if 0 < 2 * len(evidence) < _NEIGHBOURS:
@@ -100,35 +126,31 @@ class MemoryJudge:
         ids = tuple(example.action_id for example in evidence)
         return Opinion(case.id, "label", chances[label], label, chances, reason=reason, evidence=ids)
 
-    def _fit(self, task: Task) -> Regression | None:
-        cases = self._casebook.cases(task)
-        if not cases:
-            return None
-        new: dict[str, bytes] = {}
-        texts = [case.text for case in cases if case.vector is None]
+    def _remember(self, tasks: Iterable[Task]) -> None:
+        """Store the vectors that these tasks' past cases lack."""
+        texts = [(task, text) for task in tasks for text in self._casebook.unembedded(task)]
         for start in range(0, len(texts), _EMBEDDED_AT_ONCE):
             self._progress("remember", start, len(texts))
             some = texts[start : start + _EMBEDDED_AT_ONCE]
-            embedded = {text: vector.tobytes() for text, vector in zip(some, self._embed(some), strict=True)}
-            self._casebook.keep_vectors(task, embedded)
-            new |= embedded
-        packed = b"".join(case.vector or new[case.text] for case in cases)
+            vectors = self._recent.of([text for _, text in some])
+            self._casebook.keep_vectors(
+                (task, text, vector.tobytes()) for (task, text), vector in zip(some, vectors, strict=True)
+            )
+
+    def _fit(self, task: Task) -> Regression | None:
+        self._remember([task])
+        cases = self._casebook.cases(task)
+        if not cases:
+            return None
+        packed = b"".join(case.vector or b"" for case in cases)
         vectors = np.frombuffer(packed, dtype=np.float32).reshape(len(cases), -1)
         labels = self._casebook.labels(task) if self._casebook.form(task) else []
-        names = self._embed([label.replace("_", " ") for label in labels]) if labels else vectors[:0]
-        return Regression(cases, vectors, labels, names)
+        names = self._recent.of([label.replace("_", " ") for label in labels])
+        return Regression(cases, vectors, labels, np.stack(names) if names else vectors[:0])
 
-    def _vector(self, memory: Regression, text: str) -> Vectors:
-        row = memory.rows.get(text)
-        vector: Vectors = self._embed([text])[0] if row is None else memory.vectors[row]
-        return vector
-
-    def _embed(self, texts: Sequence[str]) -> Vectors:
-        if self._embedder is None:
-            try:
-                self._embedder = Embedder(self._settings)
-            except NoEmbedder as error:
-                self._embedder = error  # one try a night is enough
-        if isinstance(self._embedder, NoEmbedder):
-            raise NoEmbedder(str(self._embedder))
-        return self._embedder.embed(texts)
+    def _similarities(self, memory: Regression, texts: Sequence[str]) -> Vectors:
+        strangers = iter(self._recent.of([text for text in texts if text not in memory.rows]))
+        rows = map(memory.rows.get, texts)
+        return memory.similarities(
+            np.stack([next(strangers) if row is None else memory.vectors[row] for row in rows])
+        )

@@ -43,16 +43,21 @@ class Regression:
     @cached_property
     def _fit(self) -> tuple[Vectors, Vectors]:
         """The coefficients, and each case's scores with that case left out."""
-        answers = np.array([*(case.label for case in self.cases), *self.labels])
-        targets = (answers[:, None] == np.array(self.labels)).astype(np.float32)
+        columns = np.arange(len(self.labels))
+        answers = np.array([*(self._columns.get(case.label, -1) for case in self.cases), *columns])
+        targets = (answers[:, None] == columns).astype(np.float32)
         weights = [
             _PERSON_WEIGHT if case.by_person else max(case.confidence, 0.05) ** 3 for case in self.cases
         ]
-        kernel = self._kernel(self._points)
+        kernel = _kernel(self.similarities(self._points))
         kernel[np.diag_indices_from(kernel)] += _RIDGE / np.array(weights + [1.0] * len(self.labels))
         root = _inverse_root(kernel)
         coefficients = root.T @ (root @ targets)
         return coefficients, targets - coefficients / np.einsum("ij,ij->j", root, root)[:, None]
+
+    def similarities(self, vectors: Vectors) -> Vectors:
+        """Of each vector to each case, then to each label's name. Many at once cost little more than one."""
+        return vectors @ self._points.T
 
     def holds_no_clue(self, action_id: str, text: str) -> bool:
         """Whether this wording has had several labels and no clear favourite, as "see order 4411" will."""
@@ -65,20 +70,19 @@ class Regression:
                     votes[label] += weight
         return max(votes.values(), default=0) < _CLEAR_MAJORITY * sum(votes.values())
 
-    def chances(self, action_id: str, text: str, vector: Vectors) -> Vectors:
+    def chances(self, action_id: str, text: str, similarities: Vectors) -> Vectors:
         """The chance of each of `labels`, without this action's own answer."""
         coefficients, left_out = self._fit
         row = self.rows.get(text)
         own = row if row is not None and self.cases[row].action_id == action_id else None
-        chances = _as_chances(self._kernel(vector) @ coefficients if own is None else left_out[own])
+        chances = _as_chances(_kernel(similarities) @ coefficients if own is None else left_out[own])
         if own is None and row is not None and self.cases[row].by_person:
             return chances
         # Where near-identical texts have no majority, the fit is only following their small differences.
-        around = self._labels_around(vector, own)
+        around = self._labels_around(similarities[: len(self.cases)], own)
         return chances if around is None or around.max() >= 0.5 else (chances + 3 * around) / 4
 
-    def _labels_around(self, vector: Vectors, own: int | None) -> Vectors | None:
-        similarities = self.vectors @ vector
+    def _labels_around(self, similarities: Vectors, own: int | None) -> Vectors | None:
         close = [row for row in np.flatnonzero(similarities >= _NEAR_IDENTICAL).tolist() if row != own]
         votes = np.zeros(len(self.labels), dtype=np.float32)
         for row in sorted(close, key=lambda row: -similarities[row])[:_MAX_NEAR_IDENTICAL]:
@@ -97,18 +101,17 @@ class Regression:
         ]
         return [case for _, case in sorted(doubts, key=lambda pair: -pair[0])]
 
-    def nearest(self, action_id: str, vector: Vectors, min_confidence: float) -> Iterator[Example]:
-        similarities = self.vectors @ vector
-        for row in np.argsort(-similarities):
+    def nearest(self, action_id: str, similarities: Vectors, min_confidence: float) -> Iterator[Example]:
+        for row in np.argsort(-similarities[: len(self.cases)]):
             case = self.cases[row]
             if case.confidence >= min_confidence and case.action_id != action_id:
                 yield Example(case.action_id, case.text, case.label, float(similarities[row]), case.by_person)
 
-    def _kernel(self, vectors: Vectors) -> Vectors:
-        kernel: Vectors = vectors @ self._points.T
-        kernel -= 1
-        kernel *= _KERNEL_SHARPNESS
-        return np.exp(kernel, out=kernel)
+
+def _kernel(similarities: Vectors) -> Vectors:
+    kernel: Vectors = similarities - 1
+    kernel *= _KERNEL_SHARPNESS
+    return np.exp(kernel, out=kernel)
 
 
 def _wording(text: str) -> str:

@@ -2,11 +2,10 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
-from itertools import islice
 
-from errata.auditors.dossier import PAGE_ACTIONS, Dossier, day_of, load_dossier, pages_of
+from errata.auditors.dossier import Dossier, day_of, in_pages, load_dossier, pages_of
 from errata.auditors.memory.casebook import Casebook
 from errata.auditors.tasks import ENOUGH_TO_TELL, Task, text_of
 from errata.auditors.trust.records import AGENT
@@ -37,8 +36,9 @@ class Backlog:
     def catch_up(self) -> None:
         """Read what the store has gained. Each page commits together with the position after it."""
         (seq,) = self._database.execute("SELECT seq FROM state").fetchone()
-        new: Iterator[tuple[int, Event]] = self._home.store.scan(*_KINDS, after_seq=seq)
-        while page := list(islice(new, _PAGE_EVENTS)):
+        pages: Iterator[list[tuple[int, Event]]]
+        pages = self._home.store.batches(*_KINDS, after_seq=seq, most=_PAGE_EVENTS)
+        for page in pages:
             with self._database:
                 self._take_actions([event for _, event in page if isinstance(event, Action)])
                 for _, event in page:
@@ -48,12 +48,7 @@ class Backlog:
     def decided(self) -> Iterator[list[Dossier]]:
         """The actions that people have spoken on since the last audit, a page at a time."""
         rows = self._database.execute("SELECT rowid, action_id FROM decided ORDER BY rowid").fetchall()
-        for start in range(0, len(rows), PAGE_ACTIONS):
-            page = {
-                row: load_dossier(self._home.store, id_) for row, id_ in rows[start : start + PAGE_ACTIONS]
-            }
-            self._heard += [row for row, dossier in page.items() if dossier]
-            yield list(filter(None, page.values()))
+        return in_pages(self._hear(row, action_id) for row, action_id in rows)
 
     def precedents(self, dossiers: Sequence[Dossier]) -> list[Precedent]:
         return [precedent for dossier in dossiers if (precedent := self._precedent(dossier))]
@@ -70,6 +65,10 @@ class Backlog:
             if has_new_tier or (has_work and not (run and self._is_given_up(run))):
                 days.append(day)
         return days
+
+    def action_types(self, day: date) -> set[str]:
+        sql = "SELECT action_type FROM types WHERE day = ?"
+        return {action_type for (action_type,) in self._database.execute(sql, [str(day)])}
 
     def last_run(self, day: date) -> AuditRun | None:
         row = self._database.execute("SELECT run_id FROM days WHERE day = ?", [day.isoformat()]).fetchone()
@@ -89,6 +88,11 @@ class Backlog:
             database.executemany("DELETE FROM decided WHERE rowid = ?", [(row,) for row in self._heard])
             database.execute(_TRIM_AWAITED, [_MAX_AWAITED])
 
+    def _hear(self, row: int, action_id: str) -> Dossier | None:
+        if dossier := load_dossier(self._home.store, action_id):
+            self._heard.append(row)
+        return dossier
+
     def _is_given_up(self, run: AuditRun) -> bool:
         """Only a late action opens such a day again; a rebuilt cache must not."""
         settings = self._home.settings
@@ -107,6 +111,7 @@ class Backlog:
                 self._recall_decision(action.action_id)
             for day in {day_of(each.time, self._home.settings.timezone) for each in [*earlier, *of_task]}:
                 self._mark_changed(day)
+                self._database.execute("INSERT OR IGNORE INTO types VALUES (?, ?)", (str(day), task[1]))
 
     def _tell(self, task: Task, new: Sequence[Action]) -> list[Action]:
         """Find out whether a task is a classification. If it is, returns its actions that waited for that.
@@ -116,16 +121,19 @@ class Backlog:
         sql = f"SELECT action_id FROM early WHERE {_OF_TASK} ORDER BY rowid"
         waiting = [action_id for (action_id,) in self._database.execute(sql, task)]
         new_ids = dict.fromkeys(action.action_id for action in new)
-        earlier = filter(None, (self._home.store.action(id_) for id_ in waiting if id_ not in new_ids))
+        earlier = [action_id for action_id in waiting if action_id not in new_ids]
         pools = len(new) < ENOUGH_TO_TELL and len(waiting) < _MAX_EARLY
-        pooled = list(earlier) if pools else []
-        if self._casebook.infer(task, [*pooled, *new]):
+        pooled = [action.output for action in self._actions(earlier if pools else [])]
+        if self._casebook.infer(task, [*pooled, *(action.output for action in new)]):
             self._database.execute(f"DELETE FROM early WHERE {_OF_TASK}", task)
-            return pooled if pools else list(earlier)
+            return list(self._actions(earlier))
         if pools:
             rows = [(*task, action_id) for action_id in new_ids]
             self._database.executemany("INSERT OR IGNORE INTO early VALUES (?, ?, ?)", rows)
         return []
+
+    def _actions(self, action_ids: Iterable[str]) -> Iterator[Action]:
+        return filter(None, map(self._home.store.action, action_ids))
 
     def _take_precedent(self, precedent: Precedent) -> None:
         """One from before its task was known for a classification holds "right" or "wrong", not a label."""

@@ -13,10 +13,11 @@ from errata.schemas.errors import ErrataError
 from errata.schemas.jsons import digest
 from errata.streams.home import Home
 
-_FORMAT_VERSION = 4
+_FORMAT_VERSION = 5
 _TABLES = """
     CREATE TABLE state (fingerprint TEXT NOT NULL, seq INTEGER NOT NULL);
     CREATE TABLE days (day TEXT PRIMARY KEY, run_id TEXT, changed INTEGER NOT NULL, is_open INTEGER);
+    CREATE TABLE types (day TEXT, action_type TEXT, PRIMARY KEY (day, action_type));
     CREATE TABLE decided (rowid INTEGER PRIMARY KEY AUTOINCREMENT, action_id TEXT UNIQUE);
     CREATE TABLE records (
         agent TEXT, action_type TEXT, judge TEXT, event_id TEXT NOT NULL,
@@ -29,6 +30,7 @@ _TABLES = """
         by_person INTEGER NOT NULL, action_id TEXT NOT NULL, time_us INTEGER NOT NULL,
         votes TEXT NOT NULL, vector BLOB, PRIMARY KEY (agent, action_type, text));
     CREATE INDEX cases_by_action ON cases (action_id);
+    CREATE INDEX cases_unembedded ON cases (agent, action_type) WHERE vector IS NULL;
 """
 
 

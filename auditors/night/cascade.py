@@ -1,13 +1,14 @@
 """Who is asked what, and in which order: the judges of tier 0, then tier 1, then tier 2."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import chain, zip_longest
+from typing import TypeVar
 
-from errata.auditors.dossier import Dossier
+from errata.auditors.dossier import Dossier, pages_by_agent
 from errata.auditors.judge import Case, Judge, Opinion
 from errata.auditors.night.run import Night
 from errata.auditors.night.sessions import is_troubled, session_verdict, unread
@@ -16,11 +17,14 @@ from errata.auditors.trust.trials import is_sure
 from errata.schemas.events.base import derived_id
 from errata.schemas.events.findings import Flag
 from errata.schemas.settings.audit import Budget
+from errata.streams.store import in_batches
 
+T = TypeVar("T")
 OpenTier = Callable[[], AbstractContextManager[Judge]]
 
 _BATCH_CASES = 512
 _BATCH_SESSIONS = 64
+_BATCH_BYTES = 96 * 2**20  # as if no two cases shared a session
 _FLAGGED_PER_RANDOM = 4  # the random share is what tests the judge, so flags must never crowd it out
 _EXAM_CASES = 40
 
@@ -75,10 +79,12 @@ class Cascade:
     def run(self, days: Sequence[date]) -> None:
         night = self._night
         with night.writer:
+            self._ask_memory(days)
             for done, day in enumerate(days):
-                night.progress("recall days", done, len(days))
-                for page in night.pages(day):
-                    self._ask_tier_0(page)
+                if self._specialists.keys() & night.backlog.action_types(day):
+                    night.progress("check days", done, len(days))
+                    for page in night.pages(day):
+                        self._ask_tier_0(dossier for dossier in page if not self._is_labelled(dossier))
         for tier in self.tiers:
             self._ask_tier(tier, days)
         night.summary.verdicts = night.writer.answers
@@ -89,10 +95,13 @@ class Cascade:
         return small + [(tier, None) for tier in self.tiers if self._is_due(dossier, tier)]
 
     def _tier_0_judges(self, dossier: Dossier) -> Sequence[Judge]:
-        if self._night.casebook.labelled(dossier.action):
+        if self._is_labelled(dossier):
             return [self._night.memory] if self._night.memory else []
         is_whole = dossier.action.phase == "completed"
         return self._specialists.get(dossier.action.action_type, []) if is_whole else []
+
+    def _is_labelled(self, dossier: Dossier) -> bool:
+        return self._night.casebook.labelled(dossier.action) is not None
 
     def _is_due(self, dossier: Dossier, tier: int) -> bool:
         if tier == 1:
@@ -102,7 +111,17 @@ class Cascade:
             return any(verdict.outcome != "agree" for verdict in dossier.answers() if verdict.tier == 0)
         return below is not None and below.outcome in ("disagree", "unsure") and not dossier.is_settled
 
-    def _ask_tier_0(self, page: Sequence[Dossier]) -> None:
+    def _ask_memory(self, days: Sequence[date]) -> None:
+        """Agent by agent, so that each task is fitted once, however many there are."""
+        night, done = self._night, 0
+        agents = night.casebook.classifiers() if night.memory else []
+        total, pages = pages_by_agent(night.home.store, agents, days, night.home.settings.timezone)
+        for page in pages:
+            night.progress("recall", done, total)
+            self._ask_tier_0(filter(self._is_labelled, page))
+            done += len(page)
+
+    def _ask_tier_0(self, page: Iterable[Dossier]) -> None:
         night = self._night
         pending: dict[str, tuple[Judge, dict[str, Dossier]]] = {}
         for dossier in page:
@@ -170,18 +189,19 @@ class Cascade:
         return [action_id for work in works.values() for action_id in work.in_order()]
 
     def _can_test(self, dossier: Dossier) -> bool:
-        action, trust = dossier.action, self._night.settings.trust
-        return trust.enabled and is_sure(action, trust) and self._night.casebook.labelled(action) is not None
+        trust = self._night.settings.trust
+        return trust.enabled and is_sure(dossier.action, trust) and self._is_labelled(dossier)
 
     def _ask_actions(self, judge: Judge, tier: int, action_ids: Sequence[str], spending: _Spending) -> None:
         night, done = self._night, 0
-        while done < len(action_ids) and (room := spending.room()):
-            batch = action_ids[done : done + room]
-            dossiers = {dossier.action.action_id: dossier for dossier in night.dossiers(batch)}
-            # Built session by session, so that each is loaded once, but asked in the sample's order.
-            by_session = sorted(dossiers.values(), key=lambda dossier: dossier.action.session_id or "")
-            cases = {dossier.action.action_id: night.questions.full(dossier) for dossier in by_session}
-            with closing(night.opinions(judge, [cases[id_] for id_ in dossiers])) as opinions:
+
+        def size_bytes(dossier: Dossier) -> int:
+            return dossier.size_bytes + night.questions.session_bytes(dossier.action.session_id)
+
+        waiting = night.dossiers(action_ids)
+        while (room := spending.room()) and (batch := _next_batch(waiting, room, size_bytes)):
+            dossiers = {dossier.action.action_id: dossier for dossier in batch}
+            with closing(night.opinions(judge, night.questions.full_cases(batch))) as opinions:
                 for answered, opinion in enumerate(opinions, done + 1):
                     night.store(dossiers[opinion.case_id], judge, tier, opinion)
                     night.progress(f"tier {tier}", answered, len(action_ids))
@@ -192,8 +212,10 @@ class Cascade:
 
     def _ask_sessions(self, judge: Judge, tier: int, session_ids: Sequence[str], spending: _Spending) -> None:
         night, done = self._night, 0
-        while done < len(session_ids) and (room := spending.room()):
-            batch = session_ids[done : done + min(room, _BATCH_SESSIONS)]
+        waiting, size_bytes = iter(session_ids), night.questions.session_bytes
+        while (room := min(spending.room(), _BATCH_SESSIONS)) and (
+            batch := _next_batch(waiting, room, size_bytes)
+        ):
             cases: dict[str, Case] = {id_: night.questions.whole_session(id_) for id_ in batch}
             with closing(night.opinions(judge, list(cases.values()))) as opinions:
                 for answered, opinion in enumerate(opinions, done + 1):
@@ -203,6 +225,10 @@ class Cascade:
                     if not spending.room():
                         return
             done += len(batch)
+
+
+def _next_batch(waiting: Iterator[T], room: int, size_bytes: Callable[[T], int]) -> list[T]:
+    return next(in_batches(waiting, room, size_bytes, _BATCH_BYTES), [])
 
 
 def _lot(action_id: str) -> str:

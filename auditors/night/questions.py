@@ -1,12 +1,14 @@
 """Turning an action into a question for a judge, and the judge's opinion into a verdict."""
 
 import re
+from collections.abc import Collection
 from datetime import datetime
 from functools import cache, lru_cache
 from typing import Any
 
 from errata.auditors.dossier import Dossier
 from errata.auditors.judge import Case, Judge, Opinion, Step
+from errata.auditors.llm.text import clip, plain
 from errata.auditors.memory.casebook import Casebook, Labelled
 from errata.auditors.memory.judge import MEMORY, MemoryJudge
 from errata.auditors.tasks import Task
@@ -19,10 +21,14 @@ from errata.streams.home import Home
 
 MAX_SESSION_STEPS = 500
 MAX_STEPS_BEFORE = 50
+MAX_SESSION_BYTES = 4 * 2**20
+"""Of a larger session, each step gets an equal share of this, and keeps its start and end."""
 MAX_REASON_CHARS = 2000
 OUTCOMES: dict[str, Outcome] = {"right": "agree", "wrong": "disagree", "unsure": "unsure"}
 
 _SESSIONS_IN_MEMORY = 32
+_SIZES_IN_MEMORY = 4096
+_MIN_STEP_CHARS = 200
 
 
 class Questions:
@@ -34,10 +40,26 @@ class Questions:
         self._policies = {name: _read_policy(home, name) for name in self._settings.agents}
         self._labels = cache(casebook.labels)
         self.session = lru_cache(_SESSIONS_IN_MEMORY)(self._load_session)
+        self._session_size = lru_cache(_SIZES_IN_MEMORY)(home.store.session_size)
 
     def bare(self, dossier: Dossier) -> Case:
         """The action alone, for judges that look up the rest themselves."""
         return self._case(dossier)
+
+    def session_bytes(self, session_id: str | None) -> int:
+        """The most that a session adds to a case."""
+        return min(self._session_size(session_id)[1], MAX_SESSION_BYTES) if session_id else 0
+
+    def full_cases(self, dossiers: Collection[Dossier]) -> list[Case]:
+        """In the order given, but built so that each agent's memory and each session is loaded once."""
+        if self._memory:
+            actions = (dossier.action for dossier in dossiers)
+            self._memory.prepare([(Task.of(action), self._casebook.text(action)) for action in actions])
+        grouped = sorted(
+            dossiers, key=lambda dossier: (dossier.action.agent, dossier.action.session_id or "")
+        )
+        cases = {dossier.action.action_id: self.full(dossier) for dossier in grouped}
+        return [cases[dossier.action.action_id] for dossier in dossiers]
 
     def full(self, dossier: Dossier) -> Case:
         action = dossier.action
@@ -147,14 +169,32 @@ class Questions:
 
     def _load_session(self, session_id: str) -> list[Action]:
         latest: dict[str, Action] = {}
-        for action in self._home.store.events(Action, session_id=session_id):
+        steps, size_bytes = self._session_size(session_id)
+        share = (
+            max(MAX_SESSION_BYTES // (2 * steps), _MIN_STEP_CHARS) if size_bytes > MAX_SESSION_BYTES else 0
+        )
+        for _, action in self._home.store.scan(Action, session_id=session_id):
             if action.phase == "completed" or action.action_id not in latest:
-                latest[action.action_id] = action
+                latest[action.action_id] = _abridged(action, share) if share else action
         return sorted(latest.values(), key=lambda action: action.time)
 
 
 def _step(action: Action) -> Step:
     return Step(action.action_id, action.action_type, action.input, action.output, action.error, action.agent)
+
+
+def _abridged(action: Action, max_chars: int) -> Action:
+    def fitted(value: Any) -> Any:
+        text = plain(value)
+        return value if len(text) <= max_chars else clip(text, max_chars)
+
+    shown = {"input": fitted(action.input), "output": fitted(action.output), "error": fitted(action.error)}
+    rest: dict[str, Any] = {
+        "context": {"task": fitted(_task_of([action]))},
+        "reasoning_trace": [],
+        "extra": None,
+    }
+    return action.model_copy(update=shown | rest)
 
 
 def _task_of(actions: list[Action]) -> str:

@@ -2,13 +2,14 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
 from errata.auditors.dossier import Dossier, day_of, load_dossier, pages_of
 from errata.auditors.judge import Case, Judge, Opinion
 from errata.auditors.memory.casebook import Casebook
+from errata.auditors.memory.embedder import OnDemand
 from errata.auditors.memory.judge import MemoryJudge
 from errata.auditors.night.backlog import Backlog
 from errata.auditors.night.questions import Questions
@@ -60,14 +61,16 @@ class Night:
         self.memory = None
         if settings.memory.enabled:
             sure = home.settings.triggers.low_confidence_below
-            self.memory = MemoryJudge(self.casebook, settings.memory, sure, progress)
+            self.memory = MemoryJudge(
+                self.casebook, OnDemand(settings.memory).embed, settings.memory, sure, progress
+            )
         self.questions = Questions(home, self.casebook, self.memory)
 
     def pages(self, day: date) -> Iterator[list[Dossier]]:
         return pages_of(self.home.store, day, self.home.settings.timezone)
 
-    def dossiers(self, action_ids: Sequence[str]) -> list[Dossier]:
-        return [dossier for id_ in action_ids if (dossier := load_dossier(self.home.store, id_))]
+    def dossiers(self, action_ids: Iterable[str]) -> Iterator[Dossier]:
+        return filter(None, (load_dossier(self.home.store, id_) for id_ in action_ids))
 
     def opinions(self, judge: Judge, cases: Sequence[Case]) -> Generator[Opinion, None, None]:
         """Exactly one for each case, whatever the judge does."""

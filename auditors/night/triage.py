@@ -112,7 +112,7 @@ class Triage:
 
     def _review(self, question: Question, chance: float | None = None) -> Review:
         night, settings = self._night, self._settings
-        action = night.dossiers([question.action_id])[0].action
+        action = next(night.dossiers([question.action_id])).action
         case = night.casebook.labelled(action)
         stricter = settings.high_priority_quorum if question.priority == "high" else None
         return Review(

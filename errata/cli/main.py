@@ -46,6 +46,8 @@ def _command_in(words: list[str]) -> str | None:
 def _prepare_process() -> None:
     # By default each batch of events sets off collections that find nothing: a fifth of a worker's time.
     gc.set_threshold(100_000)
+    # numpy's threads spin while they wait for each other: on a busy machine, two thirds of an audit's CPU.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, TextIOWrapper):
         # Files and pipes get UTF-8 whatever the locale, and a terminal never fails on a character.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")

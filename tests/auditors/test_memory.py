@@ -9,7 +9,6 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from errata.auditors import reviews
-from errata.auditors.memory import judge as memory
 from errata.auditors.memory.casebook import PastCase
 from errata.auditors.memory.embedder import Embedder, NoEmbedder
 from errata.auditors.memory.regression import Regression
@@ -30,7 +29,7 @@ def embedded(embedder, monkeypatch):
             texts.extend(some)
             return embedder.embed(some)
 
-    monkeypatch.setattr(memory, "Embedder", lambda settings: Shared())
+    monkeypatch.setattr("errata.auditors.memory.embedder.Embedder", lambda settings: Shared())
     return texts
 
 
@@ -50,6 +49,28 @@ def test_it_mends_the_first_night_and_embeds_each_text_once(world, embedded):
     assert len(tickets) == len(set(tickets)) == 160
 
 
+def test_each_of_many_interleaved_agents_is_fitted_once_for_its_verdicts(make_world, embedded, monkeypatch):
+    world, fitted, fit = make_world(memory={"revisit_days": 0}), [], Regression.__init__
+    monkeypatch.setattr(Regression, "__init__", lambda *given: fitted.append(fit(*given)))
+    world.add(
+        *(
+            world.ticket(f"{agent}-{n}", f"text {n}", "ab"[n % 2], 0.9, day=n % 3 - 2)
+            | {"agent": f"desk-{agent}"}
+            for n in range(6)
+            for agent in range(40)
+        )
+    )
+    assert world.audit().verdicts == 240
+    assert len(fitted) == 40
+    assert sorted(embedded) == ["a", "b", *(f"text {n}" for n in range(6))]
+
+
+def test_a_classifier_with_over_500_labels_is_judged(world):
+    world.add(*(world.ticket(f"t{n}", f"part {n % 510}", f"bin-{n % 510}", 0.9) for n in range(700)))
+    world.audit()
+    assert len([verdict for verdict in world.events(Verdict) if verdict.judge == "memory"]) == 700
+
+
 def test_it_earns_no_say_where_the_text_does_not_tell_the_label(world):
     codes = ["order " + "".join(letters) for letters in permutations("kqxzw", 4)][:90]
     world.add(*(world.ticket(f"t{n}", x, "abc"[n % 3], 0.95 if n % 4 else 0.3) for n, x in enumerate(codes)))
@@ -65,7 +86,9 @@ def test_leaving_a_case_out_equals_fitting_without_it():
     cases = [PastCase(f"text {n}", "abc"[n % 3], 0.9, False, f"a{n}", n) for n in range(897)]
     whole = Regression(cases, vectors[:897], "abc", vectors[897:])
     without = Regression(cases[1:], vectors[1:897], "abc", vectors[897:])
-    left_out, fresh = (fitted.chances("a0", "text 0", vectors[0]) for fitted in (whole, without))
+    left_out, fresh = (
+        fitted.chances("a0", "text 0", fitted.similarities(vectors[0])) for fitted in (whole, without)
+    )
     assert left_out == pytest.approx(fresh, abs=1e-3)
 
 
