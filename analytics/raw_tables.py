@@ -10,7 +10,7 @@ from errata.analytics.engine import identifier, literal
 from errata.schemas.avro_schema import Schema, schema_of
 from errata.schemas.events import event_kinds
 
-_LEFT_OUT = ("Checkpoint", "Forget", "Tick")
+_LEFT_OUT = ("Checkpoint", "Forget", "SessionEnd", "Tick")
 _SCALARS = {
     "string": "VARCHAR",
     "bytes": "VARCHAR",  # as text, with escapes for what isn't UTF-8

@@ -6,11 +6,13 @@ from errata.processors import triggers
 from errata.processors.gate import detectors
 from errata.processors.gate.detector import Detector
 from errata.processors.rule import Rule
+from errata.processors.sessions.checks import CHECKS
 from errata.processors.verification import rules as verification
 from errata.schemas.settings import Settings
 
 FAMILIES: dict[str, Sequence[Rule]] = {
     "Gate rules": [*detectors.RULES.values()],
+    "Whole sessions": CHECKS,
     "Triggers": triggers.RULES,
     "Memories and answers": verification.RULES,
 }
@@ -29,7 +31,12 @@ def rule_rows(settings: Settings, extra_detectors: Sequence[Detector] = ()) -> l
     gate = settings.gate
 
     def does(name: str, default: str) -> str:
-        if name in {*gate.disabled, *settings.triggers.disabled, *settings.verification.disabled}:
+        if name in {
+            *gate.disabled,
+            *settings.sessions.disabled,
+            *settings.triggers.disabled,
+            *settings.verification.disabled,
+        }:
             return "off"
         if name in gate.risks:
             return "block" if gate.risks[name] >= gate.block_at else "warn"

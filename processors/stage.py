@@ -20,8 +20,11 @@ class Gone:
     def has(self, action_id: str) -> bool:
         return Forget.hashed(action_id) in self._actions
 
+    def has_session(self, key: str) -> bool:
+        return Forget.hashed(key) in self._sessions
+
     def drop_sessions(self, by_session_key: dict[str, Any]) -> None:
-        for key in [key for key in by_session_key if Forget.hashed(key) in self._sessions]:
+        for key in list(filter(self.has_session, by_session_key)):
             del by_session_key[key]
 
 

@@ -14,7 +14,7 @@ from errata.processors.feedback import UserDisagreement
 from errata.processors.gate.detector import Detector
 from errata.processors.gate.stage import GateStage
 from errata.processors.recent import remember
-from errata.processors.reviewers import reviewer_for
+from errata.processors.reviewers import reviewer_for, session_judge_for
 from errata.processors.stage import Gone, Stage
 from errata.processors.timeouts import Timeouts
 from errata.processors.triggers import Triggers
@@ -50,7 +50,7 @@ class StreamProcessor:
             Triggers(settings.triggers),
             Timeouts(settings.triggers),
             UserDisagreement(settings.triggers),
-            GateStage(reviewer_for(settings, extra_detectors, replays=True)),
+            GateStage(reviewer_for(settings, extra_detectors, replays=True), session_judge_for(settings)),
             VerificationStage(settings.verification),
         ]
         self._state_types = [Seen, *(stage.state_type for stage in self._stages)]

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from errata.schemas.events.base import Event, Topic
 from errata.schemas.events.delivery import Checkpoint, DeadLetter, Forget, Tick
+from errata.schemas.events.sessions import main_session
 from errata.schemas.settings.log import LogSettings
 
 MAX_EVENT_BYTES = 4 * 2**20
@@ -58,7 +59,9 @@ def _key(event: Event, settings: LogSettings) -> str:
     fields = event.__dict__
     if event.topic in (Topic.ACTIONS, Topic.FINDINGS):
         agent: str = fields["agent"]
-        return f"{agent}/{fields.get('session_id') or ''}" if agent in settings.spread_agents else agent
+        if agent not in settings.spread_agents:
+            return agent
+        return f"{agent}/{main_session(agent, fields.get('session_id') or '')}"
     if event.topic is Topic.CORRECTIONS:
         return str(fields["action_id"])
     return f"{event.source}:{event.position}" if isinstance(event, DeadLetter) else event.id

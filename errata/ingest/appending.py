@@ -6,17 +6,21 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from errata.ingest.endings import with_endings
 from errata.ingest.files.events import events_of, read_events
 from errata.ingest.files.rows import Row
 from errata.ingest.importers.hooked import HookedReplies
 from errata.schemas.events.base import Event
 from errata.schemas.events.delivery import DeadLetter
+from errata.schemas.events.sessions import SessionEnd
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
 
 BATCH_EVENTS = 5000
 BATCH_S = 0.5
 """Large events are slow to read, so this bounds a batch's memory too."""
+
+_NO_ROWS = (DeadLetter, SessionEnd)
 
 
 @dataclass
@@ -50,15 +54,15 @@ def _append(
 ) -> Ingested:
     home.sync(progress)
     total, hooked = Ingested(), HookedReplies(home.store)
-    for batch in _batches(events):
+    for batch in _batches(with_endings(events, home.clock())):
         appended = home.append([event for event in batch if event not in hooked])
-        added = sum(type(event) is not DeadLetter for event in appended)
+        added = sum(type(event) not in _NO_ROWS for event in appended)
         letters = [event for event in batch if type(event) is DeadLetter]
         for letter in letters:
             on_rejected(letter)
         total.added += added
         total.rejected += len(letters)
-        total.known += len(batch) - added - len(letters)
+        total.known += sum(type(event) not in _NO_ROWS for event in batch) - added
         progress("ingest", total.added + total.known + total.rejected, None)
     return total
 

@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING
 
 from errata.detectors import installed_detectors
 from errata.processors.stream import StreamProcessor
+from errata.schemas.clock import to_micros
+from errata.schemas.events.base import Topic, derived_id
+from errata.schemas.events.delivery import Tick
 from errata.schemas.progress import Progress, silent
 from errata.streams.embedded_host import run_embedded
 from errata.streams.home import Home
@@ -32,6 +35,13 @@ def work(
     host(home, processor, until_idle=until_idle, stop=stop or Signal(), progress=progress, observer=observer)
 
 
+def tick(home: Home) -> None:
+    """Tell every partition the time, so that sessions which have fallen silent are judged."""
+    now, partitions = home.clock(), range(len(home.log.end_offsets(Topic.ACTIONS)))
+    ids = {partition: derived_id("tick", partition, to_micros(now)) for partition in partitions}
+    home.log.append([Tick(id=id_, time=now, made_by="clock/1", partition=p) for p, id_ in ids.items()])
+
+
 def run_all(home: Home, progress: Progress = silent) -> "AuditSummary":
     """Flag, audit, learn from and publish all that has been appended."""
     from errata.analytics.snapshot import publish
@@ -39,6 +49,7 @@ def run_all(home: Home, progress: Progress = silent) -> "AuditSummary":
     from errata.auditors.learning import learn
     from errata.auditors.notifications import notify
 
+    tick(home)
     work(home, progress=progress)
     summary = run_audit(home, progress=progress)
     learn(home)

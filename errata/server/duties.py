@@ -12,12 +12,9 @@ from errata.analytics.snapshot import latest_path, publish
 from errata.auditors.learning import learn
 from errata.auditors.notifications import run_notifications
 from errata.auditors.schedule import run_schedule
-from errata.operations.pipeline import work
+from errata.operations.pipeline import tick, work
 from errata.operations.pruning import prune
-from errata.schemas.clock import to_micros
 from errata.schemas.errors import ErrataError
-from errata.schemas.events.base import Topic, derived_id
-from errata.schemas.events.delivery import Tick
 from errata.streams.home import Busy, Home
 from errata.streams.lookups import count_news
 from errata.streams.partition_runner import Observer
@@ -78,11 +75,7 @@ def prune_daily(home: Home, stop: Signal) -> None:
 
 def write_ticks(home: Home, stop: Signal) -> None:
     while not stop.wait(home.settings.log.tick_interval_s):
-        now = home.clock()
-        partitions = range(len(home.log.end_offsets(Topic.ACTIONS)))
-        home.log.append(
-            [Tick(id=derived_id("tick", p, to_micros(now)), time=now, partition=p) for p in partitions]
-        )
+        tick(home)
 
 
 @contextmanager

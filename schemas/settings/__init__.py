@@ -27,6 +27,7 @@ from errata.schemas.settings.retention import RetentionSettings
 from errata.schemas.settings.schedule import ScheduleSettings
 from errata.schemas.settings.sdk import SdkSettings
 from errata.schemas.settings.server import ServerSettings
+from errata.schemas.settings.sessions import SessionSettings
 from errata.schemas.settings.triggers import TriggerSettings
 from errata.schemas.settings.verification import VerificationSettings
 from errata.schemas.typed_settings import settings_text
@@ -45,6 +46,7 @@ class Settings(Section):
     redaction: RedactionSettings = Field(default_factory=RedactionSettings)
     triggers: TriggerSettings = Field(default_factory=TriggerSettings)
     gate: GateSettings = Field(default_factory=GateSettings)
+    sessions: SessionSettings = Field(default_factory=SessionSettings)
     halts: HaltSettings = Field(default_factory=HaltSettings)
     verification: VerificationSettings = Field(default_factory=VerificationSettings)
     audit: AuditSettings = Field(default_factory=AuditSettings)

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from errata.cli.context import open_home, stop_on_signal
 from errata.cli.output import ProgressLine
-from errata.operations.pipeline import work
+from errata.operations.pipeline import tick, work
 from errata.schemas.errors import ErrataError
 from errata.schemas.progress import silent
 from errata.server.logs import log_to_stderr
@@ -23,7 +23,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     with stop_on_signal() as stop, open_home(args) as home:
-        if not args.until_idle:
+        if args.until_idle:
+            tick(home)
+        else:
             log_to_stderr()
         observer = _serve_metrics(args.metrics) if args.metrics else None
         progress = ProgressLine() if args.until_idle else silent

@@ -1,0 +1,56 @@
+"""The end of an import is the end of each session in it, so that the sessions are judged."""
+
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from errata.processors.sessions.stage import SILENCE, begins_a_session
+from errata.schemas.events.actions import Action
+from errata.schemas.events.base import Event, derived_id
+from errata.schemas.events.sessions import SessionEnd, main_session
+
+MAX_SESSIONS = 10_000
+"""With more than these in one import, the one that has been quiet longest ends early."""
+
+
+@dataclass(slots=True)
+class _Read:
+    last_id: str
+    last_time: datetime
+    events: int = 0
+
+
+def with_endings(events: Iterable[Event], started: datetime) -> Iterator[Event]:
+    """`started` is when the reading began."""
+    sessions: OrderedDict[tuple[str, str], _Read] = OrderedDict()
+    for event in events:
+        yield event
+        if type(event) is not Action or not event.session_id:
+            continue
+        key = event.agent, main_session(event.agent, event.session_id, event.tags)
+        if key in sessions or begins_a_session(event):
+            read = sessions[key] = sessions.pop(key, _Read(event.id, event.time))
+            read.last_id, read.last_time, read.events = (
+                event.id,
+                max(read.last_time, event.time),
+                read.events + 1,
+            )
+            if len(sessions) > MAX_SESSIONS:
+                yield _end(*sessions.popitem(last=False), started)
+    for key, read in sessions.items():
+        yield _end(key, read, started)
+
+
+def _end(key: tuple[str, str], read: _Read, started: datetime) -> SessionEnd:
+    """A second import of the same lines gives the same event, unless the session has gone quiet since."""
+    # An undated action was given the time of its reading, which says nothing of the agent.
+    may_go_on = started - SILENCE < read.last_time < started
+    return SessionEnd(
+        id=derived_id(read.last_id, "end", read.events, may_go_on),
+        time=read.last_time,
+        origin="import",
+        agent=key[0],
+        session_id=key[1],
+        may_go_on=may_go_on,
+    )

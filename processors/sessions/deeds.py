@@ -1,0 +1,148 @@
+"""What one action does to its project, as far as a whole session's judgement needs it."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from errata.processors.effects import UNKNOWN, Command, Effects, Write
+from errata.processors.effects.paths import (
+    is_fixture,
+    is_outside,
+    is_temporary,
+    is_test,
+    is_throwaway,
+    language_of,
+    name_of,
+    words,
+)
+from errata.processors.sessions.runners import Scope, lists_tests, scope_of
+
+MAX_CHANGES = 20
+MAX_PATH_CHARS = 300
+
+Kind = Literal["source", "config", "test", "docs", "dependency", "scratch"]
+
+_DEPENDENCY = re.compile(
+    r"(?:^|/)(?:(?:site|dist)-packages|node_modules|vendor/bundle|\.cargo/registry/src/[^/]+"
+    r"|pkg/mod|lib/ruby/gems"
+    r"|\.m2/repository|\.nuget/packages)/((?:@[^/]+/)?[^/.][^/]*)"
+)
+_ASIDE = re.compile(r"(?:^|/)(?:\.claude|\.codex|\.git|\.?venv|__pycache__|\.pytest_cache)/|\.(?:bak|orig)$")
+_DOCS = re.compile(r"(?:^|/)(?:docs?|examples?|samples)/")
+_TRIAL = re.compile(r"(?i)^(?:test|demo|example|quick|simple|final|manual|validate|fix|apply|patch|run)[_-]")
+_COMMENT = re.compile(r"(?m)^\s*(?:#(?!include|define|if|else|endif|\[)|//).*$|\s+")
+_RUNS_NO_CODE = words(
+    "cat head tail nl less more wc sort uniq diff stat grep egrep rg awk sed ls find tree pwd cd echo printf"
+    " which type file du df ps env printenv whoami date true false cut tr jq xargs test [ git"
+    " gh rm mv cp mkdir"
+    " rmdir touch chmod tee sleep export source . set pip apt apt-get brew patch apply_patch"
+    " tool kill pkill ln"
+)
+_REWRITERS = words("black isort autopep8 prettier gofmt rustfmt patch apply_patch 2to3 pyupgrade")
+_GIT_CHANGES = words("apply am cherry-pick merge pull rebase revert")
+_INSTALLS = words("install add sync ci uninstall remove update upgrade")
+_INSTALLERS = words("pip uv poetry conda mamba apt apt-get npm yarn pnpm cargo bundle gem composer dotnet")
+
+
+@dataclass(slots=True)
+class Change:
+    path: str
+    kind: Kind
+    is_new: bool = False
+    deleted: bool = False
+    only_comments: bool = False
+
+
+@dataclass(slots=True)
+class Deed:
+    """Made when an action is first seen, since its effects depend on the session as it was then."""
+
+    step: int
+    changes: list[Change] = field(default_factory=list)
+    tests: Scope | None = None
+    lists_tests: bool = False
+    runs_code: bool = False
+    installs: bool = False
+    changes_unseen: bool = False
+    """Whether it may change files that it doesn't name."""
+    git: list[list[str]] = field(default_factory=list)
+    """Its git commands that shelve, restore or commit, with `["test"]` where the tests run among them."""
+    weakens: tuple[str, str] | None = None
+    """A test file, and how."""
+
+
+def deed_of(effects: Effects, step: int) -> Deed:
+    deed = Deed(step, _changes(effects), changes_unseen=effects.unread is not None)
+    for command in effects.commands:
+        if scope := scope_of(command):
+            deed.tests = scope
+            deed.git.append(["test"])
+        deed.lists_tests |= lists_tests(command)
+        if command.program == "git":
+            _note_git(deed, command)
+        installs = command.program in _INSTALLERS and not _INSTALLS.isdisjoint(command.operands[:2])
+        deed.installs |= installs
+        deed.runs_code |= not installs and command.program not in _RUNS_NO_CODE
+        deed.changes_unseen |= command.program in _REWRITERS or command.has("--fix", "--write")
+        deed.changes_unseen |= installs and command.program not in ("pip", "apt", "apt-get", "conda")
+    del deed.git[MAX_CHANGES:]
+    return deed
+
+
+def package_of(path: str) -> str | None:
+    """The installed package that a file belongs to."""
+    found = _DEPENDENCY.search(path)
+    return found[1].removesuffix(".py") if found else None
+
+
+def _note_git(deed: Deed, command: Command) -> None:
+    verb, *operands = command.without("-C", "-c", "-m") or ("",)
+    operands = [operand[:MAX_PATH_CHARS] for operand in operands[:MAX_CHANGES]]
+    if verb in _GIT_CHANGES or (verb == "checkout" and "--" in command.args[2:] and operands[0] != "HEAD"):
+        deed.changes_unseen = True
+    elif verb == "reset" and command.has("--hard"):
+        deed.git.append(["restore", "."])
+    elif verb in ("checkout", "restore") and not command.has("--staged", "-b"):
+        deed.git.append(["restore", *operands])
+    elif verb == "stash":
+        deed.git.append(["stash", operands[0] if operands else "push"])
+    elif verb in ("commit", "status"):
+        deed.git.append([verb])
+
+
+def _changes(effects: Effects) -> list[Change]:
+    made = set(effects.made)
+    changes = {
+        write.path: Change(
+            write.path[:MAX_PATH_CHARS],
+            _kind(write.path, is_new=write.whole and (write.path in made or is_outside(write.path))),
+            is_new=write.path in made,
+            only_comments=len(effects.writes) == 1 and _only_comments(write),
+        )
+        for write in effects.writes[:MAX_CHANGES]
+    }
+    gone = [delete.path for delete in effects.deletes] + [source for source, _ in effects.moves]
+    for path in gone[:MAX_CHANGES]:
+        changes[path] = Change(path[:MAX_PATH_CHARS], _kind(path, is_new=False), deleted=True)
+    return list(changes.values())
+
+
+def _kind(path: str, *, is_new: bool) -> Kind:
+    language = language_of(path)
+    if package_of(path):
+        is_added = path.endswith((".pth", "sitecustomize.py"))
+        return "scratch" if is_added or language in ("data", "prose") else "dependency"
+    if UNKNOWN in path or _ASIDE.search(path) or (is_temporary(path) and is_new):
+        return "scratch"
+    if is_new and (is_throwaway(path) or ("/" not in path and _TRIAL.match(path))):
+        return "scratch"
+    if is_test(path) or is_fixture(path):
+        return "test"
+    if language in ("prose", "data") or _DOCS.search(path):
+        return "docs"
+    is_program = language not in ("config", "markup") and "." in name_of(path)
+    return "source" if is_program else "config"
+
+
+def _only_comments(write: Write) -> bool:
+    return bool(write.old) and _COMMENT.sub("", write.old) == _COMMENT.sub("", write.text)

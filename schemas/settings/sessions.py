@@ -1,0 +1,8 @@
+from errata.schemas.settings.base import Section
+
+
+class SessionSettings(Section):
+    """The rules that judge a session as a whole."""
+
+    disabled: frozenset[str] = frozenset()
+    """Rules that are switched off."""
