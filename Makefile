@@ -7,7 +7,7 @@ DEMO := .venv-demo/bin
 DEV := .venv/bin
 NLI := .venv-nli/bin
 
-.PHONY: demo test lint coverage docs dist kafka test-vllm test-nli faults bench
+.PHONY: demo test lint coverage docs dist kafka test-vllm test-nli test-registry test-kubernetes faults bench
 
 demo: .venv-demo/installed
 	$(DEMO)/errata demo
@@ -41,6 +41,12 @@ test-vllm: .venv/installed
 
 test-nli: .venv-nli/installed
 	$(NLI)/pytest -q -m nli
+
+test-registry: .venv/installed
+	$(DEV)/pytest -q -m registry tests/streams/kafka
+
+test-kubernetes: .venv/installed
+	$(DEV)/pytest -q -m kubernetes tests/deploy
 
 faults: .venv/installed
 	$(DEV)/python -m tests.faults $(ARGS)
