@@ -70,7 +70,21 @@ _PROFESSIONS = (
     "|plumber|electrician|carpenter|mechanic|librarian|firefighter|journalist"
 )
 _PARTICIPLES = "eaten:ate drunk:drank flown:flew driven:drove seen:saw ridden:rode taken:took"
+_EMPHASIS = (
+    r"at all|(?:one|a) (?:little )?bit|in the (?:least|slightest)|whatsoever|of any (?:kind|sort)|in any way"
+    r"|to be (?:honest|fair|clear)|in fact|by the way|for the record|you know|I'm afraid"
+)
+_ASIDES = (
+    "honestly|frankly|seriously|sadly|unfortunately|personally|sorry|thanks|thank you|please|well|though"
+)
 _REWORDINGS = {
+    rf"(?i),? ?\b(?:{_EMPHASIS})(?=,|\W*$)|^(?:{_ASIDES}), |, (?:{_ASIDES})\W*$": "",
+    r"(?i)^it(?:'s| is)(?:(?: not|n't) (?:true|the case)| false| untrue) that (.*)": r"\1 not",
+    r"\b(?:a (?:single )?(?:word|drop|bite|scrap) of|a single|any (?:kind|sort) of)\b": "any",
+    r"\b(?:knows? how|(?<!not )(?<!n't )able) to\b": "can",
+    r"\b(?:an? )?non-(?=\w)": "not a ",
+    r"\b(?:holds?|possess(?:es)?)(?= an? | any | no )": "have",
+    r"(n't|not|never) \w+ n?or (?=\w+ \w)": r"\1 ",
     r"^No, | and never (?:have|has|did|will)\W*$": "",
     r"'s name is\b": " is called",
     r"\b[Mm]y name is\b": "I am called",

@@ -29,7 +29,7 @@ def why_unverifiable(action: Action) -> str | None:
 
 
 class VerificationStage:
-    version = version_of("verification/1", RULES)
+    version = version_of("verification/2", RULES)
     state_type = History
 
     def __init__(self, settings: VerificationSettings) -> None:

@@ -27,6 +27,11 @@ MAX_TERMS = 12
 SELF = "i"
 
 _CLAUSE_BREAK = re.compile(r";|,? (?:but|because|although|though|while|so) |,? and (?=(?:I|[Ww]e|my|our)\b)")
+_DENIAL_THEN_MORE = re.compile(
+    r"(?!(?:if|when|whenever|unless|as|since|once)\b)[^,]{1,80}?(?:n[o'’]t|never) [^,]{1,80}"
+    r"(, )(?=(?:I|we|he|she|they|it)\b)",
+    re.IGNORECASE,
+)
 _SUPPOSITION = re.compile(
     r"\b(?:if|unless|wish|would|should|used to|when I was|(?:want|need|hope|plan|try|tried|learn)\w* to)\b"
     r"|\?$",
@@ -128,6 +133,10 @@ def find_statements(text: str, user: str | None, dates: Sequence[DatePhrase]) ->
 
 def _clauses(text: str) -> Iterator[tuple[int, int]]:
     for start, end in find_sentences(text):
+        spliced = _DENIAL_THEN_MORE.match(text, start, end)  # "I don't ski, I skate"
+        if spliced and not _CLAUSE_BREAK.search(text, start, spliced.start(1)):
+            yield start, spliced.start(1)
+            start = spliced.end()
         for match in _CLAUSE_BREAK.finditer(text, start, end):
             yield start, match.start()
             start = match.end()
@@ -183,7 +192,7 @@ def _modifiers(clause: str) -> set[str]:
 
 
 def _subject(clause: str, words: list[str], user: list[str], terms: list[str]) -> str:
-    if re.match(r"(?:the )?[\w-]+'s ", clause, re.IGNORECASE) and terms and words[0] not in _ANYBODY:
+    if re.match(r"(?!it's)(?:the )?[\w-]+'s ", clause, re.IGNORECASE) and terms and words[0] not in _ANYBODY:
         return terms[0]
     if words and words[0] in _ANYBODY:
         return words[0]

@@ -1,28 +1,16 @@
 """A grammar of English date phrases. It would rather give no date than a wrong one."""
 
-from dataclasses import dataclass
 from datetime import datetime
 
 from errata.processors.verification.dates import calendar_rules, relative_rules  # noqa: F401
-from errata.processors.verification.dates.days import Now, Reading, Tense
+from errata.processors.verification.dates.days import Now
 from errata.processors.verification.dates.parser import GRAMMAR, Parser
+from errata.processors.verification.dates.phrase import DatePhrase
 from errata.processors.verification.dates.tense import tense_of
 from errata.processors.verification.dates.tokens import sentences_of_tokens
+from errata.processors.verification.dates.weeks import join_weeks
 
-
-@dataclass(frozen=True, slots=True)
-class DatePhrase:
-    text: str
-    start: int
-    end: int
-    reading: Reading
-    tense: Tense
-    """That of its sentence."""
-
-    @property
-    def names_a_day(self) -> bool:
-        """As against a period, or vague words."""
-        return self.reading.value is not None and all(first == last for first, last in self.reading.periods)
+__all__ = ["DatePhrase", "find_dates"]
 
 
 def find_dates(text: str, said_at: datetime, *, day_first: bool = False) -> list[DatePhrase]:
@@ -34,4 +22,4 @@ def find_dates(text: str, said_at: datetime, *, day_first: bool = False) -> list
         for reading, first, after in Parser(GRAMMAR, tokens, now).phrases():
             start, end = tokens[first].start, tokens[after - 1].end
             phrases.append(DatePhrase(text[start:end], start, end, reading, tense))
-    return phrases
+    return join_weeks(text, phrases, said_at.date())

@@ -7,7 +7,7 @@ from errata.processors.verification.dates import days
 from errata.processors.verification.dates.days import Now, Reading, during, one_of, single
 from errata.processors.verification.dates.holidays import InYear
 from errata.processors.verification.dates.parser import GRAMMAR
-from errata.processors.verification.dates.parts import Tokens, counts_something, word_at
+from errata.processors.verification.dates.parts import Tokens, count, counts_something, word_at
 from errata.processors.verification.dates.vocabulary import ALSO_ORDINARY_WORDS, MONTHS
 from errata.processors.verification.words import word_set
 
@@ -17,6 +17,7 @@ _BEFORE_A_TIME = word_set(
     "in on since until till by from for during of around before after through to between"
 )
 _AFTER_A_DAY = word_set("at and i we he she they to for in with so but or then when because is was")
+_BEFORE_A_SPOKEN_YEAR = word_set("from until till before after during")
 _BEFORE_A_VERSION = word_set("version release build python node ip upgraded v rev")
 
 
@@ -67,9 +68,25 @@ def _is_a_year(tokens: Tokens, start: int, end: int) -> bool:
     """In "for 2000 stamps" a plural follows."""
     is_figures = tokens[start].kind == "number" and int(tokens[start].text) >= 1900
     is_a_count = word_at(tokens, end).endswith("s") and word_at(tokens, end) not in _AFTER_A_DAY
-    return word_at(tokens, start - 1) in ("in", "since") or (
-        is_figures and not is_a_count and _after_preposition(tokens, start, end)
+    before = word_at(tokens, start - 1)
+    # In words it may be a price: "for nineteen ninety", "from nineteen ninety to twenty-five".
+    is_spoken = end - start > 1 and before in _BEFORE_A_SPOKEN_YEAR and _ends_a_year(tokens, end)
+    return (
+        before in ("in", "since")
+        or is_spoken
+        or (is_figures and not is_a_count and _after_preposition(tokens, start, end))
     )
+
+
+def _ends_a_year(tokens: Tokens, end: int) -> bool:
+    return word_at(tokens, end) in {"", *_AFTER_A_DAY} - {"to"}
+
+
+def _is_a_short_year(tokens: Tokens, start: int, end: int) -> bool:
+    """Not "one in fifty", nor "ready in 50"."""
+    is_a_share = start >= 2 and any(count(tokens, start - 2))
+    is_led = word_at(tokens, start - 1) in ("in", "since") and not is_a_share
+    return is_led and _ends_a_year(tokens, end)
 
 
 def _day_and_month(now: Now, first: str, second: str) -> tuple[int, int]:
@@ -133,8 +150,10 @@ def year_in_the_middle(now: Now, month: int, year: int, day: int) -> Reading:
 
 @rule("MONTH the? DAY SHORT_YEAR")
 def short_year_last(now: Now, month: int, day: int, year: int) -> Reading | None:
-    """ "May 3, 15" may be a time or a second day."""
-    return one_of(date(days.full_year(year, now.today), month, day)) if year > 31 else None
+    """ "May 3, 15" may be a time or a second day, unless it is told as the past."""
+    full = days.full_year(year, now.today)
+    is_a_year = year > 31 or (now.tense == "past" and full <= now.today.year)
+    return one_of(date(full, month, day)) if is_a_year else None
 
 
 @rule("WHICH? WEEKDAY? PAIR YEAR?", only=_is_no_fraction)
@@ -277,3 +296,30 @@ def season(now: Now, first_month: int) -> Reading:
 @rule("the? year YEAR")
 def whole_year(now: Now, year: int) -> Reading:
     return during(days.months_from(year, 1, 12))
+
+
+@rule("SHORT_YEAR", only=_is_a_short_year)
+def short_year_alone(now: Now, year: int) -> Reading | None:
+    """From 10 to 49 it is more often minutes, or a score."""
+    is_a_year = now.tense == "past" and not 10 <= year < 50
+    return whole_year(now, days.full_year(year, now.today)) if is_a_year else None
+
+
+@rule("MONTH SHORT_YEAR", only=_has_no_day)
+def month_and_short_year(now: Now, month: int, year: int) -> Reading | None:
+    return month_of_short_year(now, month, year) if year > 31 else None
+
+
+@rule("MONTH of SHORT_YEAR", only=_has_no_day)
+def month_of_short_year(now: Now, month: int, year: int) -> Reading:
+    return whole_month(now, month, days.full_year(year, now.today))
+
+
+@rule("HOLIDAY of? SHORT_YEAR")
+def holiday_and_short_year(now: Now, in_year: InYear, year: int) -> Reading | None:
+    return one_of(in_year(days.full_year(year, now.today))) if not 10 <= year <= 31 else None
+
+
+@rule("SEASON of SHORT_YEAR", "in|over|during the? SEASON of SHORT_YEAR")
+def season_of_short_year(now: Now, first_month: int, year: int) -> Reading:
+    return season_of_year(now, first_month, days.full_year(year, now.today))

@@ -7,11 +7,14 @@ from typing import Any, NamedTuple
 from errata.processors.verification.dates import vocabulary as words
 from errata.processors.verification.dates.holidays import HOLIDAYS, InYear
 from errata.processors.verification.dates.tokens import Token
+from errata.processors.verification.words import word_set
 
 Tokens = Sequence[Token]
 Part = Callable[[Tokens, int], Iterator[tuple[Any, int]]]
 
 _LONGEST_HOLIDAY = max(map(len, HOLIDAYS))
+_CENTURIES = words.SMALL_NUMBERS | words.TENS
+_AFTER_A_YEAR = word_set("and but so when by in at with for i we he she they")
 _MOST_UNITS_IN_A_LENGTH = 4
 _COUNTED = re.compile(
     r"(?:day|week|month|year|hour|minute|time|people|dollar|euro|pound|mile|km|kg|m|ms|mb|gb|px|step|line|row"
@@ -127,24 +130,37 @@ def year(tokens: Tokens, at: int) -> Iterator[tuple[int, int]]:
     if token.kind == "number" and len(token.text) == 4 and 1000 <= int(token.text) < 2200:
         if not counts_something(tokens, at + 1):
             yield int(token.text), at + 1
-    elif token.text == "two" and word_at(tokens, at + 1) == "thousand":
-        rest = at + 2 + (word_at(tokens, at + 2) == "and")
-        yield from ((2000 + number, end) for number, end in _spelled(tokens, rest))
-        yield 2000, at + 2
-    elif token.text in ("eighteen", "nineteen", "twenty"):
-        century = 100 * (words.SMALL_NUMBERS | words.TENS)[token.text]
+    elif token.text in ("one", "two") and word_at(tokens, at + 1) == "thousand":
+        thousands, rest = 1000 * words.SMALL_NUMBERS[token.text], at + 2 + (word_at(tokens, at + 2) == "and")
+        for number, end in [
+            *(count(tokens, rest) if word_at(tokens, rest) not in ("", "a", "an") else ()),
+            (0, at + 2),
+        ]:
+            if 1500 <= thousands + number < 2200 and not counts_something(tokens, end):
+                yield thousands + number, end
+    elif 15 <= (century := _CENTURIES.get(token.text, 0)) <= 20:
         rest = at + 1 + (word_at(tokens, at + 1) in ("zero", "oh", "hundred"))
+        is_round = word_at(tokens, at + 1) == "hundred"
         rest += word_at(tokens, rest) == "and"
-        yield from ((century + n, end) for n, end in _spelled(tokens, rest) if n >= 10 or rest > at + 1)
+        for number, end in [*_spelled(tokens, rest), *[(0, at + 2)] * is_round]:
+            if (number >= 10 or rest > at + 1) and not counts_something(tokens, end):
+                yield 100 * century + number, end
 
 
 def short_year(tokens: Tokens, at: int) -> Iterator[tuple[int, int]]:
-    """Two digits are a year only where they can't be an hour or a count of something."""
-    token = tokens[at]
+    """Two digits, or their words, are a year only where they can't be an hour or a count of something."""
+    token, following = tokens[at], word_at(tokens, at + 1)
     if token.kind == "number" and len(token.text) == 2:
-        is_last = at + 1 == len(tokens)
+        is_hour = (following, word_at(tokens, at + 2)) in (("in", "the"), ("at", "night"))
+        is_last = not following or (following in _AFTER_A_YEAR and not is_hour)
         if (is_last or int(token.text) > 31) and not counts_something(tokens, at + 1):
             yield int(token.text), at + 1
+    elif token.text == "oh" and 0 < words.SMALL_NUMBERS.get(following, 0) < 10:
+        yield words.SMALL_NUMBERS[following], at + 2
+    elif spelled := next(_spelled(tokens, at), None):
+        number, end = spelled
+        if number > 31 and word_at(tokens, end) in ("", *_AFTER_A_YEAR):
+            yield spelled
 
 
 def packed(tokens: Tokens, at: int) -> Iterator[tuple[list[str], int]]:
