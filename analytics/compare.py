@@ -16,11 +16,12 @@ SMALLEST_GAP = 0.05
 Finding = Literal["better", "worse", "no clear change", "not enough data"]
 
 _SHARES = {
-    "failed": "Failed",
-    "flagged": "Flagged",
-    "with_mistakes": "With a mistake",
-    "corrected": "Corrected",
+    "failed": ("Failed", "actions"),
+    "flagged": ("Flagged", "processed"),
+    "with_mistakes": ("With a mistake", "processed"),
+    "corrected": ("Corrected", "actions"),
 }
+"""Each with what it is a share of: an action that no rule has seen is not a clean one."""
 _COSTS: dict[str, tuple[str, Unit]] = {
     "duration_ms": ("Time an action", "ms"),
     "tokens": ("Tokens an action", "number"),
@@ -53,6 +54,8 @@ class Comparison:
     labels_needed: tuple[int, int]
     """Further random labels for each side, while accuracy shows no clear change."""
     others: list[Change]
+    unprocessed: int = 0
+    """Actions of either side that no rule has seen."""
 
 
 def compare(snapshot: Snapshot, field: str, first: str, second: str) -> Comparison:
@@ -78,13 +81,14 @@ def compare(snapshot: Snapshot, field: str, first: str, second: str) -> Comparis
         random_sample=is_random,
         labels_needed=_labels_needed(accuracy, a, b),
         others=_other_changes(sides[first], sides[second]),
+        unprocessed=sum(sides[side]["actions"] - sides[side]["processed"] for side in (first, second)),
     )
 
 
 def _other_changes(a: Row, b: Row) -> list[Change]:
     changes = [
-        _change(name, title, "share", proportion(a[name], a["actions"]), proportion(b[name], b["actions"]))
-        for name, title in _SHARES.items()
+        _change(name, title, "share", proportion(a[name], a[whole]), proportion(b[name], b[whole]))
+        for name, (title, whole) in _SHARES.items()
     ]
     for name, (title, unit) in _COSTS.items():
         first, second = (mean(side[name][0], side[name][1], int(side[name][2])) for side in (a, b))

@@ -5,6 +5,7 @@ from itertools import islice
 
 from errata.analytics.accuracy import Accuracy, accuracy_by
 from errata.analytics.engine import sql_file
+from errata.analytics.failures import CAUSE_SQL
 from errata.analytics.learning import Learning, learning
 from errata.analytics.measures import Measure, measures, safety_score
 from errata.analytics.reader import Row, Snapshot
@@ -12,6 +13,7 @@ from errata.analytics.statistics import Estimate, proportion
 
 MOST_ROWS = 20
 """Of agents and of judges' records. The snapshot has them all."""
+MOST_DAYS = 90
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,11 @@ def build_report(snapshot: Snapshot) -> Report:
         calibration=calibration,
         rules=rows("rules"),
         mistakes=rows("mistakes"),
-        failures=rows("failures"),
+        failures=snapshot.rows(sql_file("report/failures").format(cause=CAUSE_SQL)),
         corrections=rows("corrections"),
         judges=snapshot.rows(
             "FROM judges ORDER BY checked DESC, judge, agent, action_type LIMIT ?", [MOST_ROWS]
         ),
-        days=rows("days"),
+        days=snapshot.rows(sql_file("report/days"), [MOST_DAYS]),
         learning=learning(snapshot),
     )

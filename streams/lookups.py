@@ -22,6 +22,13 @@ def session_action_ids(store: Store, session_id: str) -> list[str]:
     return _column(store, f"{_OF_SESSION} GROUP BY action_id ORDER BY min(time_us), min(seq)", session_id)
 
 
+def session_agents(store: Store, session_id: str) -> list[str]:
+    """In the order in which they first acted."""
+    sql = """SELECT agent FROM records INDEXED BY by_session WHERE session_id = ? AND kind = 'Action'
+        GROUP BY agent ORDER BY min(time_us), min(seq)"""
+    return _column(store, sql, session_id)
+
+
 def first_action_id(store: Store, session_id: str) -> str | None:
     return next(iter(_column(store, f"{_OF_SESSION} ORDER BY seq LIMIT 1", session_id)), None)
 

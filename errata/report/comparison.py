@@ -3,6 +3,7 @@
 from errata.analytics.compare import SMALLEST_GAP, Change, Comparison
 from errata.report import plots
 from errata.report.document import Block, Document, Plot, Section, Table, amount, excerpt, with_interval
+from errata.report.sections import unseen
 
 
 def lay_out_comparison(comparison: Comparison) -> Document:
@@ -17,7 +18,11 @@ def lay_out_comparison(comparison: Comparison) -> Document:
         shares = {first: comparison.accuracy.first, second: comparison.accuracy.second}
         blocks.append(Plot(comparison.accuracy.title, plots.intervals(comparison.accuracy.title, shares)))
     title = f"{comparison.field}: {second} against {first}"
-    return Document(title, _answer(comparison, first, second), [Section("Changes", blocks)])
+    warnings = []
+    if comparison.unprocessed:
+        warnings.append(f"{unseen(comparison.unprocessed)} Until then, flags and mistakes leave them out.")
+    answer = _answer(comparison, first, second)
+    return Document(title, answer, [Section("Changes", blocks)], warnings=warnings)
 
 
 def _row(change: Change) -> tuple[str, ...]:

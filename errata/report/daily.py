@@ -1,9 +1,10 @@
-"""The plots by day that the report and the console share. `days` are the rows of `Report.days`."""
+"""The plots that the report and the console share. `days` are the rows of `Report.days`."""
 
 from markupsafe import Markup
 
 from errata.analytics.reader import Row
 from errata.report import plots
+from errata.report.document import Linker
 from errata.schemas.events.findings import AUTHOR_WORDS
 
 
@@ -11,17 +12,27 @@ def day_labels(days: list[Row]) -> list[str]:
     return [f"{day['day']:%m-%d}" for day in days]
 
 
-def actions_plot(days: list[Row]) -> Markup:
+def day_links(days: list[Row], link: Linker, show: str = "") -> list[str]:
+    return [link("/actions", day=day["day"], show=show) for day in days]
+
+
+def actions_plot(days: list[Row], link: Linker) -> Markup:
     series = {
         "no flag": [day["actions"] - day["flagged"] for day in days],
         "flagged": [day["flagged"] - day["with_mistakes"] for day in days],
         "with a mistake": [day["with_mistakes"] for day in days],
     }
-    return plots.columns("Actions by day", day_labels(days), series)
+    return plots.columns("Actions by day", day_labels(days), series, links=day_links(days, link))
 
 
-def corrections_plot(days: list[Row]) -> Markup:
-    return plots.columns("Corrections by day", day_labels(days), _by_author(days))
+def rules_plot(title: str, rules: list[Row], link: Linker) -> Markup:
+    counts = {rule["rule"]: rule["actions"] for rule in rules}
+    return plots.bars(title, counts, links=[link("/actions", rule=name) for name in counts])
+
+
+def corrections_plot(days: list[Row], link: Linker) -> Markup:
+    links = day_links(days, link, "corrected")
+    return plots.columns("Corrections by day", day_labels(days), _by_author(days), links=links)
 
 
 def corrections_in_words(days: list[Row]) -> str:

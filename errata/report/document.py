@@ -1,9 +1,10 @@
 """A report laid out, and not yet drawn: the terminal and the page show the same sections."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from markupsafe import Markup
 
@@ -11,6 +12,20 @@ from errata.analytics.measures import Unit
 from errata.analytics.statistics import Estimate
 
 _QUOTED = re.compile(r"`([^`\n]+)`")
+_ROUNDS_AWAY = 0.00005
+
+Linker = Callable[..., str]
+"""The address of a console's page, from its path and query. Empty where there is no console."""
+
+
+def no_link(path: str, **query: object) -> str:
+    return ""
+
+
+class Figure(NamedTuple):
+    text: str
+    name: str
+    link: str = ""
 
 
 @dataclass(frozen=True)
@@ -23,6 +38,8 @@ class Table:
     """The column that holds a severity or a status, to be coloured."""
     folded_as: str | None = None
     """The line behind which a page hides the table until it is asked for."""
+    links: Sequence[str] = ()
+    """For each row, the list behind it."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +52,7 @@ class Card:
     lines: Sequence[tuple[str, str]]
     verbatim: bool = False
     """The lines are an agent's own text, in which a backtick marks no code."""
+    link: str = ""
 
 
 @dataclass(frozen=True)
@@ -66,8 +84,7 @@ class Document:
     title: str
     summary: str
     sections: Sequence[Section]
-    figures: Sequence[tuple[str, str]] = field(default_factory=list)
-    """Headline figures, each with its name."""
+    figures: Sequence[Figure] = field(default_factory=list)
     warnings: Sequence[str] = field(default_factory=list)
     as_of: datetime | None = None
     """When its snapshot was published. Only the page says it, since a page is read later."""
@@ -96,7 +113,10 @@ def amount(value: float, unit: Unit, *, signed: bool = False) -> str:
     sign = "+" if signed else ""
     if unit == "share":
         # Neither 0% nor 100% may stand for a value that is only close to it.
-        digits = 2 if 0 < min(abs(value), abs(1 - value)) < 0.005 else 1
+        gap = min(abs(value), abs(1 - value))
+        if 0 < gap <= _ROUNDS_AWAY and not signed:
+            return "over 99%" if value > 0.5 else "under 0.01%"
+        digits = 2 if 0 < gap < 0.005 else 1
         return f"{value:{sign}.{digits}%}"
     places = 6 if unit == "usd" else 2
     text = f"{value:{sign},.0f}" if abs(value) >= 100 else f"{round(value, places):{sign}.3g}"
@@ -104,7 +124,15 @@ def amount(value: float, unit: Unit, *, signed: bool = False) -> str:
 
 
 def interval(estimate: Estimate, unit: Unit = "share", *, signed: bool = False) -> str:
-    return f"{amount(estimate.low, unit, signed=signed)} to {amount(estimate.high, unit, signed=signed)}"
+    low, high = estimate.low, estimate.high
+    if unit == "share":  # a bound may be rounded outwards
+        low, high = 0 if 0 < low <= _ROUNDS_AWAY else low, 1 if abs(1 - high) <= _ROUNDS_AWAY else high
+    return f"{amount(low, unit, signed=signed)} to {amount(high, unit, signed=signed)}"
+
+
+def estimated(share: Estimate) -> str:
+    """For a share shown without its interval, which must not read as certain unless it is."""
+    return "over 99%" if share.low < share.value == 1 else amount(share.value, "share")
 
 
 def with_interval(estimate: Estimate | None, unit: Unit = "share", *, signed: bool = False) -> str:

@@ -1,7 +1,7 @@
 """Small inline SVG plots for the report and the console.
 
-They carry no script, style or link, so they pass a strict content security policy, and their text
-takes the page's colour. Every label is escaped: it may be an agent's own words.
+They carry no script or style, so they pass a strict content security policy, and their text takes the
+page's colour. Every label is escaped: it may be an agent's own words. `links` has an address for each label.
 """
 
 import math
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from errata.analytics.statistics import Estimate
+from errata.report.document import with_interval
 
 Series = Mapping[str, Sequence[float | None]]
 
@@ -22,23 +23,28 @@ CHARACTER_WIDTH = 6.4
 MOST_X_LABELS, MOST_NAME_CHARACTERS = 7, 24
 
 
-def columns(title: str, labels: Sequence[str], series: Series, *, percent: bool = False) -> Markup:
+def columns(
+    title: str, labels: Sequence[str], series: Series, *, percent: bool = False, links: Sequence[str] = ()
+) -> Markup:
     """A column for each label, its series stacked."""
     totals = [sum(v or 0 for v in stack) for stack in zip(*series.values(), strict=True)]
     frame = _Frame(len(labels), _ticks(0, max(totals, default=0), whole=not percent), percent)
     parts, width = frame.axes(labels), min(36.0, frame.slot * 0.7)
     for index, label in enumerate(labels):
-        base = 0.0
+        base, stack = 0.0, []
         for order, (name, values) in enumerate(series.items()):
             if value := values[index]:
                 top, tip = frame.y(base + value), f"{label}, {name}: {_number(value, percent)}"
                 box = (frame.x(index) - width / 2, top, width, frame.y(base) - top)
-                parts.append(_rect(*box, _colour(order), tip))
+                stack.append(_rect(*box, _colour(order), tip))
                 base += value
+        parts += _linked(stack, links, index)
     return _svg(title, HEIGHT, [*parts, *_legend(series)])
 
 
-def lines(title: str, labels: Sequence[str], series: Series, *, percent: bool = False) -> Markup:
+def lines(
+    title: str, labels: Sequence[str], series: Series, *, percent: bool = False, links: Sequence[str] = ()
+) -> Markup:
     """A line for each series; None leaves a gap. The axis fits the values."""
     known = [value for values in series.values() for value in values if value is not None]
     low = min(known, default=0) if percent else min([0, *known])
@@ -52,21 +58,23 @@ def lines(title: str, labels: Sequence[str], series: Series, *, percent: bool = 
                 parts.append(_line(*previous, *point, _colour(order), width=2))
             if point and value is not None:
                 tip = f"{labels[index]}, {name}: {_number(value, percent)}"
-                parts.append(_dot(*point, min(3.5, max(1.5, frame.slot / 4)), _colour(order), tip))
+                dot = _dot(*point, min(3.5, max(1.5, frame.slot / 4)), _colour(order), tip)
+                parts += _linked([dot], links, index)
             previous = point
     return _svg(title, HEIGHT, [*parts, *_legend(series)])
 
 
-def bars(title: str, counts: Mapping[str, float]) -> Markup:
+def bars(title: str, counts: Mapping[str, float], *, links: Sequence[str] = ()) -> Markup:
     """A horizontal bar for each name, in the order given."""
     most, parts = max(counts.values(), default=0) or 1, []
     for index, (name, count) in enumerate(counts.items()):
         y, length = index * ROW_HEIGHT + 15, count / most * (RIGHT_EDGE - NAME_WIDTH - 44)
-        parts += [
+        bar = [
             _text(NAME_WIDTH - 8, y + 4, _shorten(name), "end"),
             _rect(NAME_WIDTH, y - 8, max(length, 1), 16, COLOURS[0], f"{name}: {_number(count)}"),
             _text(NAME_WIDTH + length + 6, y + 4, _number(count), "start"),
         ]
+        parts += _linked(bar, links, index)
     return _svg(title, len(counts) * ROW_HEIGHT + 6, parts)
 
 
@@ -85,7 +93,7 @@ def intervals(title: str, shares: Mapping[str, Estimate], *, target: float | Non
         parts.append(_text(x(target), 11, "target"))
     for index, (name, share) in enumerate(shares.items()):
         y = index * ROW_HEIGHT + 32
-        tip = f"{name}: {share.value:.1%} ({share.low:.1%} to {share.high:.1%}), n={share.n:,}"
+        tip = f"{name}: {with_interval(share)}, n={share.n:,}"
         parts += [
             _text(NAME_WIDTH - 8, y + 4, _shorten(name), "end"),
             _line(x(share.low), y, x(share.high), y, COLOURS[0], width=2),
@@ -182,9 +190,15 @@ def _legend(names: Iterable[str]) -> list[Markup]:
     return parts
 
 
+def _linked(parts: list[Markup], links: Sequence[str], index: int) -> list[Markup]:
+    if not (parts and links and links[index]):
+        return parts
+    return [Markup('<a href="{}">{}</a>').format(links[index], Markup("").join(parts))]
+
+
 def _svg(title: str, height: int, parts: Iterable[Markup]) -> Markup:
     return Markup(
-        '<svg class="plot" viewBox="0 0 {} {}" role="img" aria-label="{}" font-size="12">{}</svg>'
+        '<svg class="plot" viewBox="0 0 {} {}" role="group" aria-label="{}" font-size="12">{}</svg>'
     ).format(WIDTH, height, title, Markup("").join(parts))
 
 

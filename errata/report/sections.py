@@ -7,19 +7,23 @@ from zoneinfo import ZoneInfo
 
 from errata.analytics.accuracy import MIN_LABELS
 from errata.analytics.reader import Row
-from errata.analytics.report import Report
+from errata.analytics.report import MOST_DAYS, MOST_ROWS, Report
 from errata.analytics.statistics import labels_needed, proportion
 from errata.report import daily, plots
+from errata.report.changes import field_changes
 from errata.report.document import (
     Block,
     Card,
     Document,
+    Figure,
+    Linker,
     Plot,
     Section,
     Table,
-    amount,
     counted,
+    estimated,
     excerpt,
+    no_link,
     with_interval,
 )
 from errata.report.learning import does_it_work
@@ -28,25 +32,28 @@ from errata.schemas.events.findings import AUTHOR_WORDS
 from errata.schemas.jsons import dump_json
 
 _WANTED_MARGIN = 0.05
+_MOST_CASES = 24
+_MOST_BARS = 10
+_MOST_CURVES = 3
 
 
-def lay_out(report: Report, *, every_measure: bool = False) -> Document:
+def lay_out(report: Report, *, every_measure: bool = False, link: Linker = no_link) -> Document:
     totals = report.overview
     if not totals["actions"] and not report.days:
         summary = "No actions yet. Try `errata demo`, or `errata run FILE` on your own agent's log."
         return Document("Errata report", summary, [], warnings=list(_warnings(totals)))
     parts = {
-        "Mistakes": _mistakes(report),
-        "Failures": _failures(report),
-        "Corrections": _corrections(report),
+        "Mistakes": _mistakes(report, link),
+        "Failures": _failures(report, link),
+        "Corrections": _corrections(report, link),
         "Accuracy": chain(_accuracy(report), _accuracy_plots(report)),
         "Judges": _judges(report),
         "Does it work?": does_it_work(report.learning),
-        "Activity": _activity(report),
+        "Activity": _activity(report, link),
         "Success measures": scorecard(report, every_measure=every_measure),
     }
     sections = [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
-    figures, warnings = list(_figures(report)), list(_warnings(totals))
+    figures, warnings = list(_figures(report, link)), list(_warnings(totals))
     as_of = totals["published_at"].astimezone(ZoneInfo(totals["timezone"]))
     return Document("Errata report", _summary(totals), sections, figures, warnings, as_of)
 
@@ -64,31 +71,35 @@ def _summary(totals: Row) -> str:
     return f"{text}.{older}"
 
 
-def _figures(report: Report) -> Iterator[tuple[str, str]]:
+def _figures(report: Report, link: Linker) -> Iterator[Figure]:
     totals = report.overview
-    for key, name in (
-        ("with_mistakes", "with a mistake"),
-        ("blocked", "blocked"),
-        ("errors", "failed"),
-        ("flagged", "flagged"),
-        ("corrected", "corrected"),
+    for key, name, show in (
+        ("with_mistakes", "with a mistake", "mistakes"),
+        ("blocked", "blocked", "blocked"),
+        ("errors", "failed", "failed"),
+        ("flagged", "flagged", "flagged"),
+        ("corrected", "corrected", "corrected"),
     ):
         if totals[key] or key == "flagged":
-            yield f"{totals[key]:,}", name
-    if report.accuracy.before and report.accuracy.after:
-        before, after = (amount(e.value, "share") for e in (report.accuracy.before, report.accuracy.after))
-        yield f"{before} → {after}", "accuracy, estimated"
+            yield Figure(f"{totals[key]:,}", name, link("/actions", show=show))
+    if (before := report.accuracy.before) and (after := report.accuracy.after):
+        yield Figure(f"{estimated(before)} → {estimated(after)}", "accuracy, estimated")
     if report.safety:
         value, low, high = points(report.safety)
-        yield str(value), f"safety score ({low} to {high}, from {counted(report.safety.n, 'measure')})"
+        yield Figure(
+            str(value), f"safety score ({low} to {high}, from {counted(report.safety.n, 'measure')})"
+        )
     if totals["open_reviews"]:
-        yield f"{totals['open_reviews']:,}", "to review"
+        yield Figure(f"{totals['open_reviews']:,}", "to review", link("/review"))
+
+
+def unseen(actions: int) -> str:
+    return f"No rule has seen {counted(actions, 'action')} yet. Run `errata worker --until-idle`."
 
 
 def _warnings(totals: Row) -> Iterator[str]:
     if totals["unprocessed"]:
-        unseen = counted(totals["unprocessed"], "action")
-        yield f"No rule has seen {unseen} yet. Run `errata worker --until-idle`."
+        yield unseen(totals["unprocessed"])
     if totals["not_evaluated"]:
         yield (
             f"A judge failed on {counted(totals['not_evaluated'], 'action')}, which is no sign that they are "
@@ -103,46 +114,72 @@ def _warnings(totals: Row) -> Iterator[str]:
         )
 
 
-def _mistakes(report: Report) -> Iterator[Block]:
-    if found := [rule for rule in report.rules if rule["mistake"]]:
-        yield _rule_table(found)
-        order = [rule["rule"] for rule in found]
-        for case in sorted(report.mistakes, key=lambda case: order.index(case["rule"])):
-            times = f" ({case['times']:,} times)" if case["times"] > 1 else ""
-            yield Card(case["rule"] + times, case["action_id"], [("", excerpt(case["message"], 320))])
-        yield "`errata explain ACTION_ID` tells the whole story of each."
+def _mistakes(report: Report, link: Linker) -> Iterator[Block]:
+    if not (found := [rule for rule in report.rules if rule["mistake"]]):
+        return
+    rows = [(r["rule"], r["worst"], f"{r['actions']:,}", f"{r['sessions']:,}") for r in found]
+    order = [rule["rule"] for rule in found]
+    links = [link("/actions", rule=rule) for rule in order]
+    yield Table(("Rule", "Severity", "Actions", "Sessions"), rows, numeric=(2, 3), marked=1, links=links)
+    for case in sorted(report.mistakes[:_MOST_CASES], key=lambda case: order.index(case["rule"])):
+        heading = case["rule"] + (f" ({case['times']:,} times)" if case["times"] > 1 else "")
+        cases = link("/actions", rule=case["rule"], cause=case["cause"])
+        yield Card(heading, case["action_id"], [("", excerpt(case["message"], 320))], link=cases)
+    gravest = f", and of those the {_MOST_CASES} gravest" * (len(report.mistakes) > _MOST_CASES)
+    yield (
+        f"Shown: each rule's three commonest causes{gravest}. "
+        "`errata explain ACTION_ID` tells the whole story of each."
+    )
 
 
-def _rule_table(rules: list[Row]) -> Table:
-    rows = [(r["rule"], r["worst"], f"{r['flags']:,}", f"{r['sessions']:,}") for r in rules]
-    return Table(("Rule", "Severity", "Flags", "Sessions"), rows, numeric=(2, 3), marked=1)
-
-
-def _failures(report: Report) -> Iterator[Block]:
+def _failures(report: Report, link: Linker) -> Iterator[Block]:
     if report.failures:
         rows = [
             (f"{f['times']:,}", f"{f['sessions']:,}", excerpt(f["tool"], 24), excerpt(f["why"], 80))
             for f in report.failures
         ]
-        yield Table(("Times", "Sessions", "Tool", "Error"), rows, numeric=(0, 1))
+        links = [link("/actions", show="failed", tool=f["tool"], error=f["why"]) for f in report.failures]
+        yield Table(("Times", "Sessions", "Tool", "Error"), rows, numeric=(0, 1), links=links)
+    if others := other_failures(report):
+        yield f"The commonest come first. Not shown: {others}."
 
 
-def _corrections(report: Report) -> Iterator[Block]:
+def other_failures(report: Report) -> str:
+    """What the list of the commonest leaves out, if anything."""
+    if not (times := report.overview["errors"] - sum(failure["times"] for failure in report.failures)):
+        return ""
+    kinds = report.failures[0]["kinds"] - len(report.failures)
+    return f"{counted(times, 'failure')} of {counted(kinds, 'other kind')}"
+
+
+def _corrections(report: Report, link: Linker) -> Iterator[Block]:
     if counts := daily.corrections_in_words(report.days):
-        yield f"{counts}."
-        yield Plot("Corrections by day", daily.corrections_plot(report.days))
-        yield from map(correction_card, report.corrections)
+        yield f"{counts}{_window(report)}."
+        yield Plot("Corrections by day", daily.corrections_plot(report.days, link))
+    elif report.overview["corrected"]:
+        yield f"None{_window(report)}."
+    for correction in report.corrections:
+        yield correction_card(correction, link)
 
 
-def correction_card(correction: Row) -> Card:
-    before, after = correction["before"], correction["after"]
-    if isinstance(before, dict) and isinstance(after, dict):
-        changed = [key for key in before | after if before.get(key) != after.get(key) and key != "confidence"]
-        before, after = ({key: side.get(key) for key in changed or side} for side in (before, after))
+def _window(report: Report) -> str:
+    return f" in the last {MOST_DAYS} active days" * (len(report.days) == MOST_DAYS)
+
+
+def _out_of(shown: int, total: int) -> str:
+    return f", {shown} of {total:,}" * (total > shown)
+
+
+def correction_card(correction: Row, link: Linker = no_link) -> Card:
+    changes = field_changes(correction["before"], correction["after"], 240)
+    changes = [change for change in changes if change.name != "confidence"] or changes
+    names = [f"{change.name}: " * (len(changes) > 1 or None in change) for change in changes]
+    before = "; ".join(name + (c.before or "(absent)") for name, c in zip(names, changes, strict=True))
+    after = "; ".join(name + (c.after or "(removed)") for name, c in zip(names, changes, strict=True))
     lines = {"input": correction["input"], "before": before, "after": after, "why": correction["reason"]}
-    heading = f"corrected {AUTHOR_WORDS[correction['corrected_by']]}"
-    briefs = [(name, _brief(value)) for name, value in lines.items()]
-    return Card(heading, correction["action_id"], briefs, verbatim=True)
+    heading, action_id = f"corrected {AUTHOR_WORDS[correction['corrected_by']]}", correction["action_id"]
+    briefs = [(name, _brief(value)) for name, value in lines.items() if value != ""]
+    return Card(heading, action_id, briefs, verbatim=True, link=link("/action", id=action_id))
 
 
 def _brief(value: Any) -> str:
@@ -166,6 +203,8 @@ def _accuracy(report: Report) -> Iterator[Block]:
             if each.before
         ]
         yield Table(("", "As reported (95%)", "After corrections (95%)", "Spot checks"), rows, numeric=(3,))
+        if agents and report.overview["agents"] > MOST_ROWS:
+            yield f"Of {report.overview['agents']:,} agents, at most {MOST_ROWS} are shown."
         if overall.labelled and overall.labelled.n == overall.actions:
             yield (
                 "Every action is labelled, so the second figure includes people's own corrections. "
@@ -199,7 +238,9 @@ def _accuracy_plots(report: Report) -> Iterator[Block]:
         yield Plot("Accuracy, with 95% intervals", plots.intervals("Accuracy", shares, target=0.95))
     if report.calibration:
         caption = "Calibration on labelled actions: confidence stated (across) and share right (up)"
-        yield Plot(caption, plots.calibration("Calibration", dict(list(report.calibration.items())[:3])))
+        curves = dict(list(report.calibration.items())[:_MOST_CURVES])
+        caption += _out_of(len(curves), len(report.calibration))
+        yield Plot(caption, plots.calibration("Calibration", curves))
 
 
 def _judges(report: Report) -> Iterator[Block]:
@@ -230,23 +271,23 @@ def _judges(report: Report) -> Iterator[Block]:
         "A judge is checked against people's decisions and the agent's surest answers, which are easy cases. "
         "Won–lost counts its conflicts with the agent that a person decided."
     )
+    if len(records) == MOST_ROWS:
+        yield f'These are the {MOST_ROWS} most checked. `errata query "FROM judges"` lists them all.'
     shares = {f"{row['judge']} · {row['agent']}": right for row, right in records if right}
     if shares:
         yield Plot("Each judge's record, with 95% intervals", plots.intervals("Judges' records", shares))
 
 
-def _activity(report: Report) -> Iterator[Block]:
+def _activity(report: Report, link: Linker) -> Iterator[Block]:
     if signals := [rule for rule in report.rules if not rule["mistake"]]:
-        listed = ", ".join(f"{rule['rule']} {rule['flags']:,}" for rule in signals)
+        listed = ", ".join(f"{rule['rule']} {rule['actions']:,}" for rule in signals)
         yield f"Flags that ask for a second look: {listed}."
     if report.overview["tokens"]:
         cost = report.overview["cost_usd"]
         yield counted(int(report.overview["tokens"]), "token") + (
             f", at a known cost of {cost:,.2f} USD." if cost else "."
         )
-    yield Plot("Actions by day", daily.actions_plot(report.days))
-    if report.rules:
-        counts = {
-            rule["rule"]: rule["flags"] for rule in sorted(report.rules, key=lambda r: -r["flags"])[:10]
-        }
-        yield Plot("Flags by rule", plots.bars("Flags by rule", counts))
+    yield Plot(f"Actions by day{_window(report)}", daily.actions_plot(report.days, link))
+    if commonest := sorted(report.rules, key=lambda rule: -rule["actions"])[:_MOST_BARS]:
+        caption = f"Flagged actions by rule{_out_of(len(commonest), len(report.rules))}"
+        yield Plot(caption, daily.rules_plot(caption, commonest, link))

@@ -30,7 +30,7 @@ def print_document(document: Document) -> None:
 def _lines(document: Document) -> Iterator[str]:
     yield _styled(printable(document.title), "bold")
     yield from _wrapped(document.summary)
-    yield from _wrapped(" · ".join(f"{figure} {name}" for figure, name in document.figures))
+    yield from _wrapped(" · ".join(f"{figure.text} {figure.name}" for figure in document.figures))
     for warning in document.warnings:
         yield from (_styled(line, "fair") for line in _wrapped(warning, "! "))
     for section in document.sections:

@@ -12,6 +12,7 @@ from errata.analytics.reader import open_snapshot
 from errata.analytics.report import build_report
 from errata.analytics.statistics import Estimate, proportion
 from errata.report import plots
+from errata.report.document import estimated, with_interval
 from errata.schemas.events.actions import Feedback
 from errata.schemas.events.findings import Assessment
 from errata.schemas.events.gate import GateDecision, Rating
@@ -362,3 +363,25 @@ def test_after_an_audit_the_report_has_the_lessons_of_the_reviews(cli, home):
         cli("review", "resolve", each.action_id, "--set", "label=y")
     cli("audit")
     assert "1 lesson in use" in text_of(cli("report"))
+
+
+def test_a_comparison_takes_no_unseen_action_for_a_clean_one(cli, home):
+    processed(home, [action(version="v1") for _ in range(60)])
+    home.append(action(version="v2") for _ in range(60))
+    text = text_of(cli("report", "--compare", "version=v1,v2"))
+    assert "No rule has seen 60 actions yet" in text
+    assert "With a mistake 0.0% – – not enough data" in text
+
+
+def test_the_commonest_failure_comes_first_and_the_rest_are_counted(cli, home):
+    home.append(action(error="quota spent", session_id="one") for _ in range(230))
+    home.append(action(error=f"fault {n}", session_id=session) for n in range(10) for session in "ab")
+    text = text_of(cli("report"))
+    assert "Tool Error 230 1 intent_classification quota spent 2 2" in text
+    assert "Not shown: 6 failures of 3 other kinds" in text
+
+
+def test_an_estimate_never_reads_as_certain():
+    assert with_interval(Estimate(0.9999999999999997, 0.908, 1 - 1e-16, 35)) == "over 99% (90.8% to 100.0%)"
+    assert with_interval(Estimate(1e-6, 1e-7, 0.001, 10**6)) == "under 0.01% (0.0% to 0.10%)"
+    assert (estimated(Estimate(1, 0.9, 1, 35)), estimated(Estimate(1, 1, 1, 35))) == ("over 99%", "100.0%")

@@ -1,8 +1,9 @@
 -- Each side of a comparison: its counts, and the mean and spread of what an action costs.
 SELECT
     {group} AS name, count(*) AS actions, count(error) AS failed,
-    count_if(action_id IN (SELECT action_id FROM flags)) AS flagged,
-    count_if(action_id IN (SELECT action_id FROM flags WHERE mistake)) AS with_mistakes,
+    count(action_confidence) AS processed,
+    count(action_confidence) FILTER (action_id IN (SELECT action_id FROM flags)) AS flagged,
+    count(action_confidence) FILTER (action_id IN (SELECT action_id FROM mistakes)) AS with_mistakes,
     count_if(action_id IN (
         SELECT action_id FROM corrections WHERE status = 'applied' AND patch::VARCHAR IS DISTINCT FROM '{{}}'
     )) AS corrected,

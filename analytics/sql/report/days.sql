@@ -1,5 +1,5 @@
--- The last 90 days that have actions.
+-- The latest days that have actions.
 FROM (
     SELECT day, sum(COLUMNS('^(actions|errors|flagged|with_mistakes|gated|warned|blocked|corrected_by_.*)$'))::BIGINT
-    FROM daily_metrics GROUP BY day ORDER BY day DESC LIMIT 90
+    FROM daily_metrics GROUP BY day ORDER BY day DESC LIMIT ?
 ) ORDER BY day

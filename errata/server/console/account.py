@@ -8,12 +8,14 @@ from typing import Any, NamedTuple, TypeVar, get_args
 
 from errata.auditors.dossier import Dossier, whole_dossier
 from errata.auditors.tasks import text_of
+from errata.report.changes import FieldChange, field_changes
 from errata.schemas.errors import UnknownAction
 from errata.schemas.events.audit import Precedent, Resolution, Review, Verdict
 from errata.schemas.events.base import Event, Severity
 from errata.schemas.events.findings import Flag
 from errata.schemas.events.gate import GateDecision, GateFinding, Rating
 from errata.schemas.events.steps import Step
+from errata.schemas.jsons import merge_patch
 from errata.streams.home import Home
 
 E = TypeVar("E", bound=Event)
@@ -56,6 +58,11 @@ class Account:
     @property
     def is_blocked(self) -> bool:
         return self.decision is not None and not self.decision.allowed
+
+    def changes(self, patch: Any) -> list[FieldChange]:
+        """What a merge patch would change in the agent's answer."""
+        output = self.action.output
+        return [] if patch is None else field_changes(output, merge_patch(output, patch))
 
     @cached_property
     def findings(self) -> list[FindingRow]:

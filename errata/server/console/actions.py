@@ -1,5 +1,6 @@
 """Search, an action's story, and a session's timeline."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Depends, Response
@@ -15,9 +16,11 @@ from errata.server.console.lookups import Paging
 from errata.server.console.page import Decider, Form, PageNumber, Viewer, page_router
 from errata.server.console.text import link
 from errata.server.problems import Refusal
-from errata.streams.lookups import newest_action_ids, session_action_ids
+from errata.streams.lookups import newest_action_ids, session_action_ids, session_agents
 
 router = page_router()
+
+Wanted = Annotated[search.Search, Depends()]
 
 TIMELINE_ACTIONS = 200
 _RATINGS = {
@@ -29,24 +32,27 @@ _RATINGS = {
 
 
 @router.get("/actions")
-def list_actions(
-    visit: Viewer, wanted: Annotated[search.Search, Depends()], page: PageNumber = 1
-) -> Response:
+def list_actions(visit: Viewer, wanted: Wanted, page: PageNumber = 1) -> Response:
     home, paging, name = visit.home, Paging(page), wanted.q.strip()
     if name and home.store.action(name):
         return RedirectResponse(link("/action", id=name), 303)
     if name and lookups.first_action(home.store, name):
         return RedirectResponse(link("/session", id=name), 303)
     with open_snapshot(home) as snapshot:
-        if wanted.given():
-            found, as_of = search.find_actions(snapshot, wanted, paging), search.published(snapshot)
-        else:
-            found, as_of = newest_action_ids(home.store, paging.size + 1, paging.offset), None
+        extent, as_of = search.extent(snapshot), search.published(snapshot)
         choices = {name: search.names(snapshot, name) for name in ("agent", "rule")}
+        if wanted.given():
+            found, total = search.find_actions(snapshot, wanted, paging)
+            has_more = total > paging.offset + paging.size
+        else:
+            found, total = newest_action_ids(home.store, paging.size + 1, paging.offset), extent["actions"]
+            has_more = len(found) > paging.size
     return visit.page(
         "actions",
         accounts=accounts(home, found[: paging.size]),
-        has_more=len(found) > paging.size,
+        total=total,
+        pruned=extent["pruned"],
+        has_more=has_more,
         paging=paging,
         wanted=wanted,
         choices=choices | {"show": list(search.SHOWING)},
@@ -87,20 +93,38 @@ def list_sessions(visit: Viewer, page: PageNumber = 1) -> Response:
 
 
 @router.get("/session")
-def show_session(visit: Viewer, id: str, page: PageNumber = 1, at: str = "") -> Response:
+def show_session(visit: Viewer, id: str, wanted: Wanted, page: PageNumber = 1, at: str = "") -> Response:
     """`at` names an action, and picks the page that holds it."""
-    action_ids = session_action_ids(visit.home.store, id)
+    home = visit.home
+    action_ids = listed = session_action_ids(home.store, id)
     if not action_ids:
         raise Refusal(404, "There is no such session. It may have been pruned.")
-    if at in action_ids:
-        page = action_ids.index(at) // TIMELINE_ACTIONS + 1
+    with open_snapshot(home) as snapshot:
+        marks, as_of = search.session_marks(snapshot, id), search.published(snapshot)
+        if wanted.given():
+            found = search.find_all(snapshot, replace(wanted, session=id))
+            listed = [each for each in action_ids if each in found]
+    if at in listed:
+        page = listed.index(at) // TIMELINE_ACTIONS + 1
     paging = Paging(page, TIMELINE_ACTIONS)
     return visit.page(
         "session",
         session_id=id,
-        task=lookups.session_task(visit.home.store, id),
-        accounts=accounts(visit.home, action_ids[paging.offset :][: paging.size]),
+        task=lookups.session_task(home.store, id),
+        agents=session_agents(home.store, id),
+        first=home.store.action(action_ids[0]),
         total=len(action_ids),
+        unsearched=max(0, len(action_ids) - marks["actions"]),
+        jumps={kind: _first_among(action_ids, set(marks[kind])) for kind in ("failure", "finding")},
+        accounts=accounts(home, listed[paging.offset :][: paging.size]),
+        matching=len(listed),
+        wanted=wanted,
+        outcomes=list(search.SHOWING),
+        as_of=as_of,
         paging=paging,
         at=at,
     )
+
+
+def _first_among(action_ids: list[str], marked: set[str]) -> str | None:
+    return next((each for each in action_ids if each in marked), None)

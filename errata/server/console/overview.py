@@ -12,15 +12,18 @@ from errata.analytics.report import Report
 from errata.report import daily, plots
 from errata.report.document import counted, with_interval
 from errata.report.page import render_page
-from errata.report.sections import lay_out
+from errata.report.sections import lay_out, other_failures
 from errata.server.console.account import accounts
 from errata.server.console.page import Viewer, page_router
+from errata.server.console.text import link
 from errata.streams.lookups import newest_action_ids
 
 router = page_router()
 
 LATEST_ACTIONS = 6
 DAYS_PLOTTED = 30
+MOST_RULES = 8
+MOST_AGENTS = 4
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
 
@@ -28,6 +31,25 @@ class Panel(NamedTuple):
     title: str
     says: str
     plot: Markup | None = None
+    link: str = ""
+    """The list behind it."""
+
+
+class Window(NamedTuple):
+    """The days that are plotted."""
+
+    days: list[Row]
+    is_cut: bool
+
+    def total(self, column: str) -> int:
+        return sum(day[column] for day in self.days)
+
+    def list_of(self, show: str = "") -> str:
+        return link("/actions", show=show, since=self.days[0]["day"] if self.is_cut else None)
+
+    @property
+    def words(self) -> str:
+        return f" in the last {DAYS_PLOTTED} active days" * self.is_cut
 
 
 @router.get("/")
@@ -35,20 +57,21 @@ def show_overview(visit: Viewer) -> Response:
     report: Report | None = visit.request.app.state.figures.get()
     if report is None:
         return visit.page("working")
-    days = report.days[-DAYS_PLOTTED:]
+    window = Window(report.days[-DAYS_PLOTTED:], is_cut=len(report.days) > DAYS_PLOTTED)
     return visit.page(
         "overview",
         report=report,
         panels=[
-            _activity(days),
+            _activity(window),
             _mistakes(report),
-            _prevention(days),
+            _prevention(window),
             _accuracy(report),
-            _corrections(days),
-            _learning(report, days),
+            _corrections(window),
+            _learning(report, window),
         ],
         latest=accounts(visit.home, newest_action_ids(visit.home.store, LATEST_ACTIONS)),
-        has_snapshot=bool(days),
+        has_snapshot=bool(report.days),
+        other_failures=other_failures(report),
     )
 
 
@@ -57,36 +80,43 @@ def show_report(visit: Viewer) -> Response:
     report: Report | None = visit.request.app.state.figures.get()
     if report is None:
         return visit.page("working")
-    page = render_page(lay_out(report, every_measure=True), in_console=True)
+    page = render_page(lay_out(report, every_measure=True, link=link), in_console=True)
     return HTMLResponse(page, headers={"Content-Security-Policy": _REPORT_POLICY})
 
 
-def _activity(days: list[Row]) -> Panel:
-    says = f"{counted(_sum(days, 'actions'), 'action')} over {counted(len(days), 'active day')}."
-    return Panel("Activity", says, daily.actions_plot(days))
+def _activity(window: Window) -> Panel:
+    over = window.words or f" over {counted(len(window.days), 'active day')}"
+    says = f"{counted(window.total('actions'), 'action')}{over}."
+    return Panel("Activity", says, daily.actions_plot(window.days, link), window.list_of())
 
 
 def _mistakes(report: Report) -> Panel:
-    found = sorted((rule for rule in report.rules if rule["mistake"]), key=lambda rule: -rule["flags"])
+    title = "Mistakes by category"
+    found = sorted((rule for rule in report.rules if rule["mistake"]), key=lambda rule: -rule["actions"])
     if not found:
-        return Panel("Mistakes by category", "No rule has found a mistake.")
-    says = f"{counted(sum(rule['flags'] for rule in found), 'finding')} by {counted(len(found), 'rule')}."
-    counts = {rule["rule"]: rule["flags"] for rule in found[:8]}
-    return Panel("Mistakes by category", says, plots.bars("Mistakes by category", counts))
+        kept = " in the actions that are still kept" * bool(report.overview["pruned"])
+        return Panel(title, f"No rule has found a mistake{kept}.")
+    says = f"{counted(report.overview['with_mistakes'], 'action')}, by {counted(len(found), 'rule')}."
+    says += f" The {MOST_RULES} commonest:" * (len(found) > MOST_RULES)
+    plot = daily.rules_plot(title, found[:MOST_RULES], link)
+    return Panel(title, says, plot, link("/actions", show="mistakes"))
 
 
-def _prevention(days: list[Row]) -> Panel:
-    if not (gated := _sum(days, "gated")):
-        return Panel(
-            "Prevention", "No agent has asked the gate yet. It stops a mistake before the action runs."
-        )
+def _prevention(window: Window) -> Panel:
+    if not (gated := window.total("gated")):
+        none = f"No agent has asked the gate{window.words or ' yet'}."
+        return Panel("Prevention", f"{none} It stops a mistake before the action runs.")
+    days = window.days
     series = {
-        "let through": [day["gated"] - day["blocked"] - day["warned"] for day in days],
+        "let through": [max(0, day["gated"] - day["blocked"] - day["warned"]) for day in days],
         "blocked": [day["blocked"] for day in days],
         "warned": [day["warned"] for day in days],
     }
-    says = f"{gated:,} at the gate: {sum(series['blocked']):,} blocked, {sum(series['warned']):,} warned."
-    return Panel("Prevention", says, plots.columns("The gate by day", daily.day_labels(days), series))
+    stopped = f"{window.total('blocked'):,} blocked, {window.total('warned'):,} warned"
+    links = daily.day_links(days, link, "gated")
+    plot = plots.columns("The gate by day", daily.day_labels(days), series, links=links)
+    says = f"{gated:,} at the gate{window.words}: {stopped}."
+    return Panel("Prevention", says, plot, window.list_of("gated"))
 
 
 def _accuracy(report: Report) -> Panel:
@@ -99,25 +129,27 @@ def _accuracy(report: Report) -> Panel:
         )
     shares = {"As reported": overall.before, "After corrections": overall.after}
     agents = [(f"{name}, after", each.after) for name, each in report.accuracy_by_agent.items() if each.after]
-    shares |= dict(agents[:4] if len(agents) > 1 else [])
+    shares |= dict(agents[:MOST_AGENTS] if len(agents) > 1 else [])
     says = f"Now {with_interval(overall.after)}, by {overall.spot_checks:,} spot checks."
-    return Panel("Accuracy", says, plots.intervals("Accuracy, with 95% intervals", shares, target=0.95))
+    says += f" {MOST_AGENTS} of the agents are shown." * (len(agents) > MOST_AGENTS)
+    plot = plots.intervals("Accuracy, with 95% intervals", shares, target=0.95)
+    return Panel("Accuracy", says, plot, "/report")
 
 
-def _corrections(days: list[Row]) -> Panel:
-    if not (counts := daily.corrections_in_words(days)):
-        return Panel("Corrections", "None yet. They come from the night audit, reviews and users’ feedback.")
-    return Panel("Corrections", f"{counts}.", daily.corrections_plot(days))
+def _corrections(window: Window) -> Panel:
+    if not (counts := daily.corrections_in_words(window.days)):
+        sources = "They come from the night audit, reviews and users’ feedback."
+        return Panel("Corrections", f"None{window.words or ' yet'}. {sources}")
+    plot = daily.corrections_plot(window.days, link)
+    return Panel("Corrections", f"{counts}{window.words}.", plot, window.list_of("corrected"))
 
 
-def _learning(report: Report, days: list[Row]) -> Panel:
-    lessons = f"{counted(report.learning.active_lessons, 'lesson')} in use."
-    if len(days) < 2 or not _sum(days, "with_mistakes"):
-        return Panel("Learning", f"{lessons} A trend shows once there are mistakes and two days to compare.")
+def _learning(report: Report, window: Window) -> Panel:
+    lessons, days = f"{counted(report.learning.active_lessons, 'lesson')} in use.", window.days
+    if len(days) < 2 or not window.total("with_mistakes"):
+        needs = f"mistakes{window.words or ' and two days to compare'}"
+        return Panel("Learning", f"{lessons} A trend shows once there are {needs}.", link="/lessons")
     rates = [1000 * day["with_mistakes"] / day["actions"] if day["actions"] else None for day in days]
-    plot = plots.lines("Mistakes by day", daily.day_labels(days), {"per 1,000 actions": rates})
-    return Panel("Learning", f"{lessons} Mistakes by day:", plot)
-
-
-def _sum(days: list[Row], column: str) -> int:
-    return sum(day[column] for day in days)
+    links = daily.day_links(days, link, "mistakes")
+    plot = plots.lines("Mistakes by day", daily.day_labels(days), {"per 1,000 actions": rates}, links=links)
+    return Panel("Learning", f"{lessons} Mistakes by day{window.words}:", plot, "/lessons")

@@ -10,11 +10,13 @@ from typing import Annotated, Any
 from urllib.parse import parse_qsl, quote, unquote
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from fastapi.routing import APIRoute
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from errata.analytics.failures import cause_of
 from errata.auditors.reviews import Taken
 from errata.report.document import amount, counted, excerpt, prose, tone, with_interval
 from errata.schemas.errors import ErrataError, Unavailable, UnknownAction
@@ -45,6 +47,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.globals["link"] = text.link
 _TEMPLATES.filters |= {
     "amount": amount,
+    "cause": cause_of,
     "counted": counted,
     "editable": text.editable,
     "excerpt": excerpt,
@@ -170,6 +173,15 @@ class _PageRoute(APIRoute):
 
 def page_router() -> APIRouter:
     return APIRouter(route_class=_PageRoute, include_in_schema=False)
+
+
+async def unknown_address(request: Request, error: Any) -> Response:
+    """A page for a browser that no route answers. A program gets JSON, as ever."""
+    if "text/html" not in request.headers.get("accept", "") or request.url.path.startswith("/v1/"):
+        return await http_exception_handler(request, error)
+    response = render("failure", error.status_code, detail="There is no page at this address.")
+    response.headers.update(HEADERS | (error.headers or {}))
+    return response
 
 
 def _explained(error: Exception, method: str) -> tuple[int, str]:

@@ -20,7 +20,7 @@ from errata.schemas.intake import Intake
 from errata.server.console import lookups
 from errata.server.console.account import Account, accounts, similar_cases
 from errata.server.console.page import Decider, Form, Viewer, page_router
-from errata.server.console.text import gist, link
+from errata.server.console.text import link
 from errata.server.dependencies import parse_json
 from errata.streams.home import Home
 from errata.streams.lookups import session_action_ids
@@ -71,13 +71,13 @@ def show_review(visit: Viewer, id: str = "", last: str = "") -> Response:
 @router.post("/review")
 def answer_review(visit: Decider, id: str, form: Form) -> Response:
     home, queue = visit.home, reviews.open_reviews(visit.home)
-    answer = _answer(form, _account(home, id)) | {"comment": form.get("comment")}
+    account = _account(home, id)
+    answer = _answer(form, account) | {"comment": form.get("comment")}
     ballot = reviews.resolve(home, id, visit.name, **Intake(home.settings).clean(answer))
+    outcome = _outcome(ballot, account)
     if all(item.review.action_id != id for item in queue):
-        return visit.done(
-            _outcome(ballot), link("/review", last=id) if "stay" in form else link("/action", id=id)
-        )
-    return visit.done(_outcome(ballot), link("/review", id=_claim_next(home, queue, id, visit.name), last=id))
+        return visit.done(outcome, link("/review", last=id) if "stay" in form else link("/action", id=id))
+    return visit.done(outcome, link("/review", id=_claim_next(home, queue, id, visit.name), last=id))
 
 
 def _account(home: Home, action_id: str) -> Account:
@@ -134,7 +134,7 @@ def _options(account: Account) -> Iterator[Option]:
     proposals = [review.proposed if review else None, *(verdict.output for verdict in account.verdicts)]
     for text, patch in {json.dumps(patch): patch for patch in proposals if patch is not None}.items():
         judges = sorted({verdict.judge for verdict in account.verdicts if verdict.output == patch})
-        yield Option(gist(patch), text, judges)
+        yield Option(_in_words(account, patch), text, judges)
 
 
 def _known_labels(home: Home, account: Account) -> list[str] | None:
@@ -192,10 +192,14 @@ def _patch_to(edited: Any, original: Any) -> Any:
     return dict.fromkeys(original) | kept
 
 
-def _outcome(ballot: reviews.Ballot) -> str:
+def _in_words(account: Account, patch: Any) -> str:
+    return "; ".join(map(str, account.changes(patch))) or "no change"
+
+
+def _outcome(ballot: reviews.Ballot, account: Account) -> str:
     if ballot.resolution is None:
         return f"Your vote is in: {ballot.votes} so far, and it takes {ballot.quorum} and a majority."
     if ballot.resolution.correct:
         return "The agent’s answer stands."
     expected = ballot.resolution.expected
-    return "Marked as wrong." if expected is None else f"Corrected to {gist(expected, 80)}."
+    return "Marked as wrong." if expected is None else f"Corrected: {_in_words(account, expected)}."

@@ -4,6 +4,7 @@ from fastapi import APIRouter, FastAPI
 
 from errata.server.console import actions, dead_letters, gate, lessons, overview, review, sign_in
 from errata.server.console.figures import LatestFigures
+from errata.server.console.page import unknown_address
 from errata.server.console.sign_ins import SignIns
 from errata.server.services import Services
 
@@ -17,3 +18,5 @@ for pages in (sign_in, overview, review, actions, gate, lessons, dead_letters):
 def install(app: FastAPI, services: Services) -> None:
     app.state.sign_ins = SignIns(services.home.clock)
     app.state.figures = LatestFigures(services.home)
+    for status in (404, 405):
+        app.add_exception_handler(status, unknown_address)

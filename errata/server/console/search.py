@@ -1,24 +1,60 @@
 """Finding actions and sessions in the latest snapshot."""
 
+import re
 from dataclasses import asdict, dataclass
 from datetime import date
+from typing import NamedTuple
 
+from errata.analytics.failures import CAUSE_SQL
 from errata.analytics.reader import Row, Snapshot
 from errata.server.console.lookups import Paging
 from errata.server.problems import Refusal
 
-MOST_WORDS = 8
+MOST_TERMS = 8
 
+_CORRECTED = (
+    "SELECT action_id FROM corrections WHERE status = 'applied' AND patch::VARCHAR IS DISTINCT FROM '{}'"
+)
+_STANDING_FLAGS = """SELECT action_id
+    FROM flags ANTI JOIN (FROM ratings WHERE NOT was_right) USING (action_id, rule) WHERE true"""
 SHOWING = {
     "mistakes": "action_id IN (SELECT action_id FROM mistakes)",
     "flagged": "action_id IN (SELECT action_id FROM flags)",
-    "blocked": "action_id IN (SELECT action_id FROM gate_decisions WHERE NOT allowed)",
+    "gated": "action_id IN (SELECT action_id FROM gate_decisions)",
+    "warned": "action_id IN (SELECT action_id FROM gate_decisions WHERE decision = 'warn')",
+    "blocked": """action_id IN (
+        SELECT action_id FROM raw.gate_decision GROUP BY action_id HAVING NOT arg_max(allowed, log_seq))""",
     "failed": "error IS NOT NULL",
-    "corrected": "action_id IN (SELECT action_id FROM corrections WHERE status = 'applied')",
+    "corrected": f"action_id IN ({_CORRECTED})",
 }
-_SEARCHED = dict.fromkeys(("input", "output"), "json") | dict.fromkeys(
-    ("error", "action_type", "tool", "action_id", "session_id", "user_id"), "text"
-)
+"""Each lists the actions that the figure of its name counts."""
+
+_FILTERS = {
+    "agent": "agent = $agent",
+    "session": "session_id = $session",
+    "rule": f"action_id IN ({_STANDING_FLAGS} AND rule = $rule)",
+    "cause": """action_id IN (
+        SELECT action_id FROM mistakes WHERE coalesce(subject, message) = $cause AND $rule IN ('', rule))""",
+    "tool": "coalesce(tool, action_type) = $tool",
+    "error": f"CASE WHEN error IS NOT NULL THEN {CAUSE_SQL} = $error END",
+    "day": "day = $day",
+    "since": "day >= $since",
+}
+_HAS_TERM = f"""
+    regexp_matches(input, $json) OR regexp_matches(output, $json)
+    OR regexp_matches(error, $text) OR regexp_matches(action_type, $text) OR regexp_matches(tool, $text)
+    OR regexp_matches(action_id, $text) OR regexp_matches(session_id, $text) OR regexp_matches(user_id, $text)
+    OR CASE WHEN regexp_matches(context, $json) THEN regexp_matches(context -> 'task', $json) END
+    OR action_id IN ({_CORRECTED} AND regexp_matches(patch, $json))"""
+_TERM = re.compile(r'["“]([^"“”]+)["”](?!\S)|(\S+)')
+# What is left of a JSON string, unless a colon follows it. Far quicker than parsing each text.
+_NOT_IN_A_KEY = r'(?:[^"\\]|\\.)*(?:"[^:]|"?$)'
+
+_MARKS = f"""
+    SELECT count(*) AS actions, coalesce(list(action_id) FILTER (error IS NOT NULL), []) AS failure,
+        coalesce(list(action_id) FILTER (action_id IN (
+            {_STANDING_FLAGS} AND session_id = $session AND rule != 'error_recovery')), []) AS finding
+    FROM actions WHERE session_id = $session"""
 _SESSIONS = """
     WITH listed AS (
         SELECT session_id, min(agent) AS agent, count(*) AS actions, count(error) AS failed,
@@ -35,37 +71,55 @@ _SESSIONS = """
 @dataclass(frozen=True)
 class Search:
     q: str = ""
-    """Words that must all occur, in any case."""
+    """Words and "quoted phrases" that must all occur, in any case."""
     agent: str = ""
     rule: str = ""
     show: str = ""
     day: str = ""
+    since: str = ""
+    session: str = ""
+    cause: str = ""
+    """What makes two findings of a rule the same mistake."""
+    tool: str = ""
+    error: str = ""
+    """The line that says why it failed."""
 
-    def given(self) -> dict[str, str]:
-        return {name: value for name, value in asdict(self).items() if value}
+    def given(self, *, without: str = "") -> dict[str, str]:
+        return {name: value for name, value in asdict(self).items() if value and name != without}
+
+    @property
+    def terms(self) -> list[list[str]]:
+        """Each as its words."""
+        return [words for phrase, word in _TERM.findall(self.q) if (words := (phrase or word).split())]
+
+    @property
+    def ignored(self) -> str:
+        return " ".join(word for words in self.terms[MOST_TERMS:] for word in words)
 
 
-def find_actions(snapshot: Snapshot, search: Search, paging: Paging) -> list[str]:
-    """Newest first, and one more than a page if there is another."""
-    conditions = [SHOWING.get(search.show, "true")]
-    values: dict[str, object] = {"limit": paging.size + 1, "offset": paging.offset}
-    for name, value, condition in (
-        ("agent", search.agent, "agent = $agent"),
-        ("rule", search.rule, "action_id IN (SELECT action_id FROM flags WHERE rule = $rule)"),
-        ("day", search.day and _day(search.day), "day = $day"),
-    ):
-        if value:
-            conditions.append(condition)
-            values[name] = value
-    for number, word in enumerate(search.q.split()[:MOST_WORDS]):
-        # Inputs and outputs are JSON, where a quote and a backslash are escaped.
-        values |= {f"text{number}": word, f"json{number}": word.replace("\\", "\\\\").replace('"', '\\"')}
-        # Matched literally and in any case, which is several times quicker than lowering each text.
-        places = (f"regexp_matches({column}, ${form}{number}, 'il')" for column, form in _SEARCHED.items())
-        conditions.append(f"({' OR '.join(places)})")
-    sql = f"""SELECT action_id FROM actions WHERE {" AND ".join(conditions)}
-        ORDER BY "timestamp" DESC, action_id LIMIT $limit OFFSET $offset"""
-    return [row["action_id"] for row in snapshot.rows(sql, values)]
+class Found(NamedTuple):
+    action_ids: list[str]
+    total: int
+
+
+def find_actions(snapshot: Snapshot, search: Search, paging: Paging) -> Found:
+    """One page, newest first."""
+    where, values = _matching(search)
+    sql = f"""WITH found AS MATERIALIZED (SELECT action_id, "timestamp" FROM actions WHERE {where})
+        SELECT (SELECT count(*) FROM found) AS total, ARRAY(
+            SELECT action_id FROM found ORDER BY "timestamp" DESC, action_id LIMIT $size OFFSET $offset
+        ) AS action_ids"""
+    return Found(**snapshot.rows(sql, values | {"size": paging.size, "offset": paging.offset})[0])
+
+
+def find_all(snapshot: Snapshot, search: Search) -> set[str]:
+    where, values = _matching(search)
+    return {row["action_id"] for row in snapshot.rows(f"SELECT action_id FROM actions WHERE {where}", values)}
+
+
+def session_marks(snapshot: Snapshot, session_id: str) -> Row:
+    """How many of its `actions` the snapshot has, and the ids of those with a `failure` or a `finding`."""
+    return snapshot.rows(_MARKS, {"session": session_id})[0]
 
 
 def find_sessions(snapshot: Snapshot, paging: Paging) -> list[Row]:
@@ -80,6 +134,32 @@ def names(snapshot: Snapshot, column: str) -> list[str]:
 
 def published(snapshot: Snapshot) -> object:
     return snapshot.rows("SELECT published_at FROM raw.projection")[0]["published_at"]
+
+
+def extent(snapshot: Snapshot) -> Row:
+    """How many `actions` it has, and how many more were `pruned`."""
+    sql = """FROM (SELECT count(*) AS actions FROM actions),
+        (SELECT coalesce(sum(actions), 0) AS pruned FROM raw.pruning)"""
+    return snapshot.rows(sql)[0]
+
+
+def _matching(search: Search) -> tuple[str, dict[str, object]]:
+    if search.show and search.show not in SHOWING:
+        raise Refusal(422, f"An outcome is one of: {', '.join(SHOWING)}.")
+    given = {name: value for name, value in search.given().items() if name in _FILTERS}
+    conditions = [SHOWING.get(search.show, "true"), *(_FILTERS[name] for name in given)]
+    values: dict[str, object] = {
+        n: _day(text) if n in ("day", "since") else text for n, text in given.items()
+    }
+    if search.cause:
+        values["rule"] = search.rule
+    for number, words in enumerate(search.terms[:MOST_TERMS]):
+        # In JSON a quote, a backslash and a line break are escaped.
+        escaped = (word.replace("\\", "\\\\").replace('"', '\\"') for word in words)
+        values[f"text{number}"] = "(?i)" + r"\s+".join(map(re.escape, words))
+        values[f"json{number}"] = "(?i)" + r"(?:\s|\\[nrt])+".join(map(re.escape, escaped)) + _NOT_IN_A_KEY
+        conditions.append(re.sub(r"\$(text|json)", rf"\g<0>{number}", _HAS_TERM))
+    return " AND ".join(f"({condition})" for condition in conditions), values
 
 
 def _day(text: str) -> date:

@@ -2,6 +2,7 @@
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 from errata.analytics.reader import open_snapshot
@@ -75,3 +76,26 @@ def test_pages_fit_a_phone_and_load_cleanly_whatever_an_agent_wrote(browser, con
     press(browser, "g", "a", then="Newest first")
     press(browser, "j", Keys.ENTER, then="History")
     browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+def test_no_key_acts_behind_the_help(browser, console):
+    console.queue("t-1")
+    browser.get(f"{console.url}/review")
+    press(browser, "?", then="Leave a field")
+    press(browser, "a", "w", Keys.ESCAPE, "1", then="The queue is clear")
+    assert [each.expected for each in console.home.store.events(Resolution)] == [{"queue": "cards"}]
+
+
+def test_back_shows_the_filters_of_the_rows_that_it_shows(browser, console):
+    console.add(shell("make", error="no rule"), shell("ls"), home_path())
+    console.publish()
+    browser.get(f"{console.url}/actions?q=make")
+    Select(browser.find_element("name", "show")).select_by_value("mistakes")
+    browser.find_element("name", "q").send_keys("file", Keys.ENTER)
+    wait_for(browser, "Nothing matches")
+    browser.back()
+    wait_for(browser, "1 action in the snapshot")
+    assert [browser.find_element("name", name).get_property("value") for name in ("q", "show")] == [
+        "make",
+        "",
+    ]

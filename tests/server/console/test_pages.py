@@ -1,10 +1,12 @@
 import re
+from datetime import timedelta
 from threading import Event
 
 import pytest
 
 from errata.schemas.errors import ErrataError
 from errata.server.console import figures
+from tests.support.builders import NOON
 from tests.support.coding import home_path, shell
 
 EMPTY_STATES = {
@@ -134,3 +136,62 @@ def test_a_list_shows_a_tools_arguments_and_quoted_code_is_escaped(console):
     assert "Glob *.py → === done" in console.text("/actions")
     page = console.post("/lessons", {"text": "Write `<b>` and <i> ` less."}).text
     assert "Write <code>&lt;b&gt;</code> and &lt;i&gt; ` less." in page
+
+
+def test_search_reads_values_tasks_and_corrections_and_counts_what_it_finds(console):
+    routed = {"agent": "desk", "action_type": "route", "output": {"team": "billing", "rank": 41}}
+    console.add(
+        routed | {"action_id": "a1", "input": {"text": "My parcel\nlate again"}},
+        routed | {"action_id": "a2", "input": {"text": 'late parcel, says the "team": sorry'}},
+        shell("ls", action_id="a3", context={"task": "Migrate the ledger", "cwd": "/srv/attic"}),
+    )
+    console.post("/review", {"patch": '{"team": "shipping"}'}, id="a1")
+    console.publish()
+    for words, found in {
+        "team": ["a2"],
+        "rank": [],
+        "41": ["a1", "a2"],
+        "ledger": ["a3"],
+        "attic": [],
+        "shipping": ["a1"],
+        "parcel late": ["a1", "a2"],
+        '"parcel late"': ["a1"],
+        "“LATE parcel” billing": ["a2"],
+    }.items():
+        assert listed(console, q=words) == found, words
+    assert "2 actions in the snapshot" in console.text("/actions", q="parcel")
+    assert "Not searched for: nine" in console.text("/actions", q="e " * 8 + "nine")
+    assert console.http.get("/actions", params={"show": "best"}).status_code == 422
+
+
+def test_a_browser_at_an_unknown_address_gets_a_page_and_a_program_gets_json(console):
+    for path, status in (("/nope", 404), ("/action/undo", 405)):
+        page = console.http.get(path, headers={"Accept": "text/html"})
+        assert (page.status_code, "Go to the overview" in page.text) == (status, True)
+    assert console.http.get("/nope").json() == {"detail": "Not Found"}
+    assert console.http.get("/v1/nope", headers={"Accept": "text/html"}).json() == {"detail": "Not Found"}
+
+
+def test_a_long_session_keeps_its_heading_and_can_be_searched(console):
+    rows = [
+        shell(f"echo {n}", timestamp=(NOON + timedelta(minutes=5 * n)).isoformat(), action_id=f"n-{n}")
+        for n in range(230)
+    ]
+    rows[200:] = [row | {"agent": "helper"} for row in rows[200:]]
+    rows[210]["error"] = rows[220]["error"] = (
+        "Traceback (most recent call last):\n" + "  x\n" * 99 + "KeyError: 7"
+    )
+    rows[205] |= {"action_type": "file_write", "input": home_path()["input"]}
+    console.add(*rows)
+    console.publish()
+    assert "230 actions by coder, helper, from 2026-01-05 12:00" in console.text("/session", id="s-1", page=2)
+    first_page = console.get("/session", id="s-1")
+    assert re.findall(r'at=([^#]+)#here"><kbd>.</kbd> First', first_page.text) == ["n-210", "n-205"]
+    assert re.search("23:55:00 .* Tuesday 2026-01-06 00:00:00", console.words(first_page))
+    failed = console.get("/session", id="s-1", show="failed", q='"echo 21"')
+    assert failed.text.count("data-row") == 1
+    assert "1 of 230 actions" in failed.text
+    assert '<p class="aside cut">KeyError: 7' in failed.text
+    assert "echo 220 → KeyError: 7" in console.text("/actions")
+    console.add(shell("echo late"))
+    assert "miss the 1 action since the snapshot" in console.text("/session", id="s-1")

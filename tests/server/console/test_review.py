@@ -1,10 +1,12 @@
+import json
+
 import pytest
 
 from errata.auditors import reviews
 from errata.auditors.dossier import whole_dossier
 from errata.schemas.events.audit import Precedent, Review
 from tests.support.builders import NOON
-from tests.support.coding import shell
+from tests.support.coding import row, shell
 
 
 def output_of(console, action_id):
@@ -74,8 +76,9 @@ def test_a_review_can_be_answered_after_its_action_is_pruned(console):
     fields = {"agent": "notes", "action_type": "extract", "reason": "unsure", "priority": "low", "value": 0.1}
     said = {"output": {"city": "Bern"}, "proposed": {"city": "Basel"}}
     console.home.append([Review(id="r", time=NOON, day=NOON.date(), action_id="gone", **fields, **said)])
-    assert "1Basel" in console.text("/review")
-    assert "Corrected to Basel" in console.post("/review", {"patch": '{"city": "Basel"}'}, id="gone").text
+    assert "1city: Bern → Basel" in console.text("/review")
+    page = console.post("/review", {"patch": '{"city": "Basel"}'}, id="gone").text
+    assert "Corrected: city: Bern → Basel" in page
     assert not reviews.open_reviews(console.home)
 
 
@@ -91,3 +94,19 @@ def test_a_bad_answer_is_explained_and_decides_nothing(console, form, why):
     console.queue("t-1")
     assert why in console.post("/review", form, id="t-1").text
     assert len(reviews.open_reviews(console.home)) == 1
+
+
+def test_a_correction_is_told_by_the_fields_that_it_changes(console):
+    memory = {"content": "Mara might move to Paris", "date": "2026-03-01", "confidence": 0.9, "note": "guess"}
+    memory["source"] = "word " * 40 + "May"
+    console.add(row("memory_write", "remember", action_id="m", output=memory))
+    edited = memory | {"date": "2026-04-01", "confidence": 0.5, "source": "word " * 40 + "June"}
+    del edited["note"]
+    page = console.words(console.post("/review", {"answer": "output", "output": json.dumps(edited)}, id="m"))
+    assert "Corrected: date: 2026-03-01 → 2026-04-01; removed note;" in page
+    changes = (
+        "date 2026-03-01 → 2026-04-01; removed note; "
+        "source …word word word word May → …word word word word June; confidence 0.9 → 0.5"
+    )
+    assert changes in page.partition("Corrected by")[2]
+    assert changes in console.text("/session", id="s-1")

@@ -28,6 +28,7 @@ function keyInField(event, field) {
 
 document.addEventListener("keydown", (event) => {
   if (event.isComposing) return;
+  if (document.querySelector("#keys:popover-open") && event.key !== "?") return;
   if (event.target.matches(FIELDS)) return keyInField(event, event.target);
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const keys = prefix + event.key;
@@ -66,4 +67,8 @@ document.addEventListener("submit", async (event) => {
   sending = false;
 });
 
-addEventListener("pageshow", () => (sending = false));
+// Back may bring a page as it was left: with the next search typed in, over the rows of this one.
+addEventListener("pageshow", (event) => {
+  sending = false;
+  if (event.persisted) document.querySelector("form[role=search]")?.reset();
+});
