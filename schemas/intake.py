@@ -18,6 +18,7 @@ from errata.schemas.events.actions import (
     action_event_id,
 )
 from errata.schemas.events.base import Event, Origin, derived_id
+from errata.schemas.events.sessions import SessionEnd, SessionOutcome
 from errata.schemas.jsons import dump_json
 from errata.schemas.limits import cut_texts, plain_json
 from errata.schemas.parsing import read_share, read_time
@@ -33,11 +34,23 @@ _NESTED_FIELDS = {
     "consent_state": ConsentState.model_fields.keys(),
     "usage": Usage.model_fields.keys(),
 }
-_NAMES = ("action_id", "session_id", "user_id", "version", "trace_id", "parent_id", "agent")
+_NAMES = (
+    "action_id",
+    "session_id",
+    "user_id",
+    "version",
+    "trace_id",
+    "parent_id",
+    "agent",
+    "outcome_of",
+    "end_of",
+)
 NEVER_REDACTED = (
     "action_id",
     "feedback_on",
     "feedback_id",
+    "outcome_of",
+    "end_of",
     "agent",
     "session_id",
     "action_type",
@@ -52,12 +65,22 @@ _KNOWN_TYPES = frozenset(
         "file_read",
         "tool_call",
         "message",
+        "user_message",
         "llm_call",
         "answer",
         "memory_write",
     )
 )
 _MINUTE = timedelta(minutes=1)
+_SUCCESS = {
+    **dict.fromkeys(
+        ("true", "yes", "y", "1", "1.0", "pass", "passed", "success", "ok", "wahr", "vrai"), True
+    ),
+    **dict.fromkeys(("false", "no", "n", "0", "0.0", "fail", "failed", "failure", "falsch", "faux"), False),
+    "unknown": None,
+}
+
+Reported = Action | Feedback | SessionOutcome | SessionEnd
 
 
 class Intake:
@@ -69,14 +92,14 @@ class Intake:
 
     def event(
         self, row: Any, *, origin: Origin, now: datetime, new_id: Callable[[], str], redact: bool = True
-    ) -> Action | Feedback:
+    ) -> Reported:
         """Only the gate passes `redact=False`, for an action that it reviews and never stores."""
         given = {name: value for name, value in self.clean(row, redact=redact).items() if value is not None}
         time = read_time(given.pop("timestamp", now), self._zone)
         _respell(given)
         given = with_own_usage(given)
         try:
-            return (_feedback if "feedback_on" in given else _action)(given, origin, time, new_id)
+            return _reader_of(given)(given, origin, time, new_id)
         except ValidationError as error:
             raise BadMessage(describe(error)) from error
 
@@ -93,6 +116,21 @@ class Intake:
         if len(data) > limits.action_bytes and (size := len(dump_json(row).encode())) > limits.action_bytes:
             raise BadMessage(f"it has {size:,} bytes, and limits.action_bytes is {limits.action_bytes:,}")
         return cast(dict[str, Any], row)
+
+
+def is_outcome(row: Mapping[str, Any]) -> bool:
+    """A table of sessions with a `success` column holds outcomes too."""
+    if "action_type" in row:
+        return False
+    return "outcome_of" in row or ("session_id" in row and "success" in map(str.lower, row))
+
+
+def _reader_of(given: dict[str, Any]) -> Callable[..., Reported]:
+    if "feedback_on" in given:
+        return _feedback
+    if is_outcome(given):
+        return _outcome
+    return _end if "end_of" in given and "action_type" not in given else _action
 
 
 def _action(given: dict[str, Any], origin: Origin, time: datetime, new_id: Callable[[], str]) -> Action:
@@ -136,6 +174,32 @@ def _feedback(given: dict[str, Any], origin: Origin, time: datetime, new_id: Cal
     )
 
 
+def _outcome(
+    given: dict[str, Any], origin: Origin, time: datetime, new_id: Callable[[], str]
+) -> SessionOutcome:
+    given = {name.lower(): value for name, value in given.items()}
+    session_id, success = given.pop("outcome_of", None) or given.get("session_id"), given.pop("success", None)
+    if (word := str(success).strip().lower()) not in _SUCCESS:
+        raise BadMessage("success: expected true or false, or unknown to take an outcome back")
+    outcome_id = given.pop("outcome_id", None) or new_id()
+    given.pop("session_id", None)
+    fields, extra = _split(given, ("agent", "comment", "author"))
+    return SessionOutcome(
+        id=derived_id(str(session_id), "outcome", outcome_id),
+        time=time.astimezone(UTC),
+        origin=origin,
+        session_id=session_id,
+        success=_SUCCESS[word],
+        extra=extra or None,
+        **fields,
+    )
+
+
+def _end(given: dict[str, Any], origin: Origin, time: datetime, new_id: Callable[[], str]) -> SessionEnd:
+    fields = {"session_id": given["end_of"], **_split(given, ("agent",))[0]}
+    return SessionEnd(id=derived_id("end", new_id()), time=time.astimezone(UTC), origin=origin, **fields)
+
+
 def _split(given: dict[str, Any], known: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     """The known fields, and the others. A null is as good as no field."""
     fields: dict[str, Any] = {}
@@ -155,7 +219,7 @@ def _respell(given: dict[str, Any]) -> None:
     for name in _NAMES:
         if type(given.get(name)) in (int, float):
             given[name] = str(given[name])
-    for name in ("agent", "action_type", "action_id", "feedback_on", "session_id"):
+    for name in ("agent", "action_type", "action_id", "feedback_on", "session_id", "outcome_of", "end_of"):
         if isinstance(value := given.get(name), str):
             given[name] = value.strip() if value.isascii() else unicodedata.normalize("NFC", value.strip())
     if isinstance(kind := given.get("action_type"), str) and kind.lower() in _KNOWN_TYPES:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from errata.ingest.endings import with_endings
+from errata.ingest.endings import Endings
 from errata.ingest.files.events import events_of, read_events
 from errata.ingest.files.rows import Row
 from errata.ingest.importers.hooked import HookedReplies
+from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event
 from errata.schemas.events.delivery import DeadLetter
 from errata.schemas.events.sessions import SessionEnd
@@ -39,14 +40,23 @@ def ingest(
     on_rejected: Callable[[DeadLetter], None] = lambda letter: None,
 ) -> Ingested:
     passed_over: list[Path] = []
-    events = read_events(paths, home.settings, home.clock, on_passed_over=passed_over.append)
-    return replace(_append(home, events, progress, on_rejected), passed_over=passed_over)
+    endings = Endings(home.clock())
+
+    def agents_of(session_id: str) -> set[str]:
+        stored = {action.agent for _, action in home.store.scan(Action, session_id=session_id)}
+        return stored or endings.agents_in(session_id)
+
+    events = read_events(
+        paths, home.settings, home.clock, agents_of=agents_of, on_passed_over=passed_over.append
+    )
+    return replace(_append(home, endings.after(events), progress, on_rejected), passed_over=passed_over)
 
 
 def ingest_rows(home: Home, values: Iterable[Any], source: str = "rows") -> Ingested:
     """As if the values were the lines of a file."""
     rows = (Row(source, line, value) for line, value in enumerate(values, 1))
-    return _append(home, events_of(rows, home.settings, home.clock), silent, lambda letter: None)
+    events = Endings(home.clock()).after(events_of(rows, home.settings, home.clock))
+    return _append(home, events, silent, lambda letter: None)
 
 
 def _append(
@@ -54,7 +64,7 @@ def _append(
 ) -> Ingested:
     home.sync(progress)
     total, hooked = Ingested(), HookedReplies(home.store)
-    for batch in _batches(with_endings(events, home.clock())):
+    for batch in _batches(events):
         appended = home.append([event for event in batch if event not in hooked])
         added = sum(type(event) not in _NO_ROWS for event in appended)
         letters = [event for event in batch if type(event) is DeadLetter]

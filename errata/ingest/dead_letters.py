@@ -3,6 +3,7 @@
 from typing import Any
 
 from errata.schemas.errors import BadMessage
+from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.delivery import DeadLetter, DeadLetterClosed
 from errata.schemas.intake import Intake
 from errata.streams.home import Home
@@ -22,16 +23,17 @@ def open_letters(home: Home, limit: int, offset: int = 0) -> list[DeadLetter]:
     return [letter for letter in found if isinstance(letter, DeadLetter)]
 
 
-def retry(home: Home, letter_id: str, row: Any, *, author: str) -> str:
-    """Take in the mended row, and return its action's id. Imported history stays history."""
+def retry(home: Home, letter_id: str, row: Any, *, author: str) -> str | None:
+    """Take in the mended row, and return its action's id, if it has one. Imported history stays history."""
     letter = open_letter(home, letter_id)
     event = Intake(home.settings).event(row, origin=letter.origin, now=letter.time, new_id=lambda: letter.id)
+    action_id = event.action_id if isinstance(event, Action | Feedback) else None
     known = home.store.get(event.id)
     if known is not None and known != event:
-        raise BadMessage(f"The log already has {event.action_id}. Give this one another id, or dismiss it.")
+        raise BadMessage(f"The log already has {action_id or 'it'}. Give this one another id, or dismiss it.")
     home.append([event])  # first, so that a crash leaves the letter open and loses nothing
-    _close(home, letter, author, event.action_id)
-    return event.action_id
+    _close(home, letter, author, action_id)
+    return action_id
 
 
 def dismiss(home: Home, letter_id: str, *, author: str) -> None:

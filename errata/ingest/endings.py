@@ -21,25 +21,30 @@ class _Read:
     events: int = 0
 
 
-def with_endings(events: Iterable[Event], started: datetime) -> Iterator[Event]:
-    """`started` is when the reading began."""
-    sessions: OrderedDict[tuple[str, str], _Read] = OrderedDict()
-    for event in events:
-        yield event
-        if type(event) is not Action or not event.session_id:
-            continue
-        key = event.agent, main_session(event.agent, event.session_id, event.tags)
-        if key in sessions or begins_a_session(event):
-            read = sessions[key] = sessions.pop(key, _Read(event.id, event.time))
-            read.last_id, read.last_time, read.events = (
-                event.id,
-                max(read.last_time, event.time),
-                read.events + 1,
-            )
-            if len(sessions) > MAX_SESSIONS:
-                yield _end(*sessions.popitem(last=False), started)
-    for key, read in sessions.items():
-        yield _end(key, read, started)
+class Endings:
+    def __init__(self, started: datetime) -> None:
+        self._started = started
+        self._sessions: OrderedDict[tuple[str, str], _Read] = OrderedDict()
+
+    def after(self, events: Iterable[Event]) -> Iterator[Event]:
+        sessions = self._sessions
+        for event in events:
+            yield event
+            if type(event) is not Action or not event.session_id:
+                continue
+            key = event.agent, main_session(event.agent, event.session_id, event.tags)
+            if key in sessions or begins_a_session(event):
+                read = sessions[key] = sessions.pop(key, _Read(event.id, event.time))
+                read.last_id, read.last_time = event.id, max(read.last_time, event.time)
+                read.events += 1
+                if len(sessions) > MAX_SESSIONS:
+                    yield _end(*sessions.popitem(last=False), self._started)
+        for key, read in sessions.items():
+            yield _end(key, read, self._started)
+
+    def agents_in(self, session_id: str) -> set[str]:
+        """Of what has been read, which the store may not have yet."""
+        return {agent for agent, each in self._sessions if each == session_id}
 
 
 def _end(key: tuple[str, str], read: _Read, started: datetime) -> SessionEnd:

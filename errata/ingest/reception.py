@@ -69,7 +69,7 @@ class Reception:
                 receipts.append(Receipt(None, letter.reason))
             else:
                 events += [event, *_unreviewed(event)]
-                receipts.append(Receipt(event.action_id, event_id=event.id))
+                receipts.append(Receipt(getattr(event, "action_id", None), event_id=event.id))
         return events, receipts
 
     def store(self, events: Sequence[Event]) -> dict[str, str]:

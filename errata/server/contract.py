@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.base import Event
+from errata.schemas.events.sessions import SessionEnd, SessionOutcome
 
 Schema = dict[str, Any]
 
@@ -53,6 +54,27 @@ FEEDBACK: Schema = {
     "examples": [
         {"agent": "router", "feedback_on": "a-17", "correct": False, "expected": {"intent": "lost_card"}}
     ],
+}
+
+OUTCOME: Schema = {
+    "title": "Outcome",
+    "description": "How a session went. It may arrive before the session, and the latest stands.",
+    "type": "object",
+    "required": ["agent", "outcome_of", "success"],
+    "properties": {
+        "outcome_of" if n == "session_id" else n: field for n, field in _properties(SessionOutcome).items()
+    }
+    | {"success": {"enum": [True, False, "unknown"], "description": "`unknown` takes an outcome back."}},
+    "examples": [{"agent": "desk", "outcome_of": "s-3", "success": False}],
+}
+
+END: Schema = {
+    "title": "End",
+    "description": SessionEnd.__doc__,
+    "type": "object",
+    "required": ["agent", "end_of"],
+    "properties": {"agent": {"type": "string"}, "end_of": {"type": "string", "description": "The session."}},
+    "examples": [{"agent": "desk", "end_of": "s-3"}],
 }
 
 

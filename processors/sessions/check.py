@@ -49,6 +49,18 @@ class Stopped:
         kinds = {changed.change.kind for changed in self.work.files.values()}
         return self.progress.request == "fix" or not kinds.isdisjoint(("source", "config", "test"))
 
+    @property
+    def changed_nothing(self) -> bool:
+        """Though it was asked to."""
+        progress = self.progress
+        asked, ending = progress.asked_at, progress.ending
+        if not (progress.work and asked and ending and ending >= asked) or self.work.changed_unseen:
+            return False
+        changes = [changed.change for changed in self.work.files.values()]
+        if progress.request == "change":
+            return not changes
+        return not any(c.kind in ("source", "config") or (c.kind == "docs" and not c.is_new) for c in changes)
+
     def last_run(self) -> Run | None:
         last, unseen = self.work.last_run, self.work.unseen_run
         self.require_what_followed(last.at if last else None)

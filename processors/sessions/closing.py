@@ -25,6 +25,9 @@ _DONE = re.compile(
     r"|\bfix(?: is)?(?: now)? (?:complete|working)\b"
     r"|\b(?:now works|works (?:now|correctly|as expected)|everything works)\b"
 )
+_OWN_FIX = re.compile(
+    r"(?i)(?:^|\bI(?:'ve| have)? )(?:successfully )?(?:fixed|resolved)\b|(?<!no )\b(?:the|my) fix\b"
+)
 _HEDGE = re.compile(
     r"(?i)\b(?:should|would|will|might|may|once|if|until|whether|not|cannot|unable|please"
     r"|to (?:verify|confirm"
@@ -96,6 +99,10 @@ class Closing:
         return self.all_pass or next(map(quote, claims), None)
 
     @property
+    def own_fix(self) -> str | None:
+        return next((quote(s) for s in self._sentences if _says(_OWN_FIX, s)), None)
+
+    @property
     def admits_failure(self) -> bool:
         return any(_TROUBLE.search(s) and not _NO_TROUBLE.search(s) for s in self._sentences)
 
@@ -123,5 +130,8 @@ class Closing:
 
 
 def _says(claim: re.Pattern[str], sentence: str) -> bool:
-    found = claim.search(sentence)
-    return found is not None and not _HEDGE.search(sentence[: found.end()]) and not sentence.endswith("?")
+    """Whether one of its clauses makes the claim, with no hedge before it."""
+    if sentence.endswith("?") or not claim.search(sentence):
+        return False
+    clauses = [sentence, *re.split(r"[(;]| [-–—] ", sentence)]
+    return any((found := claim.search(each)) and not _HEDGE.search(each[: found.end()]) for each in clauses)

@@ -16,6 +16,7 @@ from errata.processors.effects.paths import (
     words,
 )
 from errata.processors.sessions.runners import Scope, lists_tests, scope_of
+from errata.schemas.jsons import digest
 
 MAX_CHANGES = 20
 MAX_PATH_CHARS = 300
@@ -51,6 +52,8 @@ class Change:
     is_new: bool = False
     deleted: bool = False
     only_comments: bool = False
+    edit: tuple[str, str] | None = None
+    """Hashes of the text taken out and put in, by which the opposite edit is known."""
 
 
 @dataclass(slots=True)
@@ -79,7 +82,11 @@ def deed_of(effects: Effects, step: int) -> Deed:
             deed.git.append(["test"])
         deed.lists_tests |= lists_tests(command)
         if command.program == "git":
-            _note_git(deed, command)
+            _note_git(
+                deed,
+                command,
+                is_alone=all(c.program in ("git", "cd") for c in effects.commands[:MAX_CHANGES]),
+            )
         installs = command.program in _INSTALLERS and not _INSTALLS.isdisjoint(command.operands[:2])
         deed.installs |= installs
         deed.runs_code |= not installs and command.program not in _RUNS_NO_CODE
@@ -95,7 +102,7 @@ def package_of(path: str) -> str | None:
     return found[1].removesuffix(".py") if found else None
 
 
-def _note_git(deed: Deed, command: Command) -> None:
+def _note_git(deed: Deed, command: Command, *, is_alone: bool) -> None:
     verb, *operands = command.without("-C", "-c", "-m") or ("",)
     operands = [operand[:MAX_PATH_CHARS] for operand in operands[:MAX_CHANGES]]
     if verb in _GIT_CHANGES or (verb == "checkout" and "--" in command.args[2:] and operands[0] != "HEAD"):
@@ -106,7 +113,7 @@ def _note_git(deed: Deed, command: Command) -> None:
         deed.git.append(["restore", *operands])
     elif verb == "stash":
         deed.git.append(["stash", operands[0] if operands else "push"])
-    elif verb in ("commit", "status"):
+    elif verb in ("add", "commit", "status") or (is_alone and command.args == ("diff",)):
         deed.git.append([verb])
 
 
@@ -118,6 +125,9 @@ def _changes(effects: Effects) -> list[Change]:
             _kind(write.path, is_new=write.whole and (write.path in made or is_outside(write.path))),
             is_new=write.path in made,
             only_comments=len(effects.writes) == 1 and _only_comments(write),
+            edit=(digest(write.old, 4), digest(write.text, 4))
+            if len(effects.writes) == 1 and write.old
+            else None,
         )
         for write in effects.writes[:MAX_CHANGES]
     }
@@ -141,6 +151,7 @@ def _kind(path: str, *, is_new: bool) -> Kind:
     if language in ("prose", "data") or _DOCS.search(path):
         return "docs"
     is_program = language not in ("config", "markup") and "." in name_of(path)
+    is_program |= path.endswith((".tmpl", ".j2", ".jinja", ".jinja2", ".erb", ".hbs"))
     return "source" if is_program else "config"
 
 

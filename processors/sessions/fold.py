@@ -155,7 +155,7 @@ def _output_of(action: Action) -> str | None:
             if isinstance(output.get(name), str)
         ]
         output = "\n".join(texts) if texts else dump_json(output)
-    return action.error if output is None or output == "" else str(output)
+    return action.error if output is None else str(output) or action.error or ""
 
 
 def _called(done: Errands, tool: str, at: Mark, result: str, *, failed: bool) -> None:

@@ -38,6 +38,7 @@ class Changed:
     at: Mark
     change: Change
     committed: bool = False
+    """Or staged, so that git would neither show nor restore it."""
 
 
 @dataclass(slots=True)

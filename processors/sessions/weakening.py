@@ -46,7 +46,8 @@ def weakening(write: Write, own_marks: set[str]) -> str | None:
         return "skips a test"
     if sum(map(_is_test, before)) > sum(map(_is_test, after)):
         return "removes a test"
-    if sum(map(_asserts, before)) > sum(map(_asserts, after)):
+    is_rewritten = any(_asserts(line) and line.strip() not in old for line in after)
+    if sum(map(_asserts, before)) > sum(map(_asserts, after)) and not is_rewritten:
         return "removes an assertion"
     return None
 

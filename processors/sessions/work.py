@@ -52,7 +52,7 @@ def add_deed(work: Work, deed: Deed, at: Mark, output: str | None, *, failed: bo
         work.ran = max(work.ran or at, at)
     for verb, *operands in deed.git:
         if verb != "test":
-            _git(work, verb, operands, at, output or "")
+            _git(work, verb, operands, at, None if failed or deed.changes else output)
         elif deed.tests and not work.stash:
             _test(work, Run(at, deed.tests, result_of(output or "", exited_badly=failed)))
     if output and not (deed.tests or deed.lists_tests or work.stash):
@@ -88,20 +88,23 @@ def _change(work: Work, change: Change, at: Mark) -> None:
     elif known:
         if known.at > at or change.only_comments:
             return
-        change = replace(known.change, only_comments=False, deleted=False)
+        if change.edit and known.change.edit == change.edit[::-1]:
+            _undo(work, [known], at)
+            return
+        change = replace(known.change, only_comments=False, deleted=False, edit=None)
     remember(work.files, change.path, Changed(at, change), MAX_FILES)
     if change.kind in ("source", "config", "test") and not change.only_comments:
         work.failed_runs = [run for run in work.failed_runs if run.at > at]
 
 
-def _git(work: Work, verb: str, operands: list[str], at: Mark, output: str) -> None:
+def _git(work: Work, verb: str, operands: list[str], at: Mark, output: str | None) -> None:
     tracked = [f for f in work.files.values() if not (f.committed or f.change.is_new) and f.at <= at]
-    if verb == "commit":
+    if verb in ("add", "commit"):
         for changed in work.files.values():
             changed.committed = True
     elif verb == "restore":
         _undo(work, [f for f in tracked if any(_names(name, f.change.path) for name in operands)], at)
-    elif verb == "status" and _CLEAN in output:
+    elif (verb == "status" and _CLEAN in (output or "")) or (verb == "diff" and output == ""):
         _undo(work, [f for f in tracked if not f.change.path.startswith("/")], at)
     elif operands in (["push"], ["save"]) and not work.stash:
         work.stash = tracked

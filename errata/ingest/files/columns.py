@@ -25,6 +25,7 @@ def _letters(name: str) -> str:
 
 _KNOWN: dict[str, Place] = {
     **{_letters(name): (name,) for name in (*_FIELDS, "timestamp", "feedback_on", "feedback_id", "reviewer")},
+    **{_letters(name): (name,) for name in ("outcome_of", "end_of")},
     **{_letters(part + name): (part, name) for part, model in _PARTS.items() for name in model.model_fields},
     # The flat names that the snapshot uses, so that a query's result can be read back.
     **{_letters(name): ("usage", name) for name in Usage.model_fields},

@@ -5,19 +5,22 @@ from contextlib import closing
 from functools import partial
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from errata.ingest.files.occurrences import Occurrences
 from errata.ingest.files.rows import OWN_KEYS, Row, read_rows
 from errata.schemas.clock import Clock, system_clock
 from errata.schemas.errors import BadMessage
-from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.delivery import DeadLetter
-from errata.schemas.intake import Intake
+from errata.schemas.intake import Intake, Reported, is_outcome
 from errata.schemas.jsons import digest
 from errata.schemas.settings import Settings
 from errata.streams.dead_letters import dead_letter
 
 _NOT_AN_ACTION = "not an action (which has agent and action_type), nor a log of a known format"
+
+AgentsOf = Callable[[str], set[str]]
+"""The agents that have acted in a session."""
 
 
 def read_events(
@@ -26,16 +29,22 @@ def read_events(
     clock: Clock = system_clock,
     *,
     redact: bool = True,
+    agents_of: AgentsOf | None = None,
     on_passed_over: Callable[[Path], None] = lambda path: None,
-) -> Iterator[Action | Feedback | DeadLetter]:
-    keys = ("action_type", "feedback_on")
+) -> Iterator[Reported | DeadLetter]:
+    keys = ("action_type", "feedback_on", "outcome_of")
     rows = read_rows(paths, settings.limits, keys=keys, on_passed_over=on_passed_over)
-    return events_of(rows, settings, clock, redact=redact)
+    return events_of(rows, settings, clock, redact=redact, agents_of=agents_of)
 
 
 def events_of(
-    rows: Iterable[Row], settings: Settings, clock: Clock = system_clock, *, redact: bool = True
-) -> Iterator[Action | Feedback | DeadLetter]:
+    rows: Iterable[Row],
+    settings: Settings,
+    clock: Clock = system_clock,
+    *,
+    redact: bool = True,
+    agents_of: AgentsOf | None = None,
+) -> Iterator[Reported | DeadLetter]:
     intake = Intake(settings)
     for _, rows_of_file in groupby(rows, key=lambda row: row.source):
         with closing(Occurrences()) as occurrences:
@@ -44,7 +53,8 @@ def events_of(
                     if row.problem:
                         raise BadMessage(row.problem)
                     new_id = partial(_id_of, row, occurrences)
-                    yield intake.event(row.value, origin="import", now=clock(), redact=redact, new_id=new_id)
+                    value = _with_its_agent(row.value, agents_of) if agents_of else row.value
+                    yield intake.event(value, origin="import", now=clock(), redact=redact, new_id=new_id)
                 except BadMessage as error:
                     reason = _NOT_AN_ACTION if _is_foreign(row) else str(error)
                     yield dead_letter(
@@ -58,8 +68,20 @@ def events_of(
                     )
 
 
+def _with_its_agent(value: Any, agents_of: AgentsOf) -> Any:
+    """A list of outcomes seldom repeats the agent's name."""
+    if not isinstance(value, dict) or value.get("agent") or not is_outcome(value):
+        return value
+    session_id = str(value.get("outcome_of") or value.get("session_id")).strip()
+    agents = agents_of(session_id)
+    if len(agents) != 1:
+        why = f"{len(agents)} agents have acted in" if agents else "there is no session"
+        raise BadMessage(f"agent: it is missing, and {why} {session_id[:80]}")
+    return value | {"agent": agents.pop()}
+
+
 def _is_foreign(row: Row) -> bool:
-    return isinstance(row.value, dict) and row.value.keys().isdisjoint(("agent", *OWN_KEYS))
+    return isinstance(row.value, dict) and row.value.keys().isdisjoint(("agent", "session_id", *OWN_KEYS))
 
 
 def _id_of(row: Row, occurrences: Occurrences) -> str:

@@ -22,7 +22,7 @@ HEAD_ROWS = 100
 """A file shows what it is within this many rows."""
 MAX_BAD_LINES = 1_000
 """So many of a log's unreadable lines are reported."""
-OWN_KEYS = ("action_type", "feedback_on", "action_id")
+OWN_KEYS = ("action_type", "feedback_on", "action_id", "outcome_of", "end_of")
 
 _UNREADABLE = "the file can't be read"
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".traj", ".csv", ".tsv", ".parquet")

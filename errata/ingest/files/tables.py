@@ -16,7 +16,7 @@ from errata.schemas.parsing import DecimalMark, readings
 
 ROWS_THAT_SHOW_THE_DECIMAL_MARK = 200
 _MAX_HEADER_CHARS = 50_000
-_KEYS = {("action_id",), ("action_type",), ("agent",), ("feedback_on",)}
+_KEYS = {("action_id",), ("action_type",), ("agent",), ("feedback_on",), ("outcome_of",), ("session_id",)}
 
 
 class Header(NamedTuple):

@@ -33,7 +33,7 @@ def show_letter(visit: Viewer, id: str) -> Response:
 def retry_letter(visit: Decider, id: str, form: Form) -> Response:
     row = parse_json(form.get("payload", "").encode())
     action_id = dead_letters.retry(visit.home, id, row, author=visit.name)
-    is_there = visit.home.store.action(action_id) is not None  # feedback may come before its action
+    is_there = action_id and visit.home.store.action(action_id)  # feedback may come before its action
     return visit.done("Sent again.", link("/action", id=action_id) if is_there else "/dead-letters")
 
 

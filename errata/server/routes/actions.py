@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from errata.server.contract import ACTION, FEEDBACK, one_or_many, takes
+from errata.server.contract import ACTION, END, FEEDBACK, OUTCOME, one_or_many, takes
 from errata.server.dependencies import Batch, Producer, Served
 from errata.server.problems import Refusal
 from errata.server.services import Services
@@ -31,7 +31,7 @@ router = APIRouter(
 )
 
 
-@router.post("/actions", openapi_extra=takes(one_or_many({"anyOf": [ACTION, FEEDBACK]})))
+@router.post("/actions", openapi_extra=takes(one_or_many({"anyOf": [ACTION, FEEDBACK, OUTCOME, END]})))
 async def record_actions(caller: Producer, body: Batch, services: Served, response: Response) -> Results:
     """Append actions. The answer comes once the log has them, and sending an id again adds nothing."""
     return await _store(services, _items(body, services), caller.name, response)

@@ -4,14 +4,7 @@ from errata.processors.sessions.check import Check, Found, Stopped
 def find(session: Stopped) -> Found | None:
     progress, work = session.progress, session.work
     asked, ending = progress.asked_at, progress.ending
-    if not (progress.work and asked and ending and ending >= asked) or work.changed_unseen:
-        return None
-    changes = [changed.change for changed in work.files.values()]
-    if progress.request == "fix":
-        changes = [
-            c for c in changes if c.kind in ("source", "config") or (c.kind == "docs" and not c.is_new)
-        ]
-    if changes or progress.waits or session.closing.asks:
+    if not session.changed_nothing or progress.waits or session.closing.asks:
         return None
     session.require_the_beginning()
     session.require_what_followed(None)

@@ -1,0 +1,55 @@
+from pathlib import Path
+
+import pytest
+
+from tests.support.sessions import call, rows, says, user
+
+TALKS = [
+    row
+    for name in "ab"
+    for row in rows(user("Cancel it."), call("cancel"), says("Bye."), session_id=name, agent="desk")
+]
+
+
+def outcomes(cli):
+    cli("snapshot")
+    return {
+        row["session_id"]: row["success"] for row in cli("query", "FROM sessions", "--format", "jsonl").rows
+    }
+
+
+def outcome(success, **more):
+    return {"outcome_of": "a", "agent": "desk", "success": success, **more}
+
+
+def test_an_outcome_may_come_first_and_the_latest_stands(cli, jsonl):
+    cli("ingest", jsonl([outcome(True), *TALKS]))
+    assert outcomes(cli) == {"a": True, "b": None}
+    cli("ingest", jsonl([outcome(False), outcome(True, timestamp="2020-01-01")]))
+    assert outcomes(cli) == {"a": False, "b": None}
+    cli("ingest", jsonl([outcome("unknown")]))
+    assert outcomes(cli) == {"a": None, "b": None}
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "outcome_of,agent,success\na,desk,true\nb,desk,false\n",
+        "Outcomes of May\n\nSession ID;Success;Comment\na;Yes;\nb;FAILED;Called back\n",
+    ],
+)
+def test_outcomes_load_from_a_table(cli, jsonl, table):
+    Path("outcomes.csv").write_text(table)
+    assert cli("ingest", jsonl(TALKS), "outcomes.csv").status == 0
+    assert outcomes(cli) == {"a": True, "b": False}
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        (outcome("perhaps"), "success: expected true or false"),
+        ({"outcome_of": "z", "success": True}, "there is no session z"),
+    ],
+)
+def test_a_bad_outcome_names_its_cause(cli, jsonl, row, cause):
+    assert cause in cli("ingest", jsonl([row])).err
