@@ -1,4 +1,4 @@
-# Each target makes the environment that it needs. Python 3.11 or later and make are enough.
+# Each target makes the environment that it needs. Python 3.11 to 3.14 and make are enough.
 PYTHON ?= python3
 PORT ?= 9092
 WORKERS ?= 2
