@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import re2
@@ -12,6 +12,7 @@ from errata.schemas.randomness import looks_generated, looks_random
 WEAK = "weak_password"
 """A literal where a password goes that looks made up, such as `hunter2`: hidden, but no cause to block."""
 
+_SHORTEST_PLACE = len("x://:abc@")
 _TOKENS = {
     "private_key": r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----[\w\s+/=:,\\\"'.-]{40,}?"
     r"(?:-----END [A-Z ]*PRIVATE KEY(?: BLOCK)?-----|[^\w\s+/=:,\\\"'.-]|$)",
@@ -112,7 +113,7 @@ class Credential(NamedTuple):
 
 def may_hold_credential(data: bytes) -> bool:
     """One quick pass that clears nearly all text. It also works on text that is escaped as JSON."""
-    return _anything().search(data) is not None
+    return len(data) >= _SHORTEST_PLACE and _anything().search(data) is not None
 
 
 def find_credentials(text: str) -> list[Credential]:
@@ -129,11 +130,18 @@ def find_credentials(text: str) -> list[Credential]:
 
 def kind_of_field(name: str, value: str) -> str | None:
     """The kind of credential that a JSON field holds, going by its name."""
+    if not _may_name_credential(name[-40:]):
+        return None
     if _KEY_FIELD.search(name) and value.isascii() and len(value.split()) == 1 and _is_key(value, name):
         return "token"
     if name.lower().endswith("cookie") and any(_session_cookies(value, 0)):
         return "token"
     return _kind_of_value(value, name) if _NAMED.search(name) and len(value.split()) == 1 else None
+
+
+@lru_cache(maxsize=1024)  # The same few names come in every action.
+def _may_name_credential(name: str) -> bool:
+    return bool(_NAMED.search(name) or _KEY_FIELD.search(name) or name.lower().endswith("cookie"))
 
 
 def _candidates(text: str) -> Iterator[Credential]:
