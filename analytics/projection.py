@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from importlib import metadata
 from pathlib import Path
 from typing import IO, Any
 
@@ -70,7 +71,12 @@ def _version(home: Home) -> str:
             [[*table.create(), table.load()] for table in raw_tables().values()],
             [[relation.name, relation.select, relation.stored] for relation in relations()],
             _rule_rows(home),
-            [*map(sql_file, ("setup", "settle", "counts")), _FILE_OPTIONS, home.settings.timezone.key],
+            [metadata.version("genai-prices"), repr(home.settings.analytics.prices)],
+            [
+                *map(sql_file, ("setup", "settle", "price", "counts")),
+                _FILE_OPTIONS,
+                home.settings.timezone.key,
+            ],
             # Deleted rows would linger in the file's blocks, so a prune is followed by a rebuild.
             [home.store.identity, removal_count(home.store), home.store.count(Pruning)],
         ]
@@ -91,7 +97,7 @@ def _update(home: Home, path: Path, memory_mb: int, progress: Progress) -> None:
         loaded_seq = _load(home, connection, path.parent, loaded_seq, progress)
         connection.begin()
         if loaded_seq > settled_seq:
-            settle(connection, home.store, after_seq=settled_seq)
+            settle(connection, home, after_seq=settled_seq)
         connection.execute(
             "UPDATE raw.projection SET settled_seq = log_seq, published_at = ?", [home.clock()]
         )

@@ -45,6 +45,7 @@ _OF_ACTIONS = (
         "The confidence that the agent reported, from 0 to 1, if any.",
     ),
     Column("action_confidence", "DOUBLE", "NULL", "Errata's own confidence in it, from 0.1 to 0.99."),
+    Column("cost_is_estimate", "BOOLEAN", "false", "Whether its cost was worked out from its tokens."),
 )
 
 

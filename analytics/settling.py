@@ -1,16 +1,18 @@
 """After a load: update what is stored about the new events' actions, and about those actions' days."""
 
 from errata.analytics.engine import Connection, sql_file
+from errata.analytics.prices import estimate_costs
 from errata.analytics.raw_tables import raw_tables
 from errata.analytics.relations import relations
+from errata.streams.home import Home
 from errata.streams.lookups import first_related_seq
-from errata.streams.store import Store
 
 _MOST_LOOKUPS = 50_000
 
 
-def settle(connection: Connection, store: Store, *, after_seq: int) -> None:
+def settle(connection: Connection, home: Home, *, after_seq: int) -> None:
     """The work follows the number of new events and the size of their days, not the length of history."""
+    store = home.store
     has_few_news = after_seq and store.last_seq() - after_seq <= _MOST_LOOKUPS
     since_seq = first_related_seq(store, after_seq) if has_few_news else 0
     connection.execute(f"SET VARIABLE since_seq = {since_seq}")
@@ -26,6 +28,7 @@ def settle(connection: Connection, store: Store, *, after_seq: int) -> None:
         WHERE log_seq >= getvariable('since_seq')"""
     ).fetchall()
     connection.execute(sql_file("settle"))
+    estimate_costs(connection, home.settings.analytics.prices, after_seq=after_seq)
     for relation in relations():
         if relation.stored:
             connection.execute(f"DELETE FROM {relation.name} WHERE action_id IN (FROM touched)")

@@ -19,6 +19,7 @@ SELECT
     usage.cached_tokens,  -- Prompt tokens read from a cache.
     usage.output_tokens,  -- Tokens written.
     usage.cost_usd,  -- Its cost in US dollars; null when unknown.
+    cost_is_estimate,
     local_day AS day,
     phase,  -- `completed`, or `proposed` while no result has been reported.
     origin,

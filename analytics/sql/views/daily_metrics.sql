@@ -25,5 +25,5 @@ SELECT
     sums['input_tokens'] AS input_tokens,  -- Prompt tokens that were not cached.
     sums['cached_tokens'] AS cached_tokens,  -- Prompt tokens read from a cache.
     sums['output_tokens'] AS output_tokens,  -- Tokens written.
-    sums['cost_usd'] AS cost_usd  -- The known costs, in US dollars.
+    sums['cost_usd'] AS cost_usd  -- The costs reported or estimated, in US dollars.
 FROM days

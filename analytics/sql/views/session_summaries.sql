@@ -9,7 +9,7 @@ SELECT
     s.corrected,  -- How many were corrected.
     s.rules,  -- The rules that fired in it.
     s.tokens,  -- All its tokens, where known.
-    s.cost_usd  -- Its known costs, in US dollars.
+    s.cost_usd  -- Its costs, reported or estimated, in US dollars.
 FROM (
     SELECT day, agent, unnest(sessions) AS s FROM raw.daily_summary WHERE cause IN (SELECT id FROM raw.pruning)
 )

@@ -8,6 +8,7 @@ WITH totals AS (
         count(*) AS actions, count(error) AS errors,
         sum(input_tokens)::BIGINT AS input_tokens, sum(cached_tokens)::BIGINT AS cached_tokens,
         sum(output_tokens)::BIGINT AS output_tokens, sum(cost_usd) AS cost_usd,
+        bool_or(cost_is_estimate) AS cost_is_estimate,
         arg_max(version, "timestamp") AS version,
         arg_max(CASE WHEN session_id = main_session_id THEN model END, "timestamp") AS model
     FROM session_actions
@@ -20,7 +21,7 @@ SELECT
     ended,  -- The time of its last action.
     totals.actions,  -- How many actions it has.
     errors,  -- How many of them failed.
-    input_tokens, cached_tokens, output_tokens, cost_usd, version, model,
+    input_tokens, cached_tokens, output_tokens, cost_usd, cost_is_estimate, version, model,
     success,  -- Its outcome; null when it has none.
     status,  -- `ended`, `interrupted` or `in_progress`; null until it is judged.
     [finding.rule FOR finding IN findings] AS findings,  -- The rules that fired on it, gravest first.
