@@ -80,7 +80,7 @@ def test_a_producer_with_the_wrong_schema_or_partitioner_is_noticed(doctor, cli,
         home.log.append_raw(Topic.ACTIONS, key, home.codec.encode(action()))
     cli("worker", "--until-idle")
     said = doctor()
-    assert "1 of the newest 4 can't be read" in said["events"]
+    assert f"1 of the newest {sum(home.log.end_offsets(Topic.ACTIONS))} can't be read" in said["events"]
     assert "murmur2" in said["events"]
     assert said["dead letters"].startswith("warn")
 
