@@ -64,6 +64,20 @@ services:
       <<: *probe
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9742/metrics')"]
 
+  auditor:
+    <<: *errata
+    profiles: [auditors]
+    command: [auditor, --metrics, "0.0.0.0:9743"]
+    deploy: {replicas: 2}
+    volumes: ["embedder:/data", "./deploy/errata.yml:/etc/errata.yml:ro"]
+    environment:
+      ERRATA_CONFIG: /etc/errata.yml
+      ERRATA_KAFKA: kafka:19092
+      ERRATA_JUDGE: ${ERRATA_JUDGE:-}  # without one, they only embed
+    healthcheck:
+      <<: *probe
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9743/metrics')"]
+
   prometheus:
     image: prom/prometheus:v3.5.0
     restart: unless-stopped
@@ -116,4 +130,4 @@ services:
 secrets:
   read_token: {environment: ERRATA_READ_TOKEN}
 
-volumes: {kafka: {}, home: {}, prometheus: {}, alertmanager: {}, grafana: {}, models: {}}
+volumes: {kafka: {}, home: {}, embedder: {}, prometheus: {}, alertmanager: {}, grafana: {}, models: {}}

@@ -1,15 +1,16 @@
 """The night audit, from start to end."""
 
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from datetime import date
 from functools import partial
 
-from errata.auditors.judge import Judge
+from errata.auditors.judge import Judge, OpenTier
 from errata.auditors.llm import configured_tiers
 from errata.auditors.memory.casebook import Casebook
+from errata.auditors.memory.embedder import Embed, OnDemand
 from errata.auditors.night.cache import open_cache
-from errata.auditors.night.cascade import Cascade, OpenTier
+from errata.auditors.night.cascade import Cascade
 from errata.auditors.night.run import AuditSummary, Night
 from errata.auditors.night.settling import heed_people, revisit, settle_day
 from errata.auditors.verification.judges import open_cross_validating_tier, specialists
@@ -33,13 +34,13 @@ def run_audit(
     `whole_days_only` leaves today alone, so that its first hours don't use up its review budget.
     `keep_going` is asked between opinions; it may block to pause. `tiers` replaces the configured models.
     """
-    with home.lock("audit", wait_s=0), open_cache(home) as database:
+    with home.lock("audit", wait_s=0), open_cache(home) as database, _hands(home, tiers) as (openers, embed):
         home.sync(progress)
-        night = Night(home, database, progress, keep_going)
+        night = Night(home, database, progress, keep_going, embed)
         night.backlog.catch_up()
         tasks = heed_people(night)
 
-        cascade = Cascade(night, _openers(home, tiers), specialists(home))
+        cascade = Cascade(night, openers, specialists(home))
         days = [day] if day else night.backlog.days(list(cascade.tiers), night.date)
         days = [each for each in days if each < night.date or not whole_days_only]
         cascade.run(days)
@@ -61,6 +62,23 @@ def forget_pruned(home: Home) -> None:
     with open_cache(home) as database:
         casebook = Casebook(database, home.settings.audit)
         casebook.forget([id_ for id_ in casebook.agents_cases() if home.store.action(id_) is None])
+
+
+@contextmanager
+def _hands(home: Home, given: Mapping[int, Judge] | None) -> Iterator[tuple[dict[int, OpenTier], Embed]]:
+    """Who judges each tier, and who embeds: the auditors on Kafka where there are any, else this process."""
+    openers, embedder = _openers(home, given), OnDemand(home.settings.audit.memory)
+    if not home.on_kafka:
+        yield openers, embedder.embed
+        return
+    from errata.auditors.sharing.crew import Crew
+
+    with closing(Crew(home, embedder)) as crew:
+        shared = [tier for tier in (1, 2) if given is None and crew.offers(tier)]
+        yield (
+            openers | {tier: partial(crew.open_tier, tier, openers.get(tier)) for tier in shared},
+            crew.embed,
+        )
 
 
 def _openers(home: Home, given: Mapping[int, Judge] | None) -> dict[int, OpenTier]:

@@ -4,7 +4,8 @@ A judge only gives opinions. Comparing them with the agent's answer, calibrating
 whether they may change anything is the audit's job, so no judge can grant itself a say.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -80,6 +81,8 @@ class Opinion:
     agreement: float | None = None  # The weighted share of a panel behind this opinion.
     duration_ms: float | None = None
     tokens: int = 0  # Prompt and reply together, counted against the night's budget.
+    judge: str = ""  # With `version`: who gave it, where the judge that was asked only passed it on.
+    version: str = ""
 
 
 class Judge(Protocol):
@@ -99,3 +102,6 @@ class Judge(Protocol):
         A failure is a "not_evaluated" opinion, never an exception. The audit stores each opinion
         at once, and closes the iterator early when its budget runs out: stop asking then.
         """
+
+
+OpenTier = Callable[[], AbstractContextManager[Judge]]

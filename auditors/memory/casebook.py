@@ -177,7 +177,7 @@ def confidence_of(action: Action) -> float:
 
 def _read(row: Sequence[Any]) -> PastCase:
     case = PastCase._make(row)
-    return case._replace(votes=json.loads(row[-2]))
+    return case._replace(by_person=bool(case.by_person), votes=json.loads(row[-2]))
 
 
 def _merged(known: PastCase, answer: PastCase) -> PastCase:

@@ -1,7 +1,9 @@
 """Sentence vectors from a small ONNX model, on the CPU."""
 
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Sequence
+from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +13,12 @@ from errata.schemas.errors import ErrataError
 from errata.schemas.settings.audit import MemorySettings
 
 Vectors = NDArray[np.float32]
+Batch = list[list[int]]
+"""The tokens of texts of one length."""
 Embed = Callable[[Sequence[str]], Vectors]
 
-_MAX_TOKENS = 256
+_MAX_TOKENS = 256  # of a text, and of a batch
+_BATCHED_FROM_TEXTS = 250
 _RECENT_TEXTS = 4096
 _MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _CURE = "Put tokenizer.json and model.onnx in a folder and name it in audit.memory.folder"
@@ -36,22 +41,49 @@ class Embedder:
             self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # neither library has an exception class of its own to catch
             raise NoEmbedder(f"Can't load the embedder in {model.parent}: {error}. {_CURE}.") from error
+        self._files = tokenizer, model
         self._tokenizer.enable_truncation(_MAX_TOKENS)
         self._tokenizer.no_padding()
         self._inputs = [given.name for given in self._session.get_inputs()]
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
-        """A row of unit length for each text."""
-        # One at a time: a quantised model scales by the whole batch, so a text's vector would
-        # depend on its neighbours.
-        return np.stack([self._vector(text) for text in texts])
+    @cached_property
+    def identity(self) -> str:
+        """The same wherever the same files are loaded."""
+        return " ".join(sha256(file.read_bytes()).hexdigest()[:16] for file in self._files)
 
-    def _vector(self, text: str) -> Vectors:
-        ids = np.array([self._tokenizer.encode(text).ids or [0]], dtype=np.int64)
+    def embed(self, texts: Sequence[str], run: Callable[[list[Batch]], Vectors] | None = None) -> Vectors:
+        """A row of unit length for each text. `run` stands in for this process's own."""
+        tokens = [self._tokenizer.encode(text).ids or [0] for text in texts]
+        batches = _batches(tokens)
+        vectors = (run or self.run)([[tokens[row] for row in batch] for batch in batches])
+        return vectors[np.argsort(np.concatenate(batches))]
+
+    def run(self, batches: Sequence[Batch]) -> Vectors:
+        return np.vstack([self._run(np.array(batch, dtype=np.int64)) for batch in batches])
+
+    def _run(self, ids: NDArray[np.int64]) -> Vectors:
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        states = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
-        mean = np.atleast_2d(states).mean(axis=0)
-        return np.asarray(mean / max(np.linalg.norm(mean), 1e-9), dtype=np.float32)
+        states = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
+        means = states.mean(axis=1) if states.ndim > 2 else states
+        return np.asarray(means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-9), np.float32)
+
+
+def _batches(tokens: Sequence[Sequence[int]]) -> list[list[int]]:
+    """The rows that go through the model together: those of one length, so that none is padded.
+
+    A batch reads the weights once, which halves the time. But a quantised model scales by the whole
+    batch, so a vector then depends a little on its neighbours, and a few texts aren't worth that.
+    """
+    if len(tokens) < _BATCHED_FROM_TEXTS:
+        return [[row] for row in range(len(tokens))]
+    by_length = defaultdict(list)
+    for row, ids in enumerate(tokens):
+        by_length[len(ids)].append(row)
+    return [
+        rows[start : start + _MAX_TOKENS // length]
+        for length, rows in by_length.items()
+        for start in range(0, len(rows), _MAX_TOKENS // length)
+    ]
 
 
 class OnDemand:

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import chain, zip_longest
 from typing import TypeVar
 
 from errata.auditors.dossier import Dossier, pages_by_agent
-from errata.auditors.judge import Case, Judge, Opinion
+from errata.auditors.judge import Case, Judge, OpenTier, Opinion
 from errata.auditors.night.run import Night
 from errata.auditors.night.sessions import is_troubled, session_verdict, unread
 from errata.auditors.tasks import Task
@@ -20,7 +20,6 @@ from errata.schemas.settings.audit import Budget
 from errata.streams.store import in_batches
 
 T = TypeVar("T")
-OpenTier = Callable[[], AbstractContextManager[Judge]]
 
 _BATCH_CASES = 512
 _BATCH_SESSIONS = 64

@@ -3,13 +3,13 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from errata.auditors.dossier import Dossier, day_of, load_dossier, pages_of
 from errata.auditors.judge import Case, Judge, Opinion
 from errata.auditors.memory.casebook import Casebook
-from errata.auditors.memory.embedder import OnDemand
+from errata.auditors.memory.embedder import Embed
 from errata.auditors.memory.judge import MemoryJudge
 from errata.auditors.night.backlog import Backlog
 from errata.auditors.night.questions import Questions
@@ -44,7 +44,12 @@ class AuditSummary:
 
 class Night:
     def __init__(
-        self, home: Home, database: sqlite3.Connection, progress: Progress, keep_going: Callable[[], bool]
+        self,
+        home: Home,
+        database: sqlite3.Connection,
+        progress: Progress,
+        keep_going: Callable[[], bool],
+        embed: Embed,
     ) -> None:
         self.home = home
         self.settings = settings = home.settings.audit
@@ -61,9 +66,7 @@ class Night:
         self.memory = None
         if settings.memory.enabled:
             sure = home.settings.triggers.low_confidence_below
-            self.memory = MemoryJudge(
-                self.casebook, OnDemand(settings.memory).embed, settings.memory, sure, progress
-            )
+            self.memory = MemoryJudge(self.casebook, embed, settings.memory, sure, progress)
         self.questions = Questions(home, self.casebook, self.memory)
 
     def pages(self, day: date) -> Iterator[list[Dossier]]:
@@ -105,7 +108,7 @@ class Night:
     def _counted(self, judge: Judge, opinion: Opinion) -> Opinion:
         if opinion.stance == "not_evaluated":
             self.summary.not_evaluated += 1
-            problem = f"{judge.name}: {opinion.reason}"
+            problem = f"{opinion.judge or judge.name}: {opinion.reason}"
             if problem in self.summary.problems or len(self.summary.problems) < _MAX_PROBLEMS:
                 self.summary.problems[problem] += 1
         return opinion
@@ -124,4 +127,7 @@ def _checked(case: Case, opinion: Opinion) -> Opinion:
         problem = "It named a label that was not among the choices."
     elif opinion.confidence is not None and not 0 <= opinion.confidence <= 1 + 1e-6:
         problem = "Its confidence was not between 0 and 1."
-    return Opinion(case.id, "not_evaluated", reason=problem, tokens=opinion.tokens) if problem else opinion
+    if problem is None:
+        return opinion
+    failure = Opinion(case.id, "not_evaluated", reason=problem, tokens=opinion.tokens)
+    return replace(failure, judge=opinion.judge, version=opinion.version)

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from errata.auditors.judge import Judge
 from errata.auditors.llm import open_tier
 from errata.auditors.llm.panel import Panel
-from errata.auditors.verification.cross_validation import CrossValidating
+from errata.auditors.verification.cross_validation import CrossValidating, FindAction
 from errata.auditors.verification.entailment import EntailmentJudge, load_entailment
 from errata.auditors.verification.history import HistoryJudge
+from errata.schemas.settings import Settings
 from errata.streams.home import Home
 
 
@@ -25,6 +26,10 @@ def specialists(home: Home) -> dict[str, Sequence[Judge]]:
 
 @contextmanager
 def open_cross_validating_tier(home: Home, tier: int) -> Iterator[Judge]:
-    """The tier's judge. A panel also cross-validates the memories that it would accept."""
     with open_tier(home.settings, tier) as judge:
-        yield CrossValidating(judge, home) if isinstance(judge, Panel) else judge
+        yield cross_validating(judge, home.settings, home.store.action)
+
+
+def cross_validating(judge: Judge, settings: Settings, find: FindAction) -> Judge:
+    """A panel also cross-validates the memories that it would accept."""
+    return CrossValidating(judge, settings.verification, find) if isinstance(judge, Panel) else judge

@@ -18,3 +18,6 @@ scrape_configs:
   - job_name: errata-worker
     dns_sd_configs:
       - {names: [worker], type: A, port: 9742}
+  - job_name: errata-auditor
+    dns_sd_configs:
+      - {names: [auditor], type: A, port: 9743}

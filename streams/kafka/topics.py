@@ -1,6 +1,7 @@
 """The topics that Errata needs: what each must be like, and creating those that are missing."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from kafka import errors
@@ -8,6 +9,7 @@ from kafka import errors
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.base import Topic
 from errata.schemas.settings import Settings
+from errata.schemas.settings.kafka import KafkaSettings
 from errata.streams.log import MAX_EVENT_BYTES, partition_count
 
 MAX_CHECKPOINT_BYTES = 32 * 2**20
@@ -67,15 +69,22 @@ class TopicState:
 
 
 def plan(topic: Topic, settings: Settings, replication: int | None = None) -> TopicPlan:
-    replication = replication or settings.kafka.replication or DEFAULT_REPLICATION
-    configs = _EVERY_TOPIC | _CONFIGS[topic] | {"min.insync.replicas": 2 if replication > 2 else 1}
+    configs = _EVERY_TOPIC | _CONFIGS[topic]
     if topic is Topic.DEAD_LETTERS:
         configs["retention.ms"] = int(settings.retention.dead_letter_days * _DAY_MS)
+    name, partitions = settings.kafka.topic_name(topic), partition_count(topic, settings.log)
+    return plan_named(name, partitions, configs, settings.kafka, replication)
+
+
+def plan_named(
+    name: str, partitions: int, configs: Mapping[str, Any], kafka: KafkaSettings, replication: int | None
+) -> TopicPlan:
+    replication = replication or kafka.replication or DEFAULT_REPLICATION
     pruned = configs["cleanup.policy"] == "delete"
-    configs |= settings.kafka.topic_configs
+    configs = {**configs, "min.insync.replicas": 2 if replication > 2 else 1, **kafka.topic_configs}
     return TopicPlan(
-        name=settings.kafka.topic_name(topic),
-        partitions=partition_count(topic, settings.log),
+        name=name,
+        partitions=partitions,
         replication=replication,
         configs={key: str(value) for key, value in configs.items() if value is not None},
         rights=("Read", "Write", "DescribeConfigs", *["Delete"] * pruned),
@@ -121,25 +130,36 @@ def _state(reply: dict[str, Any]) -> TopicState:
 
 
 def _create(missing: list[Topic], found: dict[Topic, TopicState], admin: Any, settings: Settings) -> None:
-    names = [settings.kafka.topic_name(topic) for topic in missing]
-    lacks = f"Kafka lacks the topics {', '.join(names)}"
-    if not settings.kafka.create_topics:
-        raise ErrataError(f"{lacks}, and kafka.create_topics is off. `errata topics` lists what to ask for.")
-    brokers = len(admin.describe_cluster()["brokers"])
-    requests = {}
-    for topic in missing:
-        wanted = plan(topic, settings, settings.kafka.replication or min(brokers, DEFAULT_REPLICATION))
-        follows_actions = topic is Topic.CHECKPOINTS and Topic.ACTIONS in found
-        requests[wanted.name] = {
-            "num_partitions": found[Topic.ACTIONS].partitions if follows_actions else wanted.partitions,
-            "replication_factor": wanted.replication,
-            "configs": wanted.configs,
+    replication = replication_for(admin, settings.kafka)
+    plans = {topic: plan(topic, settings, replication) for topic in missing}
+    if Topic.CHECKPOINTS in plans and Topic.ACTIONS in found:
+        plans[Topic.CHECKPOINTS] = replace(
+            plans[Topic.CHECKPOINTS], partitions=found[Topic.ACTIONS].partitions
+        )
+    create(list(plans.values()), admin, settings.kafka, listed_by="errata topics")
+
+
+def replication_for(admin: Any, kafka: KafkaSettings) -> int:
+    return kafka.replication or min(len(admin.describe_cluster()["brokers"]), DEFAULT_REPLICATION)
+
+
+def create(plans: list[TopicPlan], admin: Any, kafka: KafkaSettings, *, listed_by: str) -> None:
+    requests = {
+        each.name: {
+            "num_partitions": each.partitions,
+            "replication_factor": each.replication,
+            "configs": each.configs,
         }
+        for each in plans
+    }
+    lacks = f"Kafka lacks the topics {', '.join(requests)}"
+    if not kafka.create_topics:
+        raise ErrataError(f"{lacks}, and kafka.create_topics is off. `{listed_by}` lists what to ask for.")
     for reply in admin.create_topics(requests, raise_errors=False)["topics"]:
         refusal = errors.for_code(reply["error_code"])
         if refusal not in (errors.NoError, errors.TopicAlreadyExistsError):  # another process may be first
             raise ErrataError(
                 f"{lacks}, and would not create {reply['name']}: {reply['error_message'] or refusal.message} "
-                "`errata topics` lists what to ask for, and kafka.topic_configs changes or drops a config."
+                f"`{listed_by}` lists what to ask for, and kafka.topic_configs changes or drops a config."
             )
-    admin.wait_for_topics(names, timeout_ms=settings.kafka.timeout_s * 1000)
+    admin.wait_for_topics(list(requests), timeout_ms=kafka.timeout_s * 1000)

@@ -71,6 +71,15 @@ def test_a_classifier_with_over_500_labels_is_judged(world):
     assert len([verdict for verdict in world.events(Verdict) if verdict.judge == "memory"]) == 700
 
 
+def test_texts_embedded_in_batches_come_back_in_order_and_nearly_as_alone(embedder):
+    texts = [
+        f"{'very ' * (n % 5)}{word} number {n}" for n, word in enumerate(["late", "broken", "refund"] * 90)
+    ]
+    together, alone = embedder.embed(texts)[::27], embedder.embed(texts[::27])
+    assert (together @ alone.T).argmax(axis=1).tolist() == list(range(10))
+    assert (together * alone).sum(axis=1).min() > 0.97
+
+
 def test_it_earns_no_say_where_the_text_does_not_tell_the_label(world):
     codes = ["order " + "".join(letters) for letters in permutations("kqxzw", 4)][:90]
     world.add(*(world.ticket(f"t{n}", x, "abc"[n % 3], 0.95 if n % 4 else 0.3) for n, x in enumerate(codes)))

@@ -29,7 +29,7 @@ ALERTS = yaml.safe_load((DEPLOY / "prometheus/alerts.yml").read_text())["groups"
 def compose_config(environment):
     command = [program("docker-compose", "docker")]
     command += ["compose"] * command[0].endswith("docker")
-    options = ["--env-file", os.devnull, "--profile", "gpu", "config", "--format", "json"]
+    options = ["--env-file", os.devnull, "--profile", "*", "config", "--format", "json"]
     return subprocess.run(
         [*command, *options], cwd=ROOT, env=os.environ | environment, capture_output=True, text=True
     )
@@ -70,7 +70,7 @@ def test_compose_pins_checks_and_keeps_to_loopback_and_has_no_default_password(s
         assert name in compose_config(SECRETS | {name: ""}).stderr
 
 
-@pytest.mark.parametrize("name", ["home", "edge", "worker"])
+@pytest.mark.parametrize("name", ["home", "edge", "worker", "auditor"])
 def test_the_kubernetes_manifests_run_commands_that_exist(name):
     workload = next(yaml.safe_load_all((DEPLOY / f"kubernetes/{name}.yml").read_text()))
     (container,) = workload["spec"]["template"]["spec"]["containers"]
@@ -142,10 +142,9 @@ class Stack:
             "alertmanager:9093", self.at["alertmanager"]
         )
         settings = yaml.safe_load(text.replace("15s", "2s"))
-        settings["scrape_configs"][1] = {
-            "job_name": "errata-worker",
-            "static_configs": [{"targets": [self.at["worker"]]}],
-        }
+        settings["scrape_configs"][1:] = [
+            {"job_name": "errata-worker", "static_configs": [{"targets": [self.at["worker"]]}]}
+        ]
         (self._folder / "prometheus.yml").write_text(yaml.dump(settings))
         return self._folder / "prometheus.yml"
 

@@ -14,7 +14,7 @@ from contextlib import ExitStack
 from functools import cache, partial
 from pathlib import Path
 
-from tests.faults import cluster, crashes, inputs, storage
+from tests.faults import auditors, cluster, crashes, inputs, storage
 from tests.faults.trial import Trial
 from tests.support.kafka_broker import Cluster
 
@@ -38,6 +38,7 @@ def plan(brokers):
         for scenario in ON_BOTH_LOGS:
             yield f"{log}/{scenario.__name__}", size, scenario
     yield "kafka/changing_workers", 1, cluster.changing_workers
+    yield "kafka/changing_auditors", 1, auditors.changing_auditors
     for name, size in (("kafka/restarted_broker", 1), ("kafka/three_brokers", 3)):
         yield name, size, partial(lambda size, trial: cluster.killed_brokers(trial, brokers(size)), size)
 

@@ -19,16 +19,16 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--script", action="store_true", help="print kafka-topics.sh and kafka-acls.sh commands instead"
     )
+    parser.add_argument("--auditors", action="store_true", help="with those that `errata auditor` needs")
 
 
 def run(args: Namespace) -> int:
     settings = settings_of(args)
+    needs = _needs(settings) + (_auditors_needs(settings) if args.auditors else [])
     if args.script:
-        print(_script(settings))
-    elif args.format == "jsonl":
-        print_rows(_needs(settings), args.format)
+        print(_script(settings, needs))
     else:
-        print_rows(map(_flat, _needs(settings)), args.format)
+        print_rows(needs if args.format == "jsonl" else map(_flat, needs), args.format)
     return 0
 
 
@@ -36,7 +36,18 @@ def _needs(settings: Settings) -> list[Row]:
     from errata.streams.kafka.topics import plan
 
     topics = [{"resource": "topic", **vars(plan(topic, settings))} for topic in Topic]
-    return [*topics, {"resource": "group", "name": settings.kafka.group_name, "rights": ("Read",)}]
+    return [*topics, _group(settings.kafka.group_name)]
+
+
+def _auditors_needs(settings: Settings) -> list[Row]:
+    from errata.streams.kafka.work_topics import Work, plans, requests_name
+
+    topics = [{"resource": "topic", **vars(plan)} for plan in plans(settings)]
+    return [*topics, *(_group(requests_name(settings.kafka, work)) for work in Work)]
+
+
+def _group(name: str) -> Row:
+    return {"resource": "group", "name": name, "rights": ("Read",)}
 
 
 def _flat(need: Row) -> Row:
@@ -47,7 +58,7 @@ def _configs(need: Row) -> list[str]:
     return [f"{key}={value}" for key, value in need.get("configs", {}).items()]
 
 
-def _script(settings: Settings) -> str:
+def _script(settings: Settings, needs: list[Row]) -> str:
     kafka = settings.kafka
     server = ["--bootstrap-server", kafka.servers or "localhost:9092"]
     principal = f"User:{kafka.sasl.username if kafka.sasl else 'errata'}"
@@ -57,7 +68,7 @@ def _script(settings: Settings) -> str:
         "set -eu",
         f"principal={quote(principal)}",
     ]
-    for need in _needs(settings):
+    for need in needs:
         target = [*server, f"--{need['resource']}", need["name"]]
         if need["resource"] == "topic":
             shape = [

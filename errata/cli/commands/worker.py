@@ -8,7 +8,6 @@ from argparse import ArgumentParser, Namespace
 from errata.cli.context import open_home, stop_on_signal
 from errata.cli.output import ProgressLine
 from errata.operations.pipeline import tick, work
-from errata.schemas.errors import ErrataError
 from errata.schemas.progress import silent
 from errata.server.logs import log_to_stderr
 from errata.streams.partition_runner import Observer
@@ -34,14 +33,8 @@ def run(args: Namespace) -> int:
 
 
 def _serve_metrics(address: str) -> Observer:
-    from prometheus_client import start_http_server
-
     from errata.operations.metrics.process import ProcessMetrics
 
-    host, _, port = address.rpartition(":")
     metrics = ProcessMetrics()
-    try:
-        start_http_server(int(port), host or "127.0.0.1", metrics.registry)
-    except (ValueError, OverflowError, OSError) as error:
-        raise ErrataError(f"Can't serve metrics at {address}: {error}. Give a free port.") from None
+    metrics.serve(address)
     return metrics.on_batch
