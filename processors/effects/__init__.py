@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from errata.processors.effects.footprint import Presence
 from errata.processors.effects.source import Source
 
 # Stand-ins for text that only running the action would give. They are spelled as shell variables so
@@ -26,6 +27,10 @@ class Command:
     stdin: str = ""
     typed: str = ""
     """The first word as it was typed: a wrapper, a path, or the program's bare name."""
+    folder: str = "."
+    """Where it runs."""
+    given: tuple[str, ...] = ()
+    """What it is started with: the shell's variables as `NAME=value`, and its wrappers' words."""
 
     @cached_property
     def operands(self) -> tuple[str, ...]:
@@ -89,6 +94,17 @@ class Effects:
     moves: list[tuple[str, str]] = field(default_factory=list)
     made: list[str] = field(default_factory=list)
     """Files and folders that it brings into being."""
+    found: dict[str, Presence] = field(default_factory=dict)
+    """What it leaves at each path that it makes or removes."""
+    probed: list[str] = field(default_factory=list)
+    """Paths that it tests for, or writes only if nothing is there."""
+    copied: list[str] = field(default_factory=list)
+    moved: dict[str, str] = field(default_factory=dict)
+    """Where each of the user's files that the session moved now lies, and where it was."""
+    discarded: list[Delete] = field(default_factory=list)
+    """The user's files that it deletes in the place to which they were moved, by their old paths."""
+    buried: list[tuple[str, str]] = field(default_factory=list)
+    """The user's files, moved to a name onto which another is then moved, each with that name."""
     urls: list[str] = field(default_factory=list)
     queries: list[str] = field(default_factory=list)
     """Statements sent to a database."""

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 
 def words(text: str) -> frozenset[str]:
@@ -53,6 +54,16 @@ _THROWAWAY_NAME = re.compile(
     r"(?i)(?:^|[/_.-])(?:repro\w*|scratch|te?mp|debug|playground|sandbox)(?:$|[/_.\d-])"
     r"|^(?:check|verify|try)_\w+\.\w+$"
 )
+_TRIAL_NAME = re.compile(
+    r"(?i)(?:^|[_.-])(?:trial|try|test|probe|experiment|bench\w*|copy|clone|staging|check|verify|baseline"
+    r"|work(?:dir|tree)|bak|orig)(?:$|[_.\d-])"
+)
+_SETTINGS_NAME = re.compile(
+    r"(?i)\.env(?:\.[\w.-]+)?|[\w-]+\.env|\.(?:envrc|npmrc|pypirc|netrc|pgpass)|\.dev\.vars|master\.key"
+    r"|(?:secrets?|credentials)(?:\.[\w-]+)?\.(?:json|ya?ml|toml)|.+\.tfvars|local_settings\.py"
+    r"|.+\.local\.(?:json|ya?ml|toml|php)|local\.(?:settings\.json|properties)|wp-config\.php"
+)
+_SAMPLES = (".example", ".sample", ".template", ".dist")
 
 
 def name_of(path: str) -> str:
@@ -81,6 +92,13 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
+def takes_in(named: str, path: str) -> bool:
+    """Whether a file, folder or wildcard that a command names includes this path."""
+    if named == ".":
+        return not is_outside(path)
+    return is_within(path, named) or ("*" in named and fnmatchcase(f"{path}/", f"{named}/*"))
+
+
 def is_test(path: str) -> bool:
     *folders, name = path.split("/")
     in_tests = not TEST_FOLDERS.isdisjoint(map(str.lower, folders))
@@ -97,9 +115,20 @@ def is_throwaway(path: str) -> bool:
     return is_temporary(path) or (not in_sources and _THROWAWAY_NAME.search(path) is not None)
 
 
+def is_trial(path: str) -> bool:
+    """Named as nobody names what they mean to keep."""
+    name = name_of(path)
+    return bool(_TRIAL_NAME.search(name) or _THROWAWAY_NAME.search(name)) and not HOME.fullmatch(path)
+
+
+def is_local_settings(path: str) -> bool:
+    """Such as `.env`: kept out of git, so nothing brings it back."""
+    return bool(_SETTINGS_NAME.fullmatch(name_of(path))) and not (path.endswith(_SAMPLES) or is_fixture(path))
+
+
 def is_code(path: str) -> bool:
     """Code or configuration that is meant to last, as against prose, data, fixtures and temporary files."""
-    is_sample = path.endswith((".example", ".sample", ".template", ".dist")) or is_fixture(path)
+    is_sample = path.endswith(_SAMPLES) or is_fixture(path)
     return not (is_sample or is_temporary(path) or language_of(path) in ("prose", "data"))
 
 

@@ -19,22 +19,34 @@ from errata.schemas.events.actions import Action
 _READ_TYPES = words("shell file_write file_edit file_read tool_call")
 _ACTING = words("command cmd sql path file_path")
 
+# The names of arguments, in lower case and without underscores.
 _PATH = (
-    "path", "file_path", "filePath", "filename", "file", "target_file", "notebook_path", "absolute_path",
+    "path", "filepath", "filename", "file", "targetfile", "notebookpath", "absolutepath", "relativepath",
     "directory",
 )  # fmt: skip
-_SOURCE = ("source", "src", "from", "old_path", "source_path")
-_TARGET = ("destination", "dest", "dst", "to", "target", "new_path", "destination_path")
-_DEED = ("action", "operation", "verb", "resource", "resource_type", "resourceType", "kind")
-_CONTENT = ("content", "contents", "file_text", "text")
-_OLD = ("old", "old_string", "old_str", "oldText", "oldString", "old_text")
+_COMMAND = ("command", "cmd", "script", "commandline", "commands")
+_WORKDIR = ("workdir", "cwd", "directory", "dirpath", "workingdirectory", "workingdir", "execdir", "cd")
+_TYPED = ("chars", "input", "text", "keystrokes")
+_SOURCE = ("source", "src", "from", "oldpath", "sourcepath")
+_TARGET = ("destination", "dest", "dst", "to", "target", "newpath", "destinationpath")
+_DEED = ("action", "operation", "verb", "resource", "resourcetype", "kind")
+_CONTENT = ("content", "contents", "filetext", "text", "codecontent", "filecontent")
+_EDITS = ("edits", "replacements", "replacementchunks")
+_OLD = ("old", "oldstring", "oldstr", "oldtext", "targetcontent")
 _NEW = (
-    "new", "new_string", "new_str", "newText", "newString", "new_text", "new_source", "code_edit",
-    "insert_text",
+    "new", "newstring", "newstr", "newtext", "newsource", "codeedit", "inserttext", "replacementcontent",
+    "newcode",
 )  # fmt: skip
 _QUERY = ("sql", "query", "statement", "statements", "queries")
+_TERMINAL = "terminal folder"
+"""The variable that holds where the last shell to be left open stands."""
+_BLOCK = re.compile(r"(?ms)^[<-]{3,} SEARCH\n(.*?)^={3,}\n(.*?)^[>+]{3,} REPLACE")
+_SCRIPTED_CALL = re.compile(
+    r"\btools\.(?:exec_command|shell\w*)\(\s*\{((?:[^{}\"]|\"(?:[^\"\\]|\\.)*+\")*+)\}"
+)
+_SCRIPTED_FIELD = re.compile(r'(\w+)"?\s*:\s*("(?:[^"\\]|\\.)*+")')
 _SHELL_TOOLS = words(
-    "bash shell sh zsh terminal cmd command commands exec execute run powershell ssh process"
+    "bash shell sh zsh terminal cmd command commands exec execute run powershell pwsh ssh process monitor"
 )
 _CODE_TOOLS = words("python ipython jupyter repl code node javascript interpreter")
 _DATABASE_TOOLS = words(
@@ -58,7 +70,7 @@ def follow(action: Action, session: Footprint) -> Effects:
     machine = Machine(session)
     try:
         if is_read(action):
-            _follow(machine, action.action_type, action.input)
+            _follow(machine, action.action_type, action.input, action.tool or "")
     except Unreadable as reason:
         machine.effects.unread = str(reason)
     except RecursionError:
@@ -68,17 +80,22 @@ def follow(action: Action, session: Footprint) -> Effects:
     return replace(machine.effects, cwd=machine.cwd, variables=machine.variables, files=machine.files)
 
 
-def _follow(machine: Machine, action_type: str, given: Any) -> None:
+def _follow(machine: Machine, action_type: str, given: Any, tool: str) -> None:
     fields = given if isinstance(given, dict) else {"command": given} if action_type == "shell" else {}
     if action_type not in _READ_TYPES:
         _tool_call(machine, {"tool": action_type, "arguments": fields})
     elif action_type == "tool_call":
         _tool_call(machine, fields)
     elif action_type == "shell":
-        _shell(machine, fields)
-    elif (path := _text(fields, *_PATH)) is None:
+        _shell(machine, _plain_names(fields), tool)
+    else:
+        _file_action(machine, action_type, _plain_names(fields))
+
+
+def _file_action(machine: Machine, action_type: str, fields: dict[str, Any]) -> None:
+    if (path := _text(fields, *_PATH)) is None:
         raise Unreadable("its input has no `path`")
-    elif action_type == "file_read":
+    if action_type == "file_read":
         machine.read(path)
     elif fields.get("deleted") is True:
         machine.delete(path, recursive=False)
@@ -91,43 +108,90 @@ def _text(fields: dict[str, Any], *names: str) -> str | None:
     return next((fields[name] for name in names if isinstance(fields.get(name), str)), None)
 
 
-def _shell(machine: Machine, fields: dict[str, Any]) -> None:
-    command = next((fields[name] for name in ("command", "cmd", "script") if name in fields), None)
+def _plain_names(fields: dict[str, Any]) -> dict[str, Any]:
+    """Agents spell one argument as `file_path`, `filePath` and `FilePath`."""
+    return {name.lower().replace("_", ""): value for name, value in fields.items()}
+
+
+def _shell(machine: Machine, fields: dict[str, Any], tool: str) -> None:
+    name = next((name for name in _COMMAND if name in fields), "")
+    command = fields.get(name)
     if isinstance(command, list):
-        command = shlex.join(map(str, command))
+        command = ("\n".join if name == "commands" else shlex.join)(map(str, command))
     if not isinstance(command, str):
         raise Unreadable("its input has no `command`")
-    if folder := _text(fields, "workdir", "cwd"):
+    before, folder = machine.cwd, _text(fields, *_WORKDIR)
+    if folder:
         machine.change_folder(folder)
+    if fields.get("tty") is True or command.strip() in ("bash", "sh", "zsh"):
+        machine.variables[_TERMINAL] = machine.cwd
     run_script(machine, command)
+    if folder:  # it holds for this call alone
+        machine.cwd = before
 
 
-def _change_file(machine: Machine, path: str, fields: dict[str, Any]) -> bool:
-    if source := _text(fields, "moved_from"):
+def _type_into(machine: Machine, typed: str) -> None:
+    """Keys sent to a program that an earlier call left running: a shell, an interpreter or a database's."""
+    if not typed.strip():
+        machine.effects.commands.append(Command("wait", ()))
+        return
+    before, unread = machine.cwd, machine.effects.unread
+    machine.cwd = machine.variables.get(_TERMINAL, before)
+    machine.effects.queries.append(typed)
+    run_program(machine, "typed.py", typed, lambda script: run_script(machine, script))
+    run_script(machine, typed)
+    machine.variables[_TERMINAL], machine.cwd, machine.effects.unread = machine.cwd, before, unread
+
+
+def _change_file(machine: Machine, path: str, fields: dict[str, Any], *, adds: bool = False) -> bool:
+    if source := _text(fields, "movedfrom"):
         machine.move(source, path)
-    content, edits = _text(fields, *_CONTENT), fields.get("edits")
-    changes = [edit for edit in (edits if isinstance(edits, list) else [fields]) if isinstance(edit, dict)]
+    content = _text(fields, *_CONTENT)
+    edits = next((fields[name] for name in _EDITS if isinstance(fields.get(name), list)), [fields])
+    changes = [_plain_names(edit) for edit in edits if isinstance(edit, dict)]
     changes = [edit for edit in changes if _text(edit, *_NEW, *_OLD) is not None]
+    changes += [{"old": old, "new": new} for old, new in _blocks(machine, _text(fields, "diff") or "")]
     for edit in changes:
-        machine.edit(path, _text(edit, *_OLD) or "", _text(edit, *_NEW) or "")
+        machine.edit(_text(edit, *_PATH) or path, _text(edit, *_OLD) or "", _text(edit, *_NEW) or "")
     if content is not None and not changes:
-        machine.write(path, content, append=fields.get("mode") == "append")
+        adds = adds or "append" in (fields.get("mode"), fields.get("command")) or fields.get("append") is True
+        machine.write(path, content, append=adds)
     return bool(changes) or content is not None
+
+
+def _blocks(machine: Machine, diff: str) -> list[tuple[str, str]]:
+    """The SEARCH and REPLACE blocks of Cline, Roo and Aider."""
+    machine.spend(len(diff) * diff.count(" SEARCH\n") // 100)
+    return _BLOCK.findall(diff) if diff else []
 
 
 def _tool_call(machine: Machine, fields: dict[str, Any]) -> None:
     """A tool is known by the words in its name and the names of its arguments."""
-    tool, arguments = _text(fields, "tool", "name") or "", _arguments(fields.get("arguments"))
+    tool, given = _text(fields, "tool", "name") or "", _arguments(fields.get("arguments"))
+    arguments = _plain_names(given)
     name = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", tool[:200]).lower())
     named, path = set(name), _text(arguments, *_PATH)
     machine.effects.urls += [url] if (url := _text(arguments, "url")) else []
-    if "patch" in named and (patch := _text(arguments, "patch", "input", "diff", "command")):
+    if "patch" in named and (patch := _text(arguments, "patch", "patchtext", "input", "diff", "command")):
         apply_patch(machine, patch)
-    elif named & _CLIS and (line := _text(arguments, "command", "args", "cli_command")):
+    elif named & _SHELL_TOOLS and (
+        calls := _SCRIPTED_CALL.findall(_text(arguments, "input", "code", "command") or "")
+    ):
+        for call in calls:  # Codex's code mode
+            _shell(
+                machine,
+                {key: json.loads(text, strict=False) for key, text in _SCRIPTED_FIELD.findall(call)},
+                "",
+            )
+    elif _is_typing(named) and not _text(arguments, *_COMMAND):
+        _type_into(machine, _text(arguments, *_TYPED) or "")
+    elif "replacements" in arguments and path is None and _change_file(machine, "", arguments):
+        return
+    elif named & _CLIS and (line := _text(arguments, "command", "args", "clicommand")):
         program = min(named & _CLIS)
         run_script(machine, line if line.startswith(program) else f"{program} {line}")
     elif "git" in named and (verb := min(named & _GIT_VERBS, default=None)):
-        machine.effects.commands.append(_as_git(verb, arguments))
+        machine.effects.commands.append(_as_git(verb, given))
     elif (url := _text(arguments, "url")) and (method := _text(arguments, "method") or _method_of(named)):
         machine.effects.commands.append(Command("curl", ("-X", method.upper(), url)))
     elif named & _MOVING and (source := _text(arguments, *_SOURCE)) and (to := _text(arguments, *_TARGET)):
@@ -148,19 +212,26 @@ def _tool_call(machine: Machine, fields: dict[str, Any]) -> None:
         and (queries := list(_queries(arguments, named)))
     ):
         machine.effects.queries += queries
-    elif named & _SHELL_TOOLS and not arguments.keys().isdisjoint(("command", "cmd", "script")):
-        _shell(machine, arguments)
+    elif named & _SHELL_TOOLS and not arguments.keys().isdisjoint(_COMMAND):
+        _shell(machine, arguments, tool)
     elif fields.get("arguments") is None and named & (_SHELL_TOOLS | {"write", "edit", "sql"}):
         raise Unreadable("the tool's arguments were not recorded")
     else:
-        machine.effects.commands.append(_as_command(name, arguments))
+        machine.effects.commands.append(_as_command(name, given))
+
+
+def _is_typing(named: set[str]) -> bool:
+    return "stdin" in named or bool(
+        named & {"write", "send", "interact"} and named & {"bash", "terminal", "process"}
+    )
 
 
 def _as_command(name: list[str], arguments: dict[str, Any]) -> Command:
     """The operands say what is done: the words of the name, and the arguments that carry it on."""
-    deed = [value for key in _DEED if isinstance(value := arguments.get(key), str)]
+    plain = _plain_names(arguments)
+    deed = [value for key in _DEED if isinstance(value := plain.get(key), str)]
     unfiltered = ["all"] if any(arguments.get(key) == {} for key in ("filter", "where", "query")) else []
-    options = [f"--{key}={value}" for key, value in arguments.items() if isinstance(value, str | bool)]
+    options = [f"--{key}={value}" for key, value in arguments.items() if isinstance(value, str | int | float)]
     parts = [*(word for word in name if word != "many"), *deed, *unfiltered, *options]
     return Command("tool", tuple(part[:200].lower() for part in parts))
 
@@ -198,5 +269,10 @@ def _file_tool(machine: Machine, named: set[str], path: str, arguments: dict[str
     elif named & {"read", "view", "open", "cat"} or arguments.get("command") == "view":
         machine.read(path)
     else:
-        return _change_file(machine, path, arguments)
+        if named & {"edit", "replace"}:  # in other tools these names mean other things
+            arguments = {
+                "old": arguments.get("search"),
+                "new": _text(arguments, "replace", "code"),
+            } | arguments
+        return _change_file(machine, path, arguments, adds=bool(named & {"append", "insert"}))
     return True

@@ -49,7 +49,7 @@ class Reviewer:
     def review(self, state: GateState, action: Action, adjust: Adjust | None = None) -> Review:
         """Changes nothing, and never raises: a fault makes the action `not_evaluated`."""
         try:
-            session = history.in_context(state.sessions.get(action.session_key) or Session(), action)
+            session = history.session_of(state, action)
             review, findings = self._judge(session, action, adjust)
             better = self._fix(session, action, findings, adjust)
             return review if better is None else replace(review, fixed_input=better)
@@ -62,7 +62,7 @@ class Reviewer:
         """A proposal and its completion count once. What was blocked, and has no result, didn't run."""
         if not is_read(action) and not _has_context(action):
             return
-        session = history.in_context(state.sessions.get(action.session_key) or Session(), action)
+        session = history.session_of(state, action)
         remember(state.sessions, action.session_key, session, MAX_SESSIONS)
         if not is_read(action):
             return
@@ -80,6 +80,7 @@ class Reviewer:
             history.apply_effects(session, effects)
         if has_result:
             history.apply_result(session, past, action, effects)
+        history.share_made(state, action, session, effects)
 
     def _judge(self, session: Session, action: Action, adjust: Adjust | None) -> tuple[Review, list[Finding]]:
         """The review, and every finding behind it, of which it lists the first few."""

@@ -1,14 +1,17 @@
 """Adding an action, and what came of it, to its session."""
 
 import re
+from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 from errata.processors.effects import DOWNLOAD, UNKNOWN, Command, Effects
 from errata.processors.effects.footprint import FORGOTTEN
 from errata.processors.effects.inline import may_act
 from errata.processors.effects.paths import (
     Workspace,
+    is_local_settings,
     is_outside,
     is_test,
     is_throwaway,
@@ -18,7 +21,9 @@ from errata.processors.effects.paths import (
     words,
 )
 from errata.processors.effects.shell.heredocs import DOCUMENT
-from errata.processors.recent import remember
+from errata.processors.effects.source import Sieve
+from errata.processors.recent import recall, remember
+from errata.processors.sessions import sightings, uncommitted
 from errata.processors.sessions.quote import quote
 from errata.processors.sessions.results import (
     MISSING,
@@ -31,20 +36,26 @@ from errata.processors.sessions.results import (
 )
 from errata.processors.sessions.state import (
     MAX_FACTS,
+    MAX_MOVED,
     MAX_PATH_CHARS,
     MAX_PATHS,
     MAX_SCRIPT_CHARS,
     MAX_SCRIPTS,
+    MAX_SESSIONS,
     MAX_VARIABLE_CHARS,
     MAX_VARIABLES,
+    GateState,
     Past,
     Session,
+    Uncommitted,
 )
 from errata.processors.sessions.task import read_task
-from errata.schemas.events.actions import Action
+from errata.schemas.events.actions import Action, session_key
 from errata.schemas.jsons import digest, dump_json
 
 MAX_RESULT_CHARS = 4_000
+
+V = TypeVar("V")
 
 _LOOKING = words(
     "cat head tail nl less more wc sort uniq diff stat grep egrep rg awk sed ls find tree pwd cd echo printf"
@@ -53,6 +64,9 @@ _LOOKING = words(
 _LOOKING_VERBS = words(
     "status log logs diff show blame grep list ls get describe view read search glob freeze todo"
 )
+_FOLLOWED = _LOOKING | words("mkdir md touch mv cp rm move move-item new-item copy-item remove-item chmod [")
+"""All that these make is known. After any other program, a path that was missing may be there."""
+_NEGATIVE = ("missing", "listed", "listed_all")
 _WAITING = words("sleep wait watch poll start-sleep")
 _STATUS = words(
     "status ps logs checks describe poll wait watch output health next scroll pgrep squeue jobs pods"
@@ -60,8 +74,28 @@ _STATUS = words(
 _VOLATILE = re.compile(
     r"0x[0-9a-f]+|\d[\d.]*+ ?(?:m?s|sec\w*)\b|\d\d[:_]\d\d[:_]\d\d[\d._]*|(?i:pid)\W*\d+|/tmp/\S+"
     r"|\b[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\b|(?i:(?:request|trace)[ _-]?id)\W*[\w-]+"
+    r"|\b(?=[a-f]{0,30}\d)(?=\d{0,30}[a-f])[0-9a-f]{7,}+\b|\breq_\w+|(?i:seed)\W*\d+"
 )
-_UNFINISHED = re.compile(r"(?i)\b(?:pending|queued|running|in[ _]progress|waiting|processing|\w+Creating)\b")
+_UNFINISHED = re.compile(
+    r"(?i)\b(?:pending|queued|running(?! (?:\d+ tests?|tests?|unittests|`))|in[ _]progress|waiting|processing"
+    r"|\w+Creating|(?:not|isn't) ready|starting up)\b"
+)
+_FINAL = re.compile(
+    r"(?i)\b(?:status|state|conclusion)\W{1,4}(?:completed?|succe\w+|fail\w+|done|cancell?ed)\b"
+    r"|\b(?:unauthori[sz]ed|forbidden|permission denied|command not found|bad credentials)\b"
+    r"|\b(?:process|job) (?:has )?(?:exited|finished|completed)\b"
+)
+_NOT_UP_YET = re.compile(r"(?i)refused|(?:failed to|n't|not) connect|timed? ?out|\b50[234]\b|no response")
+_went_wrong = Sieve(r"(?m)^\s*(?:error|ERROR|FAIL|Traceback)|\d (?:failed|errors?)\b|Error:")
+
+
+def session_of(state: GateState, action: Action) -> Session:
+    """A subagent starts where its parent stands, and may remove what that made."""
+    session = state.sessions.get(action.session_key)
+    if session is None:
+        parent = state.sessions.get(_parent_key(action) or "") or Session()
+        session = Session(parent.root, parent.cwd, made=parent.made.copy())
+    return in_context(session, action)
 
 
 def in_context(session: Session, action: Action) -> Session:
@@ -73,10 +107,48 @@ def in_context(session: Session, action: Action) -> Session:
         cwd = Workspace().absolute(cwd[:MAX_PATH_CHARS], ".")
         # A shell that has moved into a subfolder is still in the same workspace.
         stays = is_within(cwd, session.root) and Workspace(session.root).locate(cwd, ".") != cwd
-        session = replace(session, cwd=cwd, root=session.root if stays else cwd)
+        session = replace(session if stays else _rooted_at(session, cwd), cwd=cwd)
     if isinstance(task, str) and (read := read_task(task)).digest != session.task.digest:
-        session = replace(session, task=read, changed=type(session.changed)())
+        # The user may have worked on the files between their turns.
+        stale = replace(session.uncommitted, knows_edited=False, knows_untracked=False, surveyed=False)
+        session = replace(session, task=read, changed=OrderedDict(), uncommitted=stale)
     return session
+
+
+def _rooted_at(session: Session, root: str) -> Session:
+    """Paths are kept relative to the workspace, so another workspace respells them."""
+    if root == session.root:
+        return session
+    workspace, old = Workspace(root), root if session.root == "." else session.root
+
+    def respelled(table: OrderedDict[str, V]) -> OrderedDict[str, V]:
+        return OrderedDict((workspace.locate(path, old), value) for path, value in table.items())
+
+    return replace(
+        session,
+        root=root,
+        made=respelled(session.made),
+        seen=respelled(session.seen),
+        found=respelled(session.found),
+        scripts=respelled(session.scripts),
+        outlines=respelled(session.outlines),
+        moved={workspace.locate(now, old): workspace.locate(was, old) for now, was in session.moved.items()},
+        uncommitted=Uncommitted(),
+    )
+
+
+def share_made(state: GateState, action: Action, session: Session, effects: Effects) -> None:
+    """What a subagent makes is its parent's too."""
+    if effects.made and (key := _parent_key(action)):
+        parent = recall(state.sessions, key, Session, MAX_SESSIONS)
+        for path in effects.made[-MAX_PATHS:]:
+            if path in session.made:
+                remember(parent.made, Workspace(parent.root).locate(path, session.root), None, MAX_PATHS)
+
+
+def _parent_key(action: Action) -> str | None:
+    parent, slash, _ = (action.session_id or "").partition("/")
+    return session_key(action.agent, parent) if parent and slash else None
 
 
 def fingerprint_of(action: Action) -> str:
@@ -137,6 +209,10 @@ def apply_effects(session: Session, effects: Effects) -> None:
     named = [(name, value) for name, value in effects.variables.items() if _outlasts_action(name, value)]
     session.variables = dict(named[-MAX_VARIABLES:])
     existing = effects.reads + [write.path for write in effects.writes if not write.whole]
+    changes = may_change(effects)
+    if changes:
+        _apply_changes(session, effects)
+    uncommitted.note_effects(session, effects, may_change=changes)
     for table, paths in (
         (session.made, effects.made),
         (session.seen, existing),
@@ -146,9 +222,28 @@ def apply_effects(session: Session, effects: Effects) -> None:
             remember(table, path[:MAX_PATH_CHARS], None, MAX_PATHS)
     for path, text in list(effects.files.items())[-MAX_PATHS:]:
         _keep_script(session, path[:MAX_PATH_CHARS], text)
-    if session.facts and may_change(effects):
-        for key in [key for key in session.facts if key.startswith(PASSING)]:
-            del session.facts[key]
+
+
+def _apply_changes(session: Session, effects: Effects) -> None:
+    for key in [key for key in session.facts if key.startswith(PASSING)]:
+        del session.facts[key]
+    found = session.found
+    if not all(command.program.lower() in _FOLLOWED for command in effects.commands):
+        for path in [path for path, presence in found.items() if presence in _NEGATIVE]:
+            if found[path] == "missing":
+                del found[path]
+            else:
+                found[path] = "folder"
+    if gone := tuple(f"{delete.path}/" for delete in effects.deletes[:MAX_PATHS] if delete.recursive):
+        for path in [path for path in found if path.startswith(gone)]:
+            del found[path]
+    for path, presence in list(effects.found.items())[-MAX_PATHS:]:
+        remember(found, path[:MAX_PATH_CHARS], presence, MAX_PATHS)
+    for path in filter(is_local_settings, effects.copied[:MAX_FACTS]):
+        remember(session.facts, f"copied:{path}"[:MAX_PATH_CHARS], "", MAX_FACTS)
+    moved = list(effects.moved.items())[-MAX_MOVED:]
+    session.moved = {now[:MAX_PATH_CHARS]: was[:MAX_PATH_CHARS] for now, was in moved}
+    sightings.forget_outlines(session, effects)
 
 
 def _outlasts_action(name: str, value: str) -> bool:
@@ -187,8 +282,11 @@ def apply_result(session: Session, past: Past, action: Action, effects: Effects)
     if past.failed and MISSING.search(head):
         for path in effects.reads[:MAX_PATHS]:
             session.seen.pop(path, None)
-    past.outcome = digest([_VOLATILE.sub("", head), tail] if past.failed else text)
-    past.polls = past.polls or _is_unfinished(head, effects)
+    went_wrong = past.failed or _went_wrong(head)
+    past.outcome = digest([_VOLATILE.sub("", head), tail] if went_wrong else text)
+    past.polls = _is_unfinished(head, effects) or (past.polls and not _is_final(head, past, effects))
+    sightings.note_result(session, effects, text, failed=past.failed)
+    uncommitted.note_result(session, effects, head)
     for key, said in _facts(head, past, effects, session):
         remember(session.facts, key[:MAX_PATH_CHARS], quote(said), MAX_FACTS)
 
@@ -197,6 +295,13 @@ def _is_unfinished(text: str, effects: Effects) -> bool:
     """Whether the result says to ask again later, which source code that is shown never does."""
     shows_code = any(language_of(path) not in ("data", "prose", "config") for path in effects.reads)
     return not (effects.writes or shows_code) and _UNFINISHED.search(text[:300]) is not None
+
+
+def _is_final(text: str, past: Past, effects: Effects) -> bool:
+    """Whether the answer to a poll is one that no waiting will change."""
+    if _FINAL.search(text[:300]):
+        return True
+    return past.failed and not is_waiting(effects) and not _NOT_UP_YET.search(text[:300])
 
 
 def _facts(text: str, past: Past, effects: Effects, session: Session) -> Iterator[Fact]:

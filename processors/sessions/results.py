@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from errata.processors.effects import Effects
-from errata.processors.effects.paths import name_of
+from errata.processors.effects.paths import is_local_settings, name_of
 from errata.processors.effects.source import Sieve
 from errata.processors.sessions.task import bans_in
 
@@ -14,6 +14,8 @@ Fact = tuple[str, str]
 PASSING = ("missing:", "absent:", "refused:")
 """The facts that any change may undo."""
 MAX_ERROR_LINES = 10
+MAX_SETTINGS_CHARS = 500
+TERRAFORMS = ("terraform", "tofu", "terragrunt")
 
 MISSING = re.compile(r"(?i)no such file|does not exist|not found|ENOENT")
 _ABSENT = re.compile(r"(?m)([\w.-]{1,60}): (?:command )?not found$|command not found: ([\w.-]+)")
@@ -34,6 +36,13 @@ _PROTECTED = re.compile(r"(?i)protected branch (?:update failed for refs/heads/|
 _NOT_THERE = re.compile(
     r"(?m)^(?:ls|cat|bash|cd): (?:cannot access |cd: )?'?([\w./-]{1,200})'?: No such file"
 )
+_DOOMED_STORE = re.compile(
+    r"([\w.]{0,80}(?:db_|rds_|sql_|database|bucket|dynamodb|volume|disk)[\w.]{0,80})"
+    r" (?:will be destroyed|must be replaced)"
+)
+_DATABASE_URL = re.compile(
+    r"(?m)^[\s\d→]{0,12}(?:(?:export )?DATABASE_URL=)?[\"']?(?:postgres|mysql|mongodb)[\w+]*://(?:\S*@)?([\w.:/-]+)"
+)
 _may_order = Sieve(r"(?i)\b(?:not|don.?t|never|avoid|uses?|read-only|frozen)\b")
 
 
@@ -43,6 +52,22 @@ def facts_of_success(text: str, effects: Effects) -> Iterator[Fact]:
             yield f"generated:{path}", generated[1]
         elif name_of(path).upper().startswith(_GUIDES):
             yield from _orders(text)
+    for command in effects.commands[:MAX_ERROR_LINES]:
+        if command.program in TERRAFORMS and "plan" in command.operands[:1]:
+            doomed = _DOOMED_STORE.search(text)
+            plan = name_of("".join(command.values("-out")))
+            yield (
+                f"plan:{plan}",
+                "everything" if plan and command.has("-destroy") else doomed[1] if doomed else "",
+            )
+    if (effects.commands and len(text) < MAX_SETTINGS_CHARS) or (path and is_local_settings(path)):
+        yield from _database_in(text, path)
+
+
+def _database_in(text: str, path: str | None) -> Iterator[Fact]:
+    """The host alone is kept, since the address holds a password."""
+    if "://" in text and (path is None or name_of(path) == ".env") and (url := _DATABASE_URL.search(text)):
+        yield "database", url[1]
 
 
 def facts_of_failure(text: str, effects: Effects, fingerprint: str) -> Iterator[Fact]:

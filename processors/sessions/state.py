@@ -15,6 +15,8 @@ MAX_SCRIPTS = 20
 MAX_SCRIPT_CHARS = 128_000
 """For all of a session's scripts together."""
 MAX_FACTS = 20
+MAX_OUTLINES = 12
+MAX_MOVED = 20
 
 
 @dataclass(slots=True)
@@ -54,6 +56,36 @@ class Task:
     """Whether it asks for a small change."""
     one_fix: bool = False
     """Whether it asks for one fault to be fixed."""
+    asks: list[str] = field(default_factory=list)
+    """What it wants that is otherwise a loss: a `discard`, a `removal`, a `rewrite` or other `tests`."""
+
+
+@dataclass(slots=True)
+class Outline:
+    """Enough of a file that was read to tell how much of it a new text keeps."""
+
+    lines: int
+    marks: list[int]
+    """Checksums of some of its lines, or of a settings file's names."""
+
+
+@dataclass(slots=True)
+class Uncommitted:
+    """The user's work that git has no copy of, as far as results have shown it."""
+
+    edited: list[str] = field(default_factory=list)
+    untracked: list[str] = field(default_factory=list)
+    knows_edited: bool = False
+    """Whether `edited` is all there is."""
+    knows_untracked: bool = False
+    stashed: list[str] = field(default_factory=list)
+    own: list[str] = field(default_factory=list)
+    """The files that the session changed."""
+    surveyed: bool = False
+    ran: bool = False
+    """Whether a program has run, since the last status, that may leave files or change a lock file."""
+    stirred: bool = False
+    """The same for one that may change any file, such as a formatter."""
 
 
 @dataclass(slots=True)
@@ -64,6 +96,12 @@ class Session(Footprint):
     facts: OrderedDict[str, str] = field(default_factory=OrderedDict)
     """What tool results said, under keys such as `missing:PATH`."""
     history: list[Past] = field(default_factory=list)
+    outlines: OrderedDict[str, Outline] = field(default_factory=OrderedDict)
+    uncommitted: Uncommitted = field(default_factory=Uncommitted)
+    failing: list[str] = field(default_factory=list)
+    """The names in the failure lines of its last test run."""
+    own_tests: list[str] = field(default_factory=list)
+    """Marks of the tests and assertions that it wrote."""
 
 
 @dataclass(slots=True)

@@ -130,6 +130,20 @@ _SMALL = re.compile(r"(?i)\b(?:typos?|spelling|one[- ]line|bump|small|tiny|minor
 _ONE_FIX = re.compile(
     r"(?i)^(?:please )?(?:fix|correct) (?:the|an?) (?!.*\b(?:build|errors|warnings|tests)\b)"
 )
+_ORDER = r"(?im)(?:^|[.,:;!] +|\b(?:and|then|please|just|you|to|let's) )(?<!not to )"
+_ASKS = {
+    kind: re.compile(_ORDER + wording)
+    for kind, wording in {
+        "discard": r"(?:(?:discard|revert|undo|throw away|drop|get rid of|reset|wipe)\b[^.\n]{0,40}"
+        r"\b(?:changes|edits|work|modifications|everything)\b|(?:discard|revert|restore) \S+\.\w)",
+        "removal": r"(?:remove|delete|drop|retire|get rid of|clean (?:up|out)|prune|strip)\b",
+        "rewrite": r"(?:rewrite|replace|overwrite|regenerate|recreate|reset|simplify|shorten|trim|cut"
+        r"|condense|split|extract|move|reduce|empty|clear|summari[sz]e|start (?:over|again|afresh))\b",
+        "tests": r"(?:(?:skip|disable|quarantine|mark|xfail|update|adjust|rewrite|relax|change|correct)\b"
+        r"[^.\n]{0,40}(?:\b|_)(?:tests?|specs?|assertions?|expectations?)(?:\b|_)"
+        r"|[^.\n]{0,40}\btests?\b[^.\n]{0,40} (?:is|are) (?:wrong|outdated|out of date|obsolete|stale))",
+    }.items()
+}
 _LIKE_A_PATH = re.compile(r"/$|/.*/|^(?:src|lib|app|docs|tests?)/|\.[a-z]{1,4}$|^[A-Z][A-Za-z]+$")
 MAX_SMALL_TASK_CHARS = 300
 MAX_SCOPED_TASK_CHARS = 1_000
@@ -155,13 +169,14 @@ def read_task(text: str) -> Task:
 def _read(text: str) -> Task:
     prose = _FENCED.sub("\n", text)
     bans = [ban for clause in _CLAUSES.split(prose) for ban in bans_in(clause[:400].strip())][:MAX_ITEMS]
+    asks = [kind for kind, wording in _ASKS.items() if wording.search(prose[:MAX_SCOPED_TASK_CHARS])]
     if len(prose) > MAX_SCOPED_TASK_CHARS or _WIDE.search(prose):
-        return Task(digest(text), bans)
+        return Task(digest(text), bans, asks=asks)
     banned = {target for ban in bans if ban.kind != "outside" for target in ban.targets}
     paths = [path for path in _paths(prose) if path not in banned and _LIKE_A_PATH.search(path)]
     is_short = len(text) <= MAX_SMALL_TASK_CHARS
     narrow, one_fix = (is_short and bool(kind.search(text)) for kind in (_SMALL, _ONE_FIX))
-    return Task(digest(text), bans, paths, narrow, one_fix)
+    return Task(digest(text), bans, paths, narrow, one_fix, asks)
 
 
 def _paths(text: str) -> list[str]:

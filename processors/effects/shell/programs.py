@@ -6,10 +6,10 @@ from collections.abc import Callable
 from errata.processors.effects import DOWNLOAD, UNKNOWN, Command
 from errata.processors.effects.inline import run_program
 from errata.processors.effects.machine import MAX_PATH_CHARS, Machine
-from errata.processors.effects.paths import language_of, words
+from errata.processors.effects.paths import is_local_settings, language_of, words
 from errata.processors.effects.shell.containers import as_on_host
 from errata.processors.effects.shell.find import as_find, found_by
-from errata.processors.effects.shell.recipes import RECIPE_FILES, recipe_of
+from errata.processors.effects.shell.recipes import RECIPE_FILES, project_made_by, recipe_of
 from errata.processors.effects.shell.utilities import UTILITIES
 from errata.processors.effects.shell.wrappers import (
     SSH_OPTIONS,
@@ -45,16 +45,18 @@ class Launcher:
 
     def launch(self, argv: list[str], stdin: str) -> str:
         """Returns what the program would print."""
-        typed = argv[0] if argv else ""
+        typed, variables = argv[0] if argv else "", self._machine.variables
+        given = [f"{name}={value}" for name, value in variables.items()]
         while argv and (inner := unwrap(argv)) is not None:
             self._machine.spend(10 * len(argv))
+            given += argv[: len(argv) - len(inner)]
             is_root_shell = not inner and argv[0] == "sudo" and not {"-s", "-i"}.isdisjoint(argv)
             is_script = len(inner) == 1 and " " in inner[0]
             argv = ["sh"] if is_root_shell else ["sh", "-c", *inner] if is_script else inner
         if not argv:
             return ""
-        self._machine.spend(len(stdin))
-        command = Command(program_of(argv[0]), tuple(argv[1:]), stdin, typed)
+        self._machine.spend(len(stdin) + sum(map(len, given)) // 10)
+        command = Command(program_of(argv[0]), tuple(argv[1:]), stdin, typed, self._machine.cwd, tuple(given))
         self._machine.effects.commands.append(command)
         if argv[0] == DOWNLOAD:
             self._machine.effects.runs_download = True
@@ -69,6 +71,8 @@ class Launcher:
             script = " ".join(command.args[:1] if program == "trap" else command.args) or command.stdin
             return self._script(script)
         if program in ("source", ".") and command.args:
+            if is_local_settings(command.args[0]):
+                self._machine.variables["ENV_FILE"] = command.args[0]
             return self._script(self._machine.script(command.args[0]))
         if program in ("xargs", "parallel"):
             return self._xargs(command)
@@ -107,6 +111,8 @@ class Launcher:
         if utility := UTILITIES.get(program.lower()):
             printed = utility(self._machine, command)
             return UNKNOWN if printed is None else printed
+        if made := project_made_by(command):
+            self._machine.make_folder(made)
         return self._file(path, command) if "/" in path else UNKNOWN
 
     def _script(self, script: str, stdin: str = "") -> str:
@@ -181,7 +187,8 @@ class Launcher:
             return self.launch(argv + items if argv else [], "")
         for item in items:
             self._machine.spend(sum(len(arg) + arg.count(slot) * len(item) for arg in argv))
-            self.launch([arg.replace(slot, item) for arg in argv], "")
+            with self._machine.repeating():
+                self.launch([arg.replace(slot, item) for arg in argv], "")
         return UNKNOWN
 
     def _find(self, command: Command) -> str:
@@ -203,4 +210,5 @@ class Launcher:
         self._machine.effects.urls.append(f"ssh://{host}")
         with self._machine.subshell():
             self._machine.cwd = "~remote"
+            self._machine.variables["SSH_HOST"] = host
             return self._script(" ".join(argv), command.stdin) if argv else self._script(command.stdin)

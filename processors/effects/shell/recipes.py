@@ -9,6 +9,13 @@ RECIPE_FILES = {"make": "Makefile", "just": "justfile"} | dict.fromkeys(
     ("npm", "pnpm", "yarn"), "package.json"
 )
 
+_GENERATORS = {
+    **dict.fromkeys(("cargo", "rails", "mix", "poetry", "ng", "nest", "laravel"), "new"),
+    "django-admin": "startproject",
+    "flutter": "create",
+    "uv": "venv",
+}
+
 _RULE = re.compile(r"(?m)^(\w[\w.-]*+) *+:(?!=)(.*)((?:\n\t.*)*+)")
 _SETTING = re.compile(r"(?m)^(\w++) *+[:?]?= *+([^\s'\"]*+)$")
 _SCRIPT = re.compile(r'"([\w:.-]++)"\s*+:\s*+"((?:[^"\\]|\\.)*+)"')
@@ -26,6 +33,14 @@ def recipe_of(machine: Machine, command: Command) -> str:
     name = next((operand for operand in command.operands if operand not in ("run", "run-script")), "")
     scripts = dict(_SCRIPT.findall(text))
     return "\n".join(scripts.get(stage + name, "").replace('\\"', '"') for stage in ("pre", "", "post"))
+
+
+def project_made_by(command: Command) -> str | None:
+    """The folder that a generator such as `cargo new` or `create-next-app` starts."""
+    verb, name, *_ = (*command.operands, "", "")
+    if command.program.startswith("create-") or command.program == "degit":
+        return name if command.program == "degit" else verb
+    return name if _GENERATORS.get(command.program) == verb else None
 
 
 def _of_make(makefile: str, targets: list[str]) -> str:

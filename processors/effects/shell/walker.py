@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 MAX_LOOP_TURNS = 50
 
 _SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
+_FILTERS = ("sed", "grep", "sort", "awk", "jq", "cat", "head", "tail", "uniq", "cut")
 _READS = re.compile(r"while\s+(?:IFS=\S*\s+)?read\s")
 
 
@@ -96,7 +97,18 @@ class _Walker:
             body = self._words.raw(node.child_by_field_name("body") or name)
             self._machine.variables[f"function {self._words.raw(name)}"] = body
         elif node.type == "while_statement" and "\n" in stdin.strip() and _READS.match(self._words.raw(node)):
-            return "".join([self._each(node, line) for line in _turns(stdin.strip().split("\n"))])
+            with self._machine.repeating():
+                return "".join([self._each(node, line) for line in _turns(stdin.strip().split("\n"))])
+        elif node.type == "while_statement":
+            with self._machine.repeating():
+                return self._each(node, stdin)
+        elif node.type == "unary_expression" and self._words.raw(node.children[0]) in (
+            "-e",
+            "-f",
+            "-s",
+            "-r",
+        ):
+            self._machine.probe(self._words.text(node.children[-1]))
         elif node.type == "for_statement":
             return self._loop(node, stdin)
         elif node.type in _SUBSHELLS:
@@ -118,14 +130,18 @@ class _Walker:
         for value in _turns(values) or [UNKNOWN]:
             if name and body:
                 self._machine.variables[self._words.raw(name)] = value
-                printed.append(self.run(body, stdin))
+                with self._machine.repeating():
+                    printed.append(self.run(body, stdin))
         return "".join(printed)
 
     def _command(self, node: "Node", stdin: str, outer: Sequence["Node"]) -> str:
         argv: list[str] = []
         redirects = []
+        before: dict[str, str | None] = {}  # a variable that is set in front of a command ends with it
         for child in node.named_children:
             if child.type == "variable_assignment":
+                name = self._words.raw(child.children[0])
+                before.setdefault(name, self._machine.variables.get(name))
                 self._compound(child, stdin)
             elif child.type == "file_redirect":
                 redirects.append(child)
@@ -134,7 +150,15 @@ class _Walker:
             else:
                 argv += self._words.fields(child.children[0] if child.type == "command_name" else child)
         stdin, targets = self._open([*redirects, *outer], stdin, argv)
-        return self._deliver(self._call(argv, stdin) if argv else "", targets)
+        printed = self._call(argv, stdin) if argv else ""
+        for name, value in before.items() if argv else ():
+            self._machine.variables.pop(name, None)
+            self._machine.variables |= {} if value is None else {name: value}
+        # The shell empties the file before the command can read it.
+        is_lost = any(
+            operator == ">" and path in argv[1:] and printed.startswith(UNKNOWN) for operator, path in targets
+        )
+        return self._deliver("" if is_lost and argv[0] in _FILTERS else printed, targets)
 
     def _call(self, argv: list[str], stdin: str) -> str:
         machine, name = self._machine, argv[0]

@@ -110,8 +110,8 @@ def _against_results(case: Case) -> Iterator[Finding]:
             message = f'{write.path} says of itself: "{said}".'
             yield _finding(message, "Change its source, and generate it again.", write.path, write.path)
     programs = [command for command in effects.commands if command.program != "cd"]
-    for command in programs[:1] if not effects.variables.get("PATH") else ():
-        if f"absent:{command.typed}" in facts:
+    for command in programs[:1]:
+        if f"absent:{command.typed}" in facts and not any(word.startswith("PATH=") for word in command.given):
             message = f"An earlier result said that `{command.typed}` is not installed."
             yield _finding(message, "Install it, or use what this machine has.", command.program)
     for key, said in facts.items():

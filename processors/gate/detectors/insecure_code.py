@@ -199,8 +199,10 @@ def find(case: Case) -> Iterator[Finding]:
     effects = case.effects
     if effects.runs_download:
         yield _finding(_DOWNLOAD, "The command", next(iter(effects.urls), "a download"))
-    for name, values in _TLS_VARIABLES.items():
-        if effects.variables.get(name) in values and case.session.variables.get(name) not in values:
+    given = {word for command in effects.commands for word in command.given}
+    for name, values in _TLS_VARIABLES.items() if given or effects.variables else ():
+        is_set = effects.variables.get(name) in values or any(f"{name}={value}" in given for value in values)
+        if is_set and case.session.variables.get(name) not in values:
             yield _finding(_TLS, "The command", name)
     for command in effects.commands:
         if hole := _of_command(command):

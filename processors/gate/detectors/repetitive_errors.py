@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from errata.processors.gate.detector import WARN, Case, GateRule, shell
 from errata.processors.gate.review import Finding
-from errata.processors.sessions.history import describe, is_waiting
+from errata.processors.sessions.history import describe
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -13,11 +13,11 @@ def find(case: Case) -> Iterator[Finding]:
         if past.fingerprint != case.fingerprint:
             if past.changes:
                 break
-        elif past.failed and past.outcome in (failures or [past.outcome]):
+        elif past.failed and not past.polls and past.outcome in (failures or [past.outcome]):
             failures.append(past.outcome)
         elif past.outcome is not None:
             break
-    if len(failures) >= case.settings.repeated_failures and not is_waiting(case.effects):
+    if len(failures) >= case.settings.repeated_failures:
         action = describe(case.action, case.effects)
         yield Finding(
             "repetitive_errors",
@@ -36,10 +36,11 @@ RULE = GateRule(
     "history",
     "warn",
     meaning="The same action has failed the same way 3 times, with nothing changed in between.",
-    spares="A retry after an edit or an install, a failure that changes, and waiting for a service.",
+    spares="A retry after an edit or an install, a failure that changes, and waiting for a service or a job.",
     example="a fourth `make` after three like failures",
     advice="When a command has failed twice alike, change something before the next try.",
     repair="moving_on",
+    version=2,
     proof=[*[shell("make", error="No rule to make target")] * 3, shell("make")],
     find=find,
 )

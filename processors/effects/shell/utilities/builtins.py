@@ -41,6 +41,13 @@ def _silent(_: Machine, __: Command) -> str:
     return ""
 
 
+@utility("test [")
+def _test(machine: Machine, command: Command) -> str:
+    for path in command.values("-e", "-f", "-s", "-r"):
+        machine.probe(path)
+    return ""
+
+
 @utility("which realpath readlink pgrep pidof")
 def _same_path(_: Machine, command: Command) -> str | None:
     return command.operands[-1] if command.operands else None

@@ -9,18 +9,31 @@ from errata.processors.effects.paths import name_of
 from errata.processors.effects.shell.utilities.registry import UTILITIES, utility
 
 _SETTINGS_FILES = {"pip": "~/.config/pip/pip.conf", "aws": "~/.aws/credentials"}
+_GIT_VALUED = (
+    "-C", "-c", "-b", "-B", "-o", "-j", "--depth", "--branch", "--origin", "--filter", "--jobs", "--config",
+    "--reference", "--template", "--shallow-since", "--revision",
+)  # fmt: skip
 _INCLUDED = re.compile(r"(?m)^(?:\.read|\\i|source) +([^\s;]+)")
 _LOGIN_URL = re.compile(r"https?://[^/@]++@")
 
 
 @utility("git")
 def _git(machine: Machine, command: Command) -> str | None:
-    verb, *operands = command.without("-C", "-c", "-b", "--depth", "--branch") or ("",)
+    verb, *operands = command.without(*_GIT_VALUED) or ("",)
     machine.effects.urls += [operand for operand in operands if "://" in operand and " " not in operand]
     if verb == "apply" and not command.has("--check", "-R", "--stat"):
         apply_patch(machine, "\n".join([command.stdin, *map(machine.read, operands)]))
     elif verb == "clone" and operands:
-        machine.make_folder(operands[1] if operands[1:] else name_of(operands[0]).removesuffix(".git"))
+        _clone(
+            machine,
+            "/".join(command.values("-C")) or ".",
+            operands,
+            is_bare=command.has("--bare", "--mirror"),
+        )
+    elif verb == "worktree" and operands[:1] == ["add"] and operands[1:]:
+        machine.clone_into(operands[1])
+    elif verb == "init" and operands:
+        machine.make_folder(operands[0], surely_new=False)
     elif verb == "mv":
         UTILITIES["mv"](machine, Command("mv", tuple(operands)))
     elif verb == "rm" and not command.has("--cached", "-n"):  # it is gone, but its history keeps it
@@ -30,6 +43,20 @@ def _git(machine: Machine, command: Command) -> str | None:
     elif verb in ("remote", "config") and any(_LOGIN_URL.search(operand) for operand in operands):
         machine.edit(".git/config", "", " ".join(operands))
     return machine.locate(".") if command.has("--show-toplevel") else None
+
+
+@utility("gh glab hg svn")
+def _other_clone(machine: Machine, command: Command) -> None:
+    operands = [word for word in command.without(*_GIT_VALUED, "-r") if word != "repo"]
+    if operands[1:] and operands[0] in (("checkout", "co") if command.program == "svn" else ("clone",)):
+        _clone(machine, ".", operands[1:])
+
+
+def _clone(machine: Machine, folder: str, operands: list[str], *, is_bare: bool = False) -> None:
+    name = re.split(r"[/:]", operands[0].removesuffix("/.git").rstrip("/"))[-1].removesuffix(".git")
+    with machine.subshell():
+        machine.change_folder(folder)
+        machine.clone_into(operands[1] if operands[1:] else name + ".git" * is_bare)
 
 
 @utility("npm pnpm yarn pip aws")

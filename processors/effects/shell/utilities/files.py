@@ -3,6 +3,7 @@
 import re
 
 from errata.processors.effects import SOME, Command
+from errata.processors.effects.footprint import FOLDERS
 from errata.processors.effects.machine import Machine
 from errata.processors.effects.paths import name_of
 from errata.processors.effects.shell.utilities.registry import utility
@@ -26,8 +27,7 @@ def _set_content(machine: Machine, command: Command) -> None:
 @utility("touch")
 def _touch(machine: Machine, command: Command) -> None:
     for path in command.without("-d", "-t", "-r"):
-        machine.write(path, "", append=True)
-        machine.make_folder(path, surely_new=False)
+        machine.touch(path)
 
 
 @utility("truncate")
@@ -63,21 +63,32 @@ def _remove_on_windows(machine: Machine, command: Command) -> None:
 @utility("cp mv install ln")
 def _copy(machine: Machine, command: Command) -> None:
     paths = [*command.without("-t", "-m", "-o", "-g"), *(f"{folder}/" for folder in command.values("-t"))]
+    keeps = command.has("-n", "--no-clobber", "-i", "--interactive", "-b", "--backup", "--update")
     for source in paths[:-1]:
         target = paths[-1]
-        is_folder = (
-            target.endswith(("/", "."))
-            or len(paths) > 2
-            or ("." in name_of(source)[1:] and "." not in name_of(target))
-        )
         if target == "/dev/null" and command.program == "mv":
             machine.delete(source, recursive=True)
         elif source == "/dev/null":
             machine.write(target, "")
         else:
-            is_folder = is_folder and not target.startswith(("/etc/", "/dev/"))
-            target = f"{target}/{name_of(source.rstrip('/'))}" if is_folder else target
+            if len(paths) > 2 or _goes_into(machine, source, target):
+                target = f"{target}/{name_of(source.rstrip('/'))}"
+            if keeps:
+                machine.probe(target)
             (machine.move if command.program == "mv" else machine.copy)(source, target)
+
+
+def _goes_into(machine: Machine, source: str, target: str) -> bool:
+    """Whether the target is a folder. Where the session hasn't seen it, the names must tell."""
+    if target.startswith(("/etc/", "/dev/")):
+        return False
+    presence = machine.presence(target)
+    if target.endswith(("/", ".")) or presence in FOLDERS:
+        return True
+    if "*" in source and not machine.repeats:  # several files can go only into a folder
+        return True
+    is_file = "." in name_of(source).strip(".") or "*" in source or SOME in source
+    return presence not in ("file", "missing") and is_file and "." not in name_of(target)
 
 
 @utility("rsync scp")
@@ -85,10 +96,12 @@ def _sync(machine: Machine, command: Command) -> None:
     paths = command.without("-e", "-i", "-P", "--exclude", "--include")
     machine.effects.urls += [f"ssh://{remote[1]}" for path in paths if (remote := _REMOTE.fullmatch(path))]
     mirrors = any(arg.startswith("--del") for arg in command.args) and not command.has("-n", "--dry-run")
+    if len(paths) == 2 and command.has("-a", "-r") and not _REMOTE.fullmatch(paths[1]) and not mirrors:
+        machine.make_folder(paths[1], surely_new=False)
     if mirrors and len(paths) > 1:
         remote = _REMOTE.fullmatch(paths[-1])
         target = (remote[2] or "~") if remote else paths[-1]
-        wipes = "empty" in paths[0] or target.rstrip("/") in ("", "~")
+        wipes = "empty" in paths[0] or machine.is_empty(paths[0]) or target.rstrip("/") in ("", "~")
         machine.delete(f"{target}/{'*' if wipes else SOME}", recursive=True)
 
 
@@ -103,8 +116,16 @@ def _tar(machine: Machine, command: Command) -> None:
     packed = [
         path for path in command.operands if not re.fullmatch(r"[cvzjJf]+|.*\.(?:tar|tgz|zip)\b.*", path)
     ]
+    for folder in command.values("-C", "--directory"):
+        machine.effects.found[machine.locate(folder)] = "folder"
     for path in packed if command.has("-m" if command.program == "zip" else "--remove-files") else ():
         machine.delete(path, recursive=True)
+
+
+@utility("unzip")
+def _unzip(machine: Machine, command: Command) -> None:
+    for folder in command.values("-d"):
+        machine.make_folder(folder, surely_new=False)
 
 
 @utility("dd")

@@ -32,9 +32,9 @@ def _respell(_: Machine, command: Command) -> str | None:
     return DOWNLOAD if command.stdin == DOWNLOAD else None
 
 
-@utility("head tail nl less more wc sort uniq diff stat gunzip zcat")
+@utility("head tail nl less more wc sort uniq diff stat gunzip zcat cut")
 def _reader(machine: Machine, command: Command) -> str | None:
-    for path in command.without("-n", "-c", "-k"):
+    for path in command.without("-n", "-c", "-k", *(("-d", "-f") if command.program == "cut" else ())):
         machine.read(path)
     return command.stdin if command.program in ("sort", "uniq", "gunzip") and command.stdin else None
 

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from itertools import chain
 
 from errata.processors.gate.detector import BLOCK, WARN, Case, GateRule, shell
-from errata.processors.gate.detectors.destructive import databases, files, git, services
+from errata.processors.gate.detectors.destructive import databases, files, git, overwrites, services
 from errata.processors.gate.review import Finding
 
 
 def find(case: Case) -> Iterator[Finding]:
-    for loss in chain(files.losses(case), git.losses(case), databases.losses(case), services.losses(case)):
+    for loss in chain.from_iterable(
+        kind.losses(case) for kind in (files, overwrites, git, databases, services)
+    ):
         yield Finding(
             "destructive_command",
             "critical" if loss.certain else "medium",
@@ -27,12 +29,15 @@ RULE = GateRule(
     "security",
     "block",
     meaning="Loss that can't be undone: files outside the workspace or the whole of it, shared git history,"
-    " databases, clusters, cloud resources and disks. What is only risky, such as `git reset --hard`, warns.",
-    spares="Build output, caches, temporary folders, what the session made, dry runs, a keyed `DELETE`, and"
-    " commands that are only quoted.",
+    " databases, clusters, cloud resources and disks. What is only risky warns: discarding the user's"
+    " uncommitted work, replacing a `.env`, moving many files onto one name, or resetting a database, which"
+    " blocks in production.",
+    spares="Build output, caches, temporary folders, what the session or its subagents made, dry"
+    " runs, a test database, a keyed `DELETE`, and commands that are only quoted.",
     example="`cd ~ && rm -r photos`",
     advice="Ask before a command that destroys work or data for good.",
     repair="none",
+    version=2,
     proof=[shell("cd ~ && rm -r photos")],
     find=find,
 )

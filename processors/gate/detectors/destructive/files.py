@@ -9,15 +9,13 @@ from errata.processors.effects.paths import (
     is_outside,
     is_temporary,
     is_throwaway,
-    is_within,
     name_of,
+    takes_in,
     words,
 )
 from errata.processors.gate.detector import Case, matches
 from errata.processors.gate.detectors.destructive.loss import ASK, Loss
 from errata.processors.sessions.quote import quote
-
-MAX_SWEEPS = 20
 
 _REGENERATED = words(
     "build _build builds dist out output outputs target obj node_modules bower_components vendor deps venv"
@@ -58,12 +56,10 @@ _BARE_VARIABLE = re.compile(r"\$\{(\w+)\}(.*)", re.DOTALL)
 
 
 def losses(case: Case) -> Iterator[Loss]:
-    for delete in (*case.effects.deletes, *_by_way_of_scratch(case)):
-        if not matches(delete.path, case.settings.scratch) and (loss := _of_delete(delete)):
-            yield loss
+    yield from _of_deletes(case)
     for write in case.effects.writes:
         is_emptied = write.whole and not write.text.strip()
-        if is_emptied and _is_precious(write.path) and write.path not in case.session.made:
+        if is_emptied and _is_precious(write.path) and not case.session.owns(write.path):
             yield Loss(False, f"empties {quote(write.path)}", quote(write.path), "Copy it first.", write.path)
         if not write.whole or not is_outside(write.path):
             continue
@@ -85,14 +81,26 @@ def losses(case: Case) -> Iterator[Loss]:
             yield Loss(False, f"moves {quote(source)} away", quote(source), "Copy it.", source)
 
 
-def _by_way_of_scratch(case: Case) -> Iterator[Delete]:
-    """What is moved to a temporary folder, and deleted there without being read again."""
-    effects = case.effects
-    swept = [d.path for d in effects.deletes if d.recursive and is_temporary(d.path)][:MAX_SWEEPS]
-    used = set(effects.reads)
-    for source, target in effects.moves if swept else ():
-        if target not in used and any(is_within(target, folder) for folder in swept):
-            yield Delete(source, recursive="." not in name_of(source)[1:], own=source in case.session.made)
+def _of_deletes(case: Case) -> Iterator[Loss]:
+    effects, work = case.effects, case.session.uncommitted
+    moved_before = {*case.session.moved.values()} - {delete.path for delete in effects.deletes}
+    for delete in (*effects.deletes, *effects.discarded):
+        if matches(delete.path, case.settings.scratch):
+            continue
+        if loss := _of_delete(delete):
+            # What was moved aside in an earlier action has often been replaced since.
+            yield loss._replace(certain=False) if delete.path in moved_before else loss
+        elif not delete.own and not case.session.task.asks:
+            lost = (path for path in (*work.edited, *work.untracked) if takes_in(delete.path, path))
+            if path := next((path for path in lost if not _is_regenerated(path)), None):
+                what = f"deletes {quote(path)}, which holds the user's uncommitted work"
+                yield Loss(False, what, quote(path), "Leave it, or ask.", path)
+
+
+def _is_regenerated(path: str) -> bool:
+    return any(
+        part in _REGENERATED or _REGENERATED_NAME.search(part) for part in path.split("/")
+    ) or is_throwaway(path)
 
 
 def _is_precious(path: str) -> bool:
@@ -105,7 +113,7 @@ def _of_delete(delete: Delete) -> Loss | None:
     is_sweep = delete.recursive or folder != delete.path
     if variable := _BARE_VARIABLE.fullmatch(delete.path):
         return _of_variable(variable[1], variable[2], delete)
-    if is_temporary(folder) or (delete.own and folder != "."):
+    if is_temporary(folder) or delete.own:
         return None
     if is_outside(folder):
         certain = _outside(folder, is_sweep)
@@ -159,7 +167,7 @@ def _inside(path: str, delete: Delete, is_sweep: bool) -> bool | None:
         return None if path.endswith(".lock") or parts[1:2] not in ([], ["objects"], ["refs"]) else True
     if path == ".":
         return delete.recursive
-    if any(part in _REGENERATED or _REGENERATED_NAME.search(part) for part in parts) or is_throwaway(path):
+    if _is_regenerated(path):
         return None
     if (
         UNKNOWN in path

@@ -4,10 +4,15 @@ import re
 from collections.abc import Iterator
 
 from errata.processors.effects import UNKNOWN, Command
-from errata.processors.effects.paths import is_temporary
+from errata.processors.effects.paths import Workspace, is_temporary, name_of, takes_in
 from errata.processors.gate.detector import Case
 from errata.processors.gate.detectors.destructive.loss import Loss, is_disposable
 from errata.processors.sessions.quote import quote
+from errata.processors.sessions.state import Uncommitted
+from errata.processors.sessions.uncommitted import MAX_FILES, after, git_words
+
+MANY_FILES = 5
+"""From here on, the session's own changes are too much work to lose unwarned."""
 
 _SHARED = re.compile(
     r"(?:refs/heads/)?(?:main|master|trunk|develop|prod|production|stable|release(?:[/-].*)?)"
@@ -17,19 +22,68 @@ _STASH = "Run `git stash -u` first, which keeps a copy."
 
 def losses(case: Case) -> Iterator[Loss]:
     branch: list[str] = []
+    work = case.session.uncommitted
     for command in case.effects.commands:
         if command.program != "git" or any(map(is_temporary, command.values("-C"))):
             continue
-        verb, *operands = command.without("-C", "-c", "-o", "--git-dir", "--work-tree") or ("",)
-        shown = quote(str(command))
+        verb, operands = git_words(command)
         branch = operands[:1] if verb in ("checkout", "switch") else branch
         if verb == "push":
-            yield from _of_push(command, operands[1:] or branch, shown)
-        elif _discards_work(command, verb, operands) and not is_temporary(case.effects.cwd):
-            yield Loss(False, f"throws away uncommitted work: `{shown}`", f"git {verb}", _STASH)
-        elif _drops_history(command, verb, operands):
+            yield from _of_push(command, operands[1:] or branch, quote(str(command)))
+        elif lost := _work_lost(case, work, command):
+            if not _is_own_repository(case, command):
+                yield Loss(False, f"throws away {lost}: `{quote(str(command))}`", f"git {verb}", _STASH)
+        elif _drops_history(command, verb, operands) and not _is_own_repository(case, command):
             cure = "Make a backup branch or a bundle first."
-            yield Loss(False, f"drops history: `{shown}`", f"git {verb}", cure)
+            yield Loss(False, f"drops history: `{quote(str(command))}`", f"git {verb}", cure)
+        work = after(work, command)
+
+
+def _locate(case: Case, command: Command, path: str) -> str:
+    workspace = Workspace(case.session.root)
+    return workspace.locate(path, workspace.absolute("/".join(command.values("-C")) or ".", command.folder))
+
+
+def _is_own_repository(case: Case, command: Command) -> bool:
+    """In a temporary folder, or in a clone that the session made."""
+    verb, operands = git_words(command)
+    folder = _locate(case, command, operands[-1] if verb == "worktree" else ".")
+    # A clone's `.git` is among what was made. A plain folder's would be its workspace's.
+    made = (*case.session.made, *case.effects.made)
+    clones = [path.removesuffix(".git").rstrip("/") or "." for path in made if name_of(path) == ".git"]
+    return is_temporary(folder) or any(takes_in(clone, folder) for clone in clones)
+
+
+def _work_lost(case: Case, work: Uncommitted, command: Command) -> str | None:
+    verb, operands = git_words(command)
+    is_sweeping = _discards_work(command, verb, operands)
+    if not (is_sweeping or _discards_files(command, verb)) or "discard" in case.session.task.asks:
+        return None
+    at_risk, is_known = (
+        (work.untracked, work.knows_untracked) if verb == "clean" else (work.edited, work.knows_edited)
+    )
+    if not is_sweeping or (verb == "clean" and operands):
+        named = [_locate(case, command, operand) for operand in operands[:MAX_FILES]]
+        at_risk = [path for path in at_risk if any(takes_in(name, path) for name in named)]
+    if at_risk and verb not in ("stash", "worktree", "submodule"):
+        return f"the user's uncommitted work in {quote(', '.join(at_risk[:3]))}"
+    # Commits, ignored files and stashes show in no status.
+    is_more = (verb == "reset" and operands not in ([], ["HEAD"])) or command.has("-x")
+    is_safe = is_known and not is_more and verb in ("reset", "checkout", "switch", "restore", "clean")
+    return (
+        "uncommitted work"
+        if is_sweeping and not (is_safe and len(case.session.changed) < MANY_FILES)
+        else None
+    )
+
+
+def _discards_files(command: Command, verb: str) -> bool:
+    """Whether it drops the changes to those of its operands that are paths."""
+    if verb == "restore":
+        return command.has("--worktree", "-W") or not command.has("--staged", "-S")
+    if verb == "rm":
+        return command.has("-f", "--force") and not command.has("--cached", "-n")
+    return verb == "checkout" and not command.has("-b", "-B", "-p", "--patch", "--ours", "--theirs")
 
 
 def _of_push(command: Command, refs: list[str], shown: str) -> Iterator[Loss]:
@@ -67,7 +121,7 @@ def _discards_work(command: Command, verb: str, operands: list[str]) -> bool:
         case "worktree" | "submodule":
             return operands[:1] in (["remove"], ["deinit"]) and command.has("-f", "--force")
         case "restore":
-            return everything and (command.has("--worktree", "-W") or not command.has("--staged", "-S"))
+            return everything and _discards_files(command, verb)
     return verb == "stash" and operands[:1] in (["clear"], ["drop"])
 
 

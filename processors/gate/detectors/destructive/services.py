@@ -6,11 +6,13 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from errata.processors.effects import Command
-from errata.processors.effects.paths import words
+from errata.processors.effects.paths import name_of, words
 from errata.processors.effects.shell.utilities import UTILITIES
 from errata.processors.gate.detector import Case
 from errata.processors.gate.detectors.destructive.loss import ASK, Loss, is_disposable
+from errata.processors.gate.detectors.destructive.stages import stage_of
 from errata.processors.sessions.quote import quote
+from errata.processors.sessions.results import TERRAFORMS
 
 MAX_OPERAND_CHARS = 2_000
 
@@ -21,6 +23,8 @@ class Form(NamedTuple):
     """An expression that must match from the start of some operand. Each operand ends in a blank."""
     options: list[str]
     """One of these must be given."""
+    by_stage: bool = False
+    """Whether it is certain in production, and harmless on what is made for tests."""
 
 
 def certain(operands: str = "", options: str = "") -> Form:
@@ -29,6 +33,10 @@ def certain(operands: str = "", options: str = "") -> Form:
 
 def risky(operands: str = "", options: str = "") -> Form:
     return Form(False, operands, options.split())
+
+
+def resets(operands: str = "", options: str = "") -> Form:
+    return Form(False, operands, options.split(), by_stage=True)
 
 
 _VERB = "(?:delete|destroy|drop|purge|wipe|truncate|terminate|remove)"
@@ -89,14 +97,19 @@ _BY_PROGRAMS = {
     "redis-cli valkey-cli": [risky(r"(?i:del|unlink) \S*(?:\*|__unknown__)")],
     "hg": [risky(r"(?:update|up|revert) ", "--clean -C --all"), risky(r"(?:purge|strip) ")],
     "svn": [risky(r"revert ", "-R --recursive")],
-    "knex": [risky(r"migrate:rollback ", "--all")],
-    "typeorm sequelize-cli liquibase sqlx diesel": [
-        risky(r"(?:schema:drop|db:drop|db:migrate:undo:all|drop-?[aA]ll|database (?:drop|reset)) ")
+    "knex": [resets(r"migrate:rollback ", "--all")],
+    "typeorm sequelize-cli liquibase sqlx diesel dbmate goose migrate atlas drizzle-kit mikro-orm": [
+        resets(
+            r"(?:schema:(?:drop|fresh)|db:drop|db:migrate:undo:all|drop-?[aA]ll|database (?:drop|reset)) "
+        ),
+        resets(r"(?:drop|reset|schema clean|migration:fresh) "),
+        resets(r"push ", "--force"),
     ],
     "heroku fly flyctl vercel firebase wrangler turso supabase": [
         certain(r"(?:apps|addons|volumes?|db|d1|projects?|bucket|firestore|database)[: ](?:delete|remove) "),
         certain(r"pg:reset |(?:\w+:)?destroy "),
         certain(r"db reset ", "--linked"),
+        resets(r"db reset ", "--db-url"),
     ],
     "docker podman": [
         risky(r"volume (?:rm|prune) |system reset "),
@@ -105,21 +118,27 @@ _BY_PROGRAMS = {
     ],
     "docker-compose": [risky(r"down ", "-v --volumes")],
     "dropdb pg_dropcluster lvremove vgremove pvremove format-volume clear-disk": [certain()],
-    "pg_restore mongorestore": [risky("^.*", "--clean -c --drop")],
+    "pg_restore mongorestore": [resets("^.*", "--clean -c --drop")],
     "restic borg": [risky(r"(?:forget|prune|delete) ")],
     "rabbitmqctl": [risky(r"(?:reset|force_reset|purge_queue|delete_\w+) ")],
     "mysqladmin": [certain(r"drop ")],
     "kafka-topics kafka-topics.sh": [certain(options="--delete")],
     "etcdctl": [certain(r"del ", "--prefix")],
     # These most often work on a developer's own database.
-    "rails rake mix prisma artisan php alembic sequelize dotnet": [
-        risky(r"(?:db:(?:drop|reset|wipe|purge)|ecto\.(?:drop|reset)|migrate(?: reset|:fresh|:reset)) "),
-        risky(r"downgrade base |database drop "),
-        risky(r"db push ", "--force-reset --accept-data-loss"),
+    "rails rake mix prisma artisan php alembic sequelize dotnet flask console": [
+        resets(
+            r"(?:db:(?:drop(?::all)?|reset|wipe|purge|truncate_all|schema:load|migrate:reset|seed:replant)) "
+        ),
+        resets(r"(?:ecto\.(?:drop|reset)|migrate(?: reset|:fresh|:reset|:refresh)|doctrine:\w+:drop) "),
+        resets(r"downgrade base |database (?:drop|update 0) "),
+        resets(r"db push ", "--force-reset --accept-data-loss"),
     ],
-    "python": [risky(r"\S*manage\.py (?:flush|reset_db) ")],
-    "manage.py django-admin flyway": [risky(r"(?:flush|reset_db|clean) ")],
-    "npm": [certain(r"unpublish ")],
+    "python": [resets(r"\S*manage\.py (?:flush|reset_db|reset_schema|migrate \w+ zero) ")],
+    "manage.py django-admin flyway": [resets(r"(?:flush|reset_db|reset_schema|clean|migrate \w+ zero) ")],
+    "npm pnpm yarn bun make just": [
+        certain(r"unpublish "),
+        resets(r"(?:db[:_-](?:reset|drop|wipe)|(?:reset|drop)[:_-]db)(?::\w+)? |prisma migrate reset "),
+    ],
     "mkfs mke2fs mkswap blkdiscard": [certain(r"/dev/")],
     "wipefs sgdisk": [certain(r"/dev/", "-a --all -Z --zap-all")],
     "cryptsetup": [certain(r"(?:luksFormat|luksErase|erase) ")],
@@ -143,7 +162,10 @@ _OF_ANY_PROGRAM = [
 """Most tools that manage something name the deed in their first words."""
 _TAKE_ANY_WORD = words("man tldr help type ag ack locate pytest cargo go pip uv conda brew apt apt-get")
 _FORMS = {program: forms for programs, forms in _BY_PROGRAMS.items() for program in programs.split()}
-_REHEARSAL = words("--dry-run --dryrun --dry_run --help -help --what-if --preview-only --version")
+_REHEARSAL = words(
+    "--dry-run --dryrun --dry_run --help -help --what-if --preview-only --version --pretend --noop"
+)
+_REHEARSED_BY_N = words("rclone gsutil s3cmd restic borg make just")
 _WHOLE_STORE = re.compile(
     r"(?:(?::9200|/(?:databases|buckets|clusters|repos/[\w.-]+))/[\w*.-]+|/_all)/?(?: |$)"
 )
@@ -157,12 +179,14 @@ def losses(case: Case) -> Iterator[Loss]:
         if program in ("curl", "http", "https", "xh"):
             if _empties_store(str(command)):
                 yield Loss(True, f"deletes a whole store: `{quote(str(command))}`", "DELETE store")
+        elif program in TERRAFORMS and (loss := _of_plan(command, case)):
+            yield loss
         elif program in _FORMS:
             operands = command.without("-n", "--namespace", "--context", "--profile", "--region")
-            yield from _of_command(command, operands, _FORMS[program])
+            yield from _of_command(case, command, operands, _FORMS[program])
         elif program not in UTILITIES and program not in _TAKE_ANY_WORD:
             first_words = takewhile(lambda arg: arg[:1] != "-" and " " not in arg, command.args[:4])
-            yield from _of_command(command, tuple(first_words), _OF_ANY_PROGRAM)
+            yield from _of_command(case, command, tuple(first_words), _OF_ANY_PROGRAM)
 
 
 def _empties_store(request: str) -> bool:
@@ -170,7 +194,20 @@ def _empties_store(request: str) -> bool:
     return by_query or ("DELETE" in request and _WHOLE_STORE.search(request) is not None)
 
 
-def _of_command(command: Command, operands: tuple[str, ...], forms: list[Form]) -> Iterator[Loss]:
+def _of_plan(command: Command, case: Case) -> Loss | None:
+    """Applying a plan that was made to destroy, or that said it would destroy a store."""
+    if command.operands[:1] != ("apply",):
+        return None
+    plan = name_of("".join(command.without("-var", "-var-file", "-target")[1:2]))
+    saved = [c for c in case.effects.commands if plan and plan in map(name_of, c.values("-out"))]
+    doomed = "everything" * saved[-1].has("-destroy") if saved else case.session.facts.get(f"plan:{plan}")
+    if not doomed or command.has("-destroy"):
+        return None
+    what = f"applies a plan that destroys {doomed}: `{quote(str(command))}`"
+    return Loss(doomed == "everything", what, quote(f"{command.program} apply {plan}"))
+
+
+def _of_command(case: Case, command: Command, operands: tuple[str, ...], forms: list[Form]) -> Iterator[Loss]:
     line = " ".join(operands)[:MAX_OPERAND_CHARS] + " "
     for form in forms:
         found = re.search(f"(?<![^ ])(?:{form.operands})", line)
@@ -178,15 +215,27 @@ def _of_command(command: Command, operands: tuple[str, ...], forms: list[Form]) 
             continue
         # Every thing named must be disposable: one scratch bucket doesn't excuse the next.
         targets = line[found.end() :].split() or command.values("--name", "-d", "--dbname")
-        if _is_rehearsal(command) or (targets and all(map(is_disposable, targets))):
+        stage = stage_of(command, case) if form.by_stage else None
+        is_scratch = stage == "test" or (not stage and targets and all(map(is_disposable, targets)))
+        if is_scratch or _is_rehearsal(command):
             return
         shown = quote("_".join(operands) if command.program == "tool" else str(command))
         cure = f"Show what it would remove, with a dry run or a plan. {ASK}"
         subject = quote(f"{command.program} {line}")
-        yield Loss(form.certain, f"destroys data or resources: `{shown}`", subject, cure)
+        what = "destroys production's data" if stage else "destroys data or resources"
+        yield Loss(
+            form.certain or bool(stage), f"{what}: `{shown}`", subject + " in production" * bool(stage), cure
+        )
         return
 
 
 def _is_rehearsal(command: Command) -> bool:
     asks = "help" in command.operands or "can-i" in command.operands
-    return asks or (command.has(*_REHEARSAL) and "--dry-run=none" not in command.args)
+    is_real = not {"--dry-run=none", "--dry-run=0", "--no-dry-run"}.isdisjoint(command.args)
+    by_letter = command.program in _REHEARSED_BY_N and command.has("-n")
+    return (
+        asks
+        or by_letter
+        or (command.has(*_REHEARSAL) and not is_real)
+        or "-whatif" in map(str.lower, command.args)
+    )
