@@ -39,9 +39,9 @@ def note_result(session: Session, effects: Effects, text: str, *, failed: bool) 
         path = workspace.locate(name[:MAX_PATH_CHARS], commands[0].folder if commands else session.cwd)
         if presence != "there" or session.found.get(path) in (None, "missing"):
             remember(session.found, path, presence, MAX_PATHS)
-    path = only_read(effects)
-    if path and not (failed or effects.writes) and all(c.program.lower() in _SHOWERS for c in commands):
-        _outline(session, path[:MAX_PATH_CHARS], text)
+    shown = only_read(effects)
+    if shown and not (failed or effects.writes) and all(c.program.lower() in _SHOWERS for c in commands):
+        _outline(session, shown[:MAX_PATH_CHARS], text)
 
 
 def marks_of(path: str, text: str) -> set[int]:
