@@ -14,6 +14,7 @@ from errata.processors.sessions.state import Session
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event
 from errata.schemas.events.lessons import Lesson, Sensitivity
+from errata.schemas.settings import Settings
 
 LEARNED = "learned"
 """The rule under which a lesson's own pattern fires."""
@@ -31,18 +32,23 @@ class LessonBook:
 
     def apply(self, event: Event) -> None:
         if isinstance(event, Sensitivity):
-            earlier = self.sensitivities.get(event.rule)
-            if earlier is None or event.time >= earlier.time:
+            earlier = self.sensitivities.get(event.rule, event)
+            if (bool(event.restored_by), event.time) >= (bool(earlier.restored_by), earlier.time):
                 self.sensitivities[event.rule] = event
         elif (
             isinstance(event, Lesson) and event.revision >= self.lessons.get(event.lesson_id, event).revision
         ):
             self._hold(event)
 
+    def eased(self, settings: Settings) -> dict[str, Sensitivity]:
+        """The rules that Errata has eased by itself, by name."""
+        return {r: each for r, each in self.sensitivities.items() if each.lowered and may_ease(r, settings)}
+
     def adjust(
-        self, action: Action, findings: list[Finding], block_at: float, now: datetime
+        self, action: Action, findings: list[Finding], settings: Settings, now: datetime
     ) -> list[Finding]:
-        eased = (self._eased(finding, block_at) for finding in findings)
+        block_at = settings.gate.block_at
+        eased = (self._eased(action, finding, settings, now) for finding in findings)
         adjusted = [self._hardened(action, finding, block_at, now) for finding in eased if finding]
         for lesson in self.matching(action, now):
             if lesson.status == "active" and lesson.approved_by:
@@ -71,28 +77,46 @@ class LessonBook:
         if lesson.pattern and lesson.status in ("active", "shadow"):
             self._with_pattern[lesson.lesson_id] = lesson
 
-    def _eased(self, finding: Finding, block_at: float) -> Finding | None:
-        sensitivity = self.sensitivities.get(finding.rule)
-        if not (sensitivity and sensitivity.lowered):
+    def _eased(self, action: Action, finding: Finding, settings: Settings, now: datetime) -> Finding | None:
+        if finding.rule not in self.eased(settings):
             return finding
-        if finding.severity == "critical" and finding.confidence >= _SURE:
+        lesson, block_at = self._blocking_lesson(action, finding, now), settings.gate.block_at
+        is_own_pattern = any(finding.guidance == own.message for own in settings.gate.security_patterns)
+        is_sure = finding.severity == "critical" and finding.confidence >= _SURE
+        if is_sure or is_own_pattern or (lesson and lesson.has_ordered_block):
             return finding
-        return replace(finding, risk=_WARNING_RISK * block_at) if finding.risk >= block_at else None
+        if finding.risk < block_at:
+            return None
+        note = "" if lesson else " This rule is eased, so it only warns."
+        return replace(finding, risk=_WARNING_RISK * block_at, message=finding.message + note)
 
     def _hardened(self, action: Action, finding: Finding, block_at: float, now: datetime) -> Finding:
-        for agent in (action.agent, None):
-            lesson = self._blocking.get((agent, finding.rule, finding.subject or ""))
-            if lesson and finding.risk < block_at and applies(lesson, action.agent, now):
-                message = (
-                    f"{finding.message} This mistake has been confirmed before (lesson {lesson.lesson_id})."
-                )
-                return replace(
-                    finding,
-                    risk=block_at,
-                    confidence=max(finding.confidence, lesson.confidence),
-                    message=message,
-                )
-        return finding
+        if finding.risk >= block_at or not (lesson := self._blocking_lesson(action, finding, now)):
+            return finding
+        return replace(
+            finding,
+            risk=block_at,
+            confidence=max(finding.confidence, lesson.confidence),
+            message=f"{finding.message} This mistake has been confirmed before (lesson {lesson.lesson_id}).",
+        )
+
+    def _blocking_lesson(self, action: Action, finding: Finding, now: datetime) -> Lesson | None:
+        causes = ((agent, finding.rule, finding.subject or "") for agent in (action.agent, None))
+        return next((x for x in map(self._blocking.get, causes) if x and applies(x, action.agent, now)), None)
+
+
+def may_ease(rule: str, settings: Settings) -> bool:
+    """Never a rule whose weight a person chose."""
+    is_ordered = rule in (LEARNED, "gate_tampering", *settings.gate.risks)
+    return settings.learning.lower_sensitivity and not is_ordered
+
+
+def easing_notice(eased: Sensitivity) -> str:
+    """For people. What undoes it differs by door, so that is left to the caller."""
+    return (
+        f"Errata has eased {eased.rule}: people found {eased.overturned} of its last {eased.findings} "
+        "findings wrong. For every agent it now only warns where it blocked, unless the harm is certain."
+    )
 
 
 def has_expired(lesson: Lesson, now: datetime) -> bool:

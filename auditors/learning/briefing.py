@@ -5,17 +5,19 @@ from collections import Counter, OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+from errata.auditors.learning.calls import answer_of
 from errata.auditors.learning.cues import words_of
-from errata.processors.lessons import LessonBook, applies
+from errata.processors.lessons import LEARNED, LessonBook, applies
 from errata.processors.recent import remember
-from errata.schemas.events.actions import Action
+from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.findings import Correction, standing_correction
 from errata.schemas.events.lessons import Lesson
 from errata.schemas.jsons import dump_json, merge_patch
 from errata.streams.home import Home
+from errata.streams.lookups import first_action_id
 from errata.streams.store import Store
 
 MAX_LESSONS = 5
@@ -43,15 +45,18 @@ class Briefing:
     examples: tuple[Example, ...]
 
 
-def brief(home: Home, task: str, agent: str | None = None, tokens: int | None = None) -> Briefing:
-    """Examples quote users' text, so they are given only to the agent that handled it."""
+def brief(
+    home: Home, task: str, agent: str | None = None, tokens: int | None = None, user_id: str | None = None
+) -> Briefing:
+    """Examples quote a user's text, so they are given only to the agent that handled it, for that user."""
     room = (home.settings.learning.brief_tokens if tokens is None else tokens) * CHARS_PER_TOKEN
     words, now = set(words_of(task, limit=1000)), home.clock()
     with _lock:
         shelf = _shelves.setdefault(home.store, _Shelf())
         shelf.refresh(home.store)
         usable = [x for x in shelf.book.lessons.values() if x.status == "active" and applies(x, agent, now)]
-        similar = shelf.similar(agent, words) if agent else []
+        similar = shelf.similar(agent, user_id, words) if agent else []
+    usable = [lesson for lesson in usable if not _is_anothers(home.store, lesson, user_id, words)]
     similar = [example for example in similar if home.store.action(example.action_id)]  # not pruned since
     lessons, lesson_text = _fitted(HEADING, ((x, x.text) for x in most_relevant(usable, words)), room)
     examples, example_text = _fitted(
@@ -65,7 +70,7 @@ def most_relevant(lessons: Iterable[Lesson], task_words: set[str]) -> list[Lesso
 
     def relevance(lesson: Lesson) -> float:
         shared = len(task_words.intersection(lesson.cues))
-        if lesson.kind == "correction" and not shared:
+        if _names_labels(lesson) and not shared:
             return 0
         frequency = 20 if lesson.approved_by else len(lesson.evidence)
         return lesson.confidence * frequency * (1 + 3 * min(shared, 3))
@@ -73,6 +78,31 @@ def most_relevant(lessons: Iterable[Lesson], task_words: set[str]) -> list[Lesso
     ranked = sorted((x for x in lessons if relevance(x)), key=lambda x: (-relevance(x), x.lesson_id))
     distinct = {lesson.text: lesson for lesson in reversed(ranked)}
     return [lesson for lesson in ranked if distinct[lesson.text] is lesson][:MAX_LESSONS]
+
+
+def _names_labels(lesson: Lesson) -> bool:
+    return (lesson.kind, lesson.rule) == ("correction", LEARNED)
+
+
+def _is_anothers(store: Store, lesson: Lesson, user_id: str | None, task_words: set[str]) -> bool:
+    """A label that only one user's cases have may be that user's own, such as a name or a street."""
+    if not _names_labels(lesson) or lesson.approved_by or task_words.isdisjoint(lesson.cues):
+        return False
+    users: set[str] = set()
+    for action in filter(None, map(store.action, lesson.evidence)):
+        theirs = _users_of(store, action)
+        if not theirs or (users and users.isdisjoint(theirs)):
+            return False
+        users |= theirs
+    return not users <= {user_id}
+
+
+def _users_of(store: Store, action: Action) -> set[str]:
+    """Whose words a case holds: its own user's, or else its session's, and those of whoever gave feedback."""
+    opening = action.session_id and not action.user_id and first_action_id(store, action.session_id)
+    first = store.action(opening) if opening else None
+    feedback = store.events(Feedback, action_id=action.action_id)
+    return {each.user_id for each in (action, first, *feedback) if each and each.user_id}
 
 
 def _fitted(heading: str, items: Iterable[tuple[Any, str]], room: float) -> tuple[list[Any], str]:
@@ -89,9 +119,10 @@ def _quoted(example: Example) -> str:
 
 
 def _example(action: Action, correction: Correction) -> Example | None:
-    if not (isinstance(action.output, dict) and isinstance(correction.output, dict)):
+    before = answer_of(action, correction.output)
+    if not (isinstance(before, dict) and isinstance(correction.output, dict)):
         return None
-    before, after = action.output, merge_patch(action.output, correction.output)
+    after = merge_patch(before, correction.output)
     changed = [
         name for name in before | after if name != "confidence" and after.get(name) != before.get(name)
     ]
@@ -99,12 +130,19 @@ def _example(action: Action, correction: Correction) -> Example | None:
     return Example(action.action_id, action.input, wrong, right) if changed else None
 
 
+class _Case(NamedTuple):
+    agent: str
+    users: set[str]
+    example: Example
+    words: set[str]
+
+
 class _Shelf:
     """The lessons and latest corrected cases of one store, kept between calls so that a briefing is quick."""
 
     def __init__(self) -> None:
         self.book = LessonBook()
-        self._cases: OrderedDict[str, tuple[str, Example, set[str]]] = OrderedDict()
+        self._cases: OrderedDict[str, _Case] = OrderedDict()
         self._seq = 0
 
     def refresh(self, store: Store) -> None:
@@ -119,12 +157,14 @@ class _Shelf:
             action = store.action(action_id)
             correction = standing_correction(store.events(Correction, action_id=action_id))
             if action and correction and (example := _example(action, correction)):
-                case = (action.agent, example, set(words_of(action.input)))
+                case = _Case(action.agent, _users_of(store, action), example, set(words_of(action.input)))
                 remember(self._cases, action_id, case, MAX_CASES)
 
-    def similar(self, agent: str, words: set[str]) -> list[Example]:
+    def similar(self, agent: str, user_id: str | None, words: set[str]) -> list[Example]:
         """By the cosine of their words, where a rare word counts for more."""
-        cases = [(example, theirs) for owner, example, theirs in self._cases.values() if owner == agent]
+        cases = [
+            (c.example, c.words) for c in self._cases.values() if c.agent == agent and c.users <= {user_id}
+        ]
         counts = Counter(word for _, theirs in cases for word in theirs)
         weights = {word: math.log(1 + len(cases) / count) ** 2 for word, count in counts.items()}
 

@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 
-from errata.auditors.learning import commands
+from errata.auditors.learning import calls, commands
 from errata.auditors.learning.cues import count_in, words_of
 from errata.auditors.learning.library import MAX_EVIDENCE, lesson_id
 from errata.auditors.learning.notes import (
@@ -16,18 +16,30 @@ from errata.auditors.learning.notes import (
 )
 from errata.auditors.learning.wording import ADVICE, is_plain_name
 from errata.processors.catalogue import BUILT_IN
+from errata.processors.feedback import RULE as DISPUTED
 from errata.processors.lessons import LEARNED
 from errata.processors.recent import push, recall, remember
-from errata.schemas.events.actions import Action, session_key
+from errata.schemas.events.actions import Action, Feedback, session_key
 from errata.schemas.events.audit import Resolution
 from errata.schemas.events.base import Event
 from errata.schemas.events.findings import Correction, Flag
-from errata.schemas.events.gate import Rating
+from errata.schemas.events.gate import GateDecision, Rating, Waiver, WaiverEnded
 from errata.schemas.events.lessons import LessonKind
 from errata.schemas.events.steps import Step
 from errata.streams.store import Store
 
-KINDS: tuple[type[Event], ...] = (Action, Flag, Step, Rating, Resolution, Correction)
+KINDS: tuple[type[Event], ...] = (
+    Action,
+    Feedback,
+    Flag,
+    Step,
+    Rating,
+    Resolution,
+    Correction,
+    GateDecision,
+    Waiver,
+    WaiverEnded,
+)
 
 REPAIR_WITHIN_COMMANDS = 6
 RECENT_FINDINGS = 100
@@ -47,6 +59,12 @@ class EvidenceReader:
                 self._count_finding(event.rule, event.action_id, overturned=None)
                 if BUILT_IN[event.rule].certain or event.severity == "critical":
                     self._judge(event, event.rule, event, right=True)
+            case Flag(rule=rule) if rule == DISPUTED:
+                self._judge(event, rule, event, right=True)
+            case Feedback(correct=True):
+                self._read_dispute(event.action_id, event, stands=False)
+            case GateDecision() | Waiver() | WaiverEnded():
+                self._read_allowance(event)
             case Step(status="repaired", rule=str(rule)):
                 self._judge(event, rule, event, right=True)
             case Rating(right=bool(right)):
@@ -59,6 +77,8 @@ class EvidenceReader:
 
     def _judge(self, finding: Flag | Step | Rating, rule: str, by: Event, *, right: bool) -> None:
         """`by` shows that the finding was right, or that it was not."""
+        if rule == DISPUTED:
+            self._read_dispute(finding.action_id, by, stands=right)
         if rule not in ADVICE and rule != LEARNED:
             return
         action_id, cause = (
@@ -74,6 +94,36 @@ class EvidenceReader:
             session_id = None if isinstance(finding, Rating) else finding.session_id
             session = self._notes.sessions.get(session_key(finding.agent, session_id))
             _confirm(cause, action_id, by, session.task_words if session else [])
+
+    def _read_allowance(self, event: GateDecision | Waiver | WaiverEnded) -> None:
+        """The lessons that it bears on must be worked out again."""
+        word = self._store.get(event.waiver_id) if isinstance(event, WaiverEnded) else event
+        if isinstance(word, GateDecision | Waiver):
+            for each in word.waived if isinstance(word, GateDecision) else word.findings:
+                key = lesson_id(word.agent, each.rule, each.subject or "")
+                if key in self._notes.causes:
+                    self.touched[key] = self._notes.causes[key]
+
+    def _read_dispute(self, action_id: str, by: Event, *, stands: bool) -> None:
+        """A user's word against a tool call. Only names reach the lesson, and never values or comments."""
+        action = self._store.action(action_id)
+        if not (action and (tool := calls.tool_of(action)) and is_plain_name(tool)):
+            return
+        feedback = self._store.events(Feedback, action_id=action_id)
+        if not any(each.disputes for each in feedback):
+            return
+        if isinstance(by, Flag | Feedback):  # a flag comes late, so ask who spoke last
+            resolutions = self._store.events(Resolution, action_id=action_id)
+            last = [each for each in feedback if each.disputes or each.correct][-1]
+            stands = not resolutions[-1].correct if resolutions else last.disputes
+        cause = self._cause("correction", action.agent, DISPUTED, tool)
+        if not stands:
+            _overturn(cause, action_id)
+            return
+        if action_id not in cause.evidence:
+            names = {name for each in feedback for name in calls.corrected_arguments(action, each.expected)}
+            count_in(cause.remedies, sorted(filter(is_plain_name, names)), MAX_EVIDENCE)
+        _confirm(cause, action_id, by, words_of(tool))
 
     def _read_action(self, action: Action) -> None:
         task = action.context.get("task") if isinstance(action.context, dict) else None

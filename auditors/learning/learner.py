@@ -5,13 +5,14 @@ from datetime import timedelta
 from itertools import islice, takewhile
 from typing import Any
 
+from errata.auditors.learning.allowed import Allowances
 from errata.auditors.learning.commands import pattern_of, repair_text
 from errata.auditors.learning.cues import telling_words
 from errata.auditors.learning.evidence import KINDS, EvidenceReader
 from errata.auditors.learning.library import MAX_EVIDENCE, confidence_from, editing, revised
 from errata.auditors.learning.notes import Cause, Notes, notes_file, read_position
-from errata.auditors.learning.wording import correction_text, mistake_text
-from errata.processors.lessons import LEARNED, LessonBook
+from errata.auditors.learning.wording import correction_text, dispute_text, mistake_text
+from errata.processors.lessons import LEARNED, LessonBook, may_ease
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, derived_id
 from errata.schemas.events.lessons import Lesson, Sensitivity
@@ -42,14 +43,14 @@ def learn(home: Home) -> list[Event]:
                 for lesson in book.matching(event, now):
                     if seq > first_seqs[lesson.lesson_id]:
                         _note_shadow_match(lesson, event, changes)
-        pardoned = _pardoned(history, book)
+        pardoned, allowances = _pardoned(history, book), Allowances(home.store)
         for key, cause in reader.touched.items():
             target = cause.subject if (cause.kind, cause.rule) == ("mistake", LEARNED) else key
             cause.overturned = [id_ for id_ in cause.overturned if (target, id_) not in pardoned]
             earlier = book.lessons.get(target)
             # A lesson has two causes: its own mistake, and people's ratings of what its pattern found.
             earlier = earlier and earlier.model_copy(update=changes.get(target))
-            if fields := _lesson_fields(home, target, cause, earlier, notes):
+            if fields := _lesson_fields(home, target, cause, earlier, notes, allowances):
                 changes.setdefault(target, {}).update(fields)
         appended = home.append([*_revisions(home, book, changes), *_sensitivities(home, book, notes)])
         file.write(notes)  # only now: a crash before this repeats the pass
@@ -82,22 +83,34 @@ def _pardoned(history: list[tuple[int, Lesson]], book: LessonBook) -> set[tuple[
 
 
 def _lesson_fields(
-    home: Home, key: str, cause: Cause, earlier: Lesson | None, notes: Notes
+    home: Home, key: str, cause: Cause, earlier: Lesson | None, notes: Notes, allowances: Allowances
 ) -> dict[str, Any] | None:
     """The notes may be younger than the lesson, after a prune and a rebuild, so the two are merged."""
     settings = home.settings.learning
-    evidence = _merged(earlier.evidence if earlier else [], cause.evidence, cause.overturned)
-    overturned = _merged(earlier.overturned if earlier else [], cause.overturned, evidence)
-    # A person's approval counts as the three occurrences that it takes to block.
-    confidence = confidence_from(len(evidence) + 3 * bool(earlier and earlier.approved_by), len(overturned))
+    known = earlier.evidence if earlier else []
+    excused = [
+        id_
+        for id_ in dict.fromkeys(known + cause.evidence)
+        if cause.kind == "mistake" and allowances.excuse(cause, id_)
+    ]
+    evidence = _merged(known, cause.evidence, cause.overturned + excused)
+    overturned = _merged(earlier.overturned if earlier else [], cause.overturned, evidence + cause.evidence)
+    confidence = confidence_from(len(evidence), len(overturned))
     text = _text(cause)
     if earlier is None and (text is None or confidence < settings.use_from):
         return None
+    if earlier and earlier.approved_by:  # only a person weakens what a person ordered
+        is_fixed = earlier.kind == "advice" or earlier.has_ordered_block
+        confidence = max(confidence, earlier.confidence if is_fixed else settings.use_from)
     fields: dict[str, Any] = {"evidence": evidence, "overturned": overturned, "confidence": confidence}
-    if earlier is None or earlier.status in ("forming", "active"):
-        blocks = cause.kind == "mistake" and cause.rule != LEARNED if earlier is None else _may_block(earlier)
+    if earlier is None or (earlier.status in ("forming", "active") and not earlier.has_ordered_block):
+        # A pattern drawn from agents' text blocks only on a person's word.
+        may_block = (
+            earlier.kind == "mistake" if earlier else cause.kind == "mistake" and cause.rule != LEARNED
+        )
         fields["status"] = "active" if confidence >= settings.use_from else "forming"
-        fields["auto_block"] = blocks and confidence > settings.block_above
+        fields["auto_block"] = may_block and confidence > settings.block_above
+        fields["learned_block"] = fields["auto_block"] and bool(earlier and earlier.approved_by)
     if earlier and {*evidence} <= {*earlier.evidence}:
         return fields
     if earlier is None or earlier.expires:
@@ -112,15 +125,13 @@ def _lesson_fields(
     return fields | {"origin": cause.origin, "made_by": VERSION}
 
 
-def _may_block(lesson: Lesson) -> bool:
-    """A pattern drawn from agents' text blocks only on a person's word."""
-    return lesson.kind == "mistake" or lesson.auto_block
-
-
 def _text(cause: Cause) -> str | None:
     if cause.kind == "repair":
         recurring = [remedy for remedy, sessions in cause.remedies.items() if sessions >= 2]
         return repair_text(cause.subject, max(recurring, key=cause.remedies.__getitem__, default=None))
+    if cause.kind == "correction" and cause.rule != LEARNED:
+        recurring = sorted(name for name, calls in cause.remedies.items() if calls >= 2)
+        return dispute_text(cause.subject, recurring[:3])
     if cause.kind == "correction":
         return correction_text(*cause.subject.split(" > "))
     return None if cause.rule == LEARNED else mistake_text(cause.rule, cause.subject)
@@ -162,8 +173,9 @@ def _sensitivities(home: Home, book: LessonBook, notes: Notes) -> Iterator[Sensi
             and overturned >= settings.min_overturned
             and overturned / len(findings) > settings.max_false_positives
         )
-        lowered = too_many and settings.lower_sensitivity and rule not in (LEARNED, "gate_tampering")
-        if lowered != (rule in book.sensitivities and book.sensitivities[rule].lowered):
+        lowered = too_many and may_ease(rule, home.settings)
+        earlier = book.sensitivities.get(rule)
+        if lowered != bool(earlier and earlier.lowered) and not (earlier and earlier.restored_by):
             yield Sensitivity(
                 id=derived_id("sensitivity", rule, now.isoformat(), str(lowered)),
                 time=now,

@@ -1,14 +1,15 @@
 """The library of lessons: reading it, and what a person can do to it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
 from typing import Any
 
 from errata.auditors.learning.cues import words_of
 from errata.processors.lessons import LEARNED, LessonBook
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.base import derived_id
+from errata.schemas.events.gate import Rating
 from errata.schemas.events.lessons import Lesson, Sensitivity
 from errata.schemas.redaction import Redactor
 from errata.schemas.settings.base import checked_expression
@@ -16,8 +17,6 @@ from errata.streams.home import Home
 
 MAX_EVIDENCE = 20
 MAX_TEXT_CHARS = 500
-SAME_ADVICE_FROM = 0.8
-"""The share of words that makes two pieces of advice one."""
 
 _NO_PATTERN = "To block, a lesson needs a pattern that matches the commands to stop."
 
@@ -59,7 +58,7 @@ def revised(home: Home, earlier: Lesson | None, **fields: Any) -> Lesson:
 
 
 def approve(home: Home, name: str, *, author: str, block: bool = False) -> Lesson:
-    """Put a lesson to use, with its pattern and any drafted wording."""
+    """Put a lesson to use, with its pattern and any drafted wording. It then holds until it is retired."""
     learning = home.settings.learning
     with editing(home) as book:
         earlier = find(book, name)
@@ -74,10 +73,11 @@ def approve(home: Home, name: str, *, author: str, block: bool = False) -> Lesso
             draft_text=None,
             confidence=max(earlier.confidence, learning.use_from),
             auto_block=block or earlier.auto_block,
+            learned_block=earlier.auto_block and not (block or earlier.has_ordered_block),
             overturned=[],
             approved_by=author,
             active_since=earlier.active_since or home.clock(),
-            expires=earlier.expires and home.clock() + timedelta(days=learning.expire_days),
+            expires=None,
         )
         return home.append([lesson])[0]
 
@@ -98,19 +98,39 @@ def add(
     pattern: str | None = None,
     block: bool = False,
 ) -> Lesson:
-    """A person's own advice. It holds until it is retired, and replaces advice that says nearly the same."""
+    """A person's own advice. It holds until it is retired, and replaces only the very same advice."""
     if block and not pattern:
         raise ErrataError(_NO_PATTERN)
     with editing(home) as book:
         fields = advice(home, text, agent, pattern)
-        earlier = twin_of(book, fields["text"], agent) or book.lessons.get(fields["lesson_id"])
+        earlier = twin_of(book, fields["text"], agent, pattern)
         fields |= {"lesson_id": earlier.lesson_id, "subject": earlier.subject} if earlier else {}
-        if earlier and earlier.status == "active" and pattern is None:  # new words must not lift a block
-            fields["pattern"], block = earlier.pattern, earlier.auto_block
+        if earlier and earlier.status == "active":  # saying it again must not lift a block
+            fields["pattern"], block = pattern or earlier.pattern, block or earlier.auto_block
         lesson = revised(
             home, earlier, **fields, auto_block=block, approved_by=author, active_since=home.clock()
         )
         return home.append([lesson])[0]
+
+
+def note_on_adding(before: dict[str, Lesson], added: Lesson) -> str | None:
+    """What a person must know beyond that their lesson is in use. `before` is the library as it was."""
+    if earlier := before.get(added.lesson_id):
+        return f"It replaces the same advice{', and still blocks' * earlier.auto_block}: {earlier.text}"
+    same = [x for x in before.values() if (x.text, x.agent, x.status) == (added.text, added.agent, "active")]
+    return f"Lesson {same[0].lesson_id} says the same with another pattern, and holds too." if same else None
+
+
+def notes_on_overturning(home: Home, ratings: list[Rating]) -> list[str]:
+    """A finding that is called wrong does not lift the order behind it."""
+    lessons = read_book(home).lessons
+    names = [r.subject if r.rule == LEARNED else lesson_id(r.agent, r.rule, r.subject or "") for r in ratings]
+    behind = [lessons.get(name or "") for name, r in zip(names, ratings, strict=True) if r.right is False]
+    return [
+        f"Lesson {x.lesson_id} is {x.approved_by}'s order, and blocks until a person retires it."
+        for x in behind
+        if x and x.has_ordered_block
+    ]
 
 
 def visible_text(home: Home, text: str) -> str:
@@ -126,7 +146,7 @@ def advice(home: Home, text: str, agent: str | None, pattern: str | None) -> dic
         pattern = pattern and checked_expression(pattern)
     except ValueError as error:
         raise ErrataError(f"The pattern is {error}") from None
-    subject = derived_id(text)[:10]
+    subject = derived_id(text, *filter(None, [pattern]))[:10]
     return {
         "lesson_id": lesson_id(agent, LEARNED, subject),
         "origin": "live",
@@ -143,14 +163,14 @@ def advice(home: Home, text: str, agent: str | None, pattern: str | None) -> dic
     }
 
 
-def twin_of(book: LessonBook, text: str, agent: str | None) -> Lesson | None:
-    def words(text: str) -> set[str]:
-        return {word.strip(".,;:!`'\"") for word in text.lower().split()}
+def twin_of(book: LessonBook, text: str, agent: str | None, pattern: str | None) -> Lesson | None:
+    """The same words, but for letter case and punctuation. One word or another pattern makes other advice."""
 
-    for lesson in book.lessons.values():
-        ours, theirs = words(text), words(lesson.text)
-        differ_in_sense = any(word in ("no", "not", "never", "don't") for word in ours ^ theirs)
-        is_alike = len(ours & theirs) >= SAME_ADVICE_FROM * len(ours | theirs) and not differ_in_sense
-        if lesson.kind == "advice" and lesson.agent == agent and is_alike:
-            return lesson
-    return None
+    def words(text: str) -> list[str]:
+        return re.sub(r"[.,;:!`'\"]+(?!\S)|(?<!\S)[`'\"]+", "", text.lower()).split()
+
+    same = [x for x in book.lessons.values() if (x.kind, x.agent) == ("advice", agent)]
+    same = [
+        x for x in same if words(x.text) == words(text) and not (pattern and x.pattern not in (None, pattern))
+    ]
+    return max(same, key=lambda x: (x.pattern == pattern, x.status == "active"), default=None)

@@ -53,7 +53,7 @@ def import_lesson(home: Home, row: Any) -> Lesson | None:
     fields = advice(home, shared.text, None, shared.pattern)
     with editing(home) as book:
         known = fields["lesson_id"] in book.lessons
-        if known or twin_of(book, fields["text"], None):
+        if known or twin_of(book, fields["text"], None, fields["pattern"]):
             return None
         fields |= {"origin": "import", "status": "shadow", "confidence": home.settings.learning.use_from}
         return home.append([revised(home, None, **fields)])[0]

@@ -25,5 +25,11 @@ def mistake_text(rule: str, subject: str) -> str:
     return ADVICE[rule] + (f" It has happened with `{subject}`." if named else "")
 
 
+def dispute_text(tool: str, arguments: list[str]) -> str:
+    named = " and ".join(f"`{name}`" for name in arguments)
+    corrected = f", and corrected {named}" if named else ""
+    return f"Users have disputed calls of `{tool}`{corrected}. Check its arguments against what was asked."
+
+
 def correction_text(wrong: str, right: str) -> str:
     return f"Answers of `{wrong}` have been corrected to `{right}`. Check which of the two fits."

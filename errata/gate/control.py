@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Self
 
-from errata.processors.gate.review import Finding
 from errata.processors.lessons import LessonBook
 from errata.schemas.events.base import Event, Topic
 from errata.schemas.events.gate import Halt, Resume, Waiver, WaiverEnded
@@ -60,18 +59,8 @@ class Control:
         covering = [halt for halt in self.halts(now, agent) if halt.session_id in (None, session_id or "")]
         return max(covering, key=lambda halt: (halt.until is None, halt.until or now), default=None)
 
-    def waiver_of(self, agent: str, fingerprint: str) -> Waiver | None:
-        return next(
-            (w for w in self.waivers.values() if (w.agent, w.fingerprint) == (agent, fingerprint)), None
-        )
-
-    def waives(self, agent: str, finding: Finding) -> bool:
-        return finding.subject is not None and any(
-            (waived.rule, waived.subject) == (finding.rule, finding.subject)
-            for waiver in self.waivers.values()
-            if waiver.always and waiver.agent == agent
-            for waived in waiver.findings
-        )
+    def waivers_of(self, agent: str) -> list[Waiver]:
+        return [waiver for waiver in self.waivers.values() if waiver.agent == agent]
 
     def _forget_expired(self, now: datetime) -> None:
         while self._expiries and self._expiries[0][0] <= now:

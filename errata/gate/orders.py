@@ -1,20 +1,51 @@
 """What a person can tell the gate. Each order is an event, which reaches every gate through the log."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from uuid import uuid4
 
+from errata.gate import waivers
 from errata.gate.control import Control
+from errata.gate.stops import stop_of
 from errata.schemas.errors import BadMessage
 from errata.schemas.events.base import Event, derived_id
 from errata.schemas.events.findings import Flag
 from errata.schemas.events.gate import GateDecision, Halt, Rating, Resume, Waiver, WaiverEnded
+from errata.schemas.events.lessons import Sensitivity
 from errata.streams.home import Home
+from errata.streams.lookups import has_acted
 
 MAX_HALT_MINUTES = 366 * 24 * 60
 
 
 class NothingToActOn(BadMessage):
     """The order names no halt, block, waiver or finding that it could apply to."""
+
+
+@dataclass(frozen=True)
+class Allowance:
+    waiver: Waiver
+    is_repeat: bool
+    """The waiver was given before, so no other is."""
+    is_spent: bool
+    """That earlier one has had its single use."""
+    narrows: list[Waiver]
+    """The broad waivers that it replaces."""
+    resumed: list[Halt]
+    still_halted: list[Halt]
+
+    @property
+    def notice(self) -> str:
+        waiver = self.waiver
+        how_long = "from now on" if waiver.always else "once"
+        said = f"Allowed {how_long}" + ("." if waiver.always else f": {waiver.agent} may try it again.")
+        if self.is_repeat:
+            used = ", and that pass is used" * self.is_spent
+            said = f"{waiver.author} has already allowed it {how_long}{used}. No pass was added."
+        said += " It replaces a broad waiver." * bool(self.narrows)
+        said += " Its halt has ended." * bool(self.resumed)
+        return f"{said} {still_halted_notice(self.still_halted)}".rstrip()
 
 
 def standing_halts(home: Home) -> list[Halt]:
@@ -45,6 +76,39 @@ def halt(
     return event
 
 
+def unseen_name(home: Home, agent: str, session_id: str | None) -> str | None:
+    """Why a halt may be mistyped. It would stop nothing, and look as if it had."""
+    if has_acted(home.store, agent, session_id):
+        return None
+    return f"{agent} has no session {session_id}" if session_id else f"no agent is named {agent}"
+
+
+def unseen_warning(home: Home, halt: Halt) -> str | None:
+    unseen = unseen_name(home, halt.agent, halt.session_id)
+    return unseen and f"So far {unseen}. The halt stands, but if the name is mistyped, nothing is stopped."
+
+
+def still_halted(home: Home, ended: Sequence[Halt]) -> list[Halt]:
+    """The other halts that stop all or some of what these did."""
+    return [
+        other
+        for other in standing_halts(home)
+        if any(
+            other.agent == h.agent and (h.session_id is None or other.session_id in (None, h.session_id))
+            for h in ended
+        )
+    ]
+
+
+def still_halted_notice(halts: Sequence[Halt]) -> str:
+    if not halts:
+        return ""
+    first = min(halts, key=lambda halt: halt.session_id is not None)
+    who = first.agent if first.session_id is None else f"a session of {first.agent}"
+    others = "Another halt stands" if len(halts) == 1 else f"{len(halts)} other halts stand"
+    return f"{others}, so {who} is still stopped."
+
+
 def resume(home: Home, name: str, *, author: str, session_id: str | None = None) -> list[Halt]:
     """End the halts that `name` names: a halt's id, an agent or a session."""
     standing = standing_halts(home)
@@ -59,48 +123,76 @@ def resume(home: Home, name: str, *, author: str, session_id: str | None = None)
     return ended
 
 
-def allow(home: Home, action_id: str, *, author: str, always: bool = False) -> tuple[Waiver, list[Halt]]:
-    """Let a stopped action through, end the halt that it caused, and mark its findings as wrong."""
+def stop_to_allow(home: Home, action_id: str) -> GateDecision:
     home.sync()
-    decisions = [d for d in home.store.events(GateDecision, action_id=action_id) if d.decision != "allow"]
-    if not decisions:
-        raise NothingToActOn(
-            f"The gate has not stopped or warned of an action {action_id} in {home.folder}. "
-            "`errata allow` with no id lists the latest blocks."
-        )
-    judged = [d for d in decisions if d.findings or d.decision == "not_evaluated"]
-    if not judged:
-        raise NothingToActOn(
-            f"No rule stopped {action_id}, but a halt did: errata resume {decisions[-1].halt_id}"
-        )
-    decision = judged[-1]
-    waiver = Waiver(
-        id=uuid4().hex,
-        time=home.clock(),
-        cause=decision.id,
-        action_id=action_id,
-        agent=decision.agent,
-        fingerprint=decision.fingerprint,
-        always=always,
-        findings=decision.findings,
-        author=author,
+    if stop := stop_of(home.store, action_id):
+        return stop
+    if held := [d for d in home.store.events(GateDecision, action_id=action_id) if d.halt_id]:
+        raise NothingToActOn(f"No rule stopped {action_id}, but a halt did: errata resume {held[-1].halt_id}")
+    raise NothingToActOn(
+        f"The gate has not stopped or warned of an action {action_id} in {home.folder}. "
+        "`errata allow` with no id lists the latest blocks."
     )
-    halts = [halt for halt in standing_halts(home) if halt.action_id == action_id]
-    ratings = _ratings(home, action_id, author, rule=None, right=False, helpful=None)
-    events: list[Event] = [waiver, *ratings, *(_resume(home, halt, author) for halt in halts)]
-    home.append(events)
-    return waiver, halts
+
+
+def allow(home: Home, action_id: str, *, author: str, always: bool = False) -> Allowance:
+    """Let a stopped action through, and end the halt that it caused. Its findings are not called wrong."""
+    stop, control = stop_to_allow(home, action_id), Control.of(home)
+    given = home.store.events(Waiver, action_id=action_id)
+    standing = control.waivers_of(stop.agent)
+    earlier = _standing_for(stop, standing, always=always)
+    spent = None if earlier or always else _spent_on(stop, given, home)
+    waiver = (earlier or spent) or Waiver(
+        id=derived_id(stop.id, "waiver", str(always), len(given)),  # two clicks at once are one waiver
+        time=home.clock(),
+        cause=stop.id,
+        action_id=action_id,
+        agent=stop.agent,
+        fingerprint=stop.fingerprint,
+        always=always,
+        findings=stop.findings,
+        author=author,
+        scopes=waivers.scopes_of(stop) if always else [],
+    )
+    broad = [w for w in standing if always and w.is_broad and w.action_id == action_id]
+    halts = [halt for halt in control.halts(home.clock()) if halt.action_id == action_id]
+    events: list[Event] = [waiver, *(_end(home, each, author) for each in broad)]
+    home.append([*events, *(_resume(home, halt, author) for halt in halts)])
+    holding = [h for h in standing_halts(home) if h.agent == stop.agent]
+    holding = [h for h in holding if h.session_id in (None, stop.session_id or "")]
+    return Allowance(waiver, bool(earlier or spent), bool(spent), broad, halts, holding)
+
+
+def waivers_for(control: Control, action_id: str, stop: GateDecision | None) -> list[Waiver]:
+    """Those that were given for an action or, if there are none, that let it through as well."""
+    own = [waiver for waiver in control.waivers.values() if waiver.action_id == action_id]
+    if own or stop is None:
+        return own
+    standing = control.waivers_of(stop.agent)
+    return [w for always in (False, True) if (w := _standing_for(stop, standing, always=always))]
 
 
 def revoke(home: Home, action_id: str, *, author: str) -> list[Waiver]:
-    waivers = [waiver for waiver in Control.of(home).waivers.values() if waiver.action_id == action_id]
-    if not waivers:
+    home.sync()
+    ended = waivers_for(Control.of(home), action_id, stop_of(home.store, action_id))
+    if not ended:
         raise NothingToActOn(f"No waiver stands for the action {action_id}.")
-    home.append(
-        WaiverEnded(id=derived_id(w.id, "ended"), time=home.clock(), waiver_id=w.id, author=author)
-        for w in waivers
-    )
-    return waivers
+    home.append(_end(home, waiver, author) for waiver in ended)
+    return ended
+
+
+def eased_rules(home: Home) -> dict[str, Sensitivity]:
+    return Control.of(home).book.eased(home.settings)
+
+
+def restore(home: Home, rule: str, *, author: str) -> Sensitivity:
+    """Undo Errata's easing of a rule, for good."""
+    if not (eased := eased_rules(home).get(rule)):
+        raise NothingToActOn(f"Errata has not eased a rule named {rule}. `errata rules` shows which it has.")
+    own = {"id": derived_id(eased.id, "restored"), "time": home.clock(), "cause": eased.id, "made_by": None}
+    restored = eased.model_copy(update=own | {"lowered": False, "restored_by": author})
+    home.append([restored])
+    return restored
 
 
 def rate(
@@ -144,6 +236,34 @@ def _ratings(
         for agent, fired_rule, subject in dict.fromkeys(fired)
         if rule in (None, fired_rule)
     ]
+
+
+def _standing_for(stop: GateDecision, standing: list[Waiver], *, always: bool) -> Waiver | None:
+    """The waiver that already says what this one would."""
+
+    def says_it(waiver: Waiver) -> bool:
+        if not always:
+            return not waiver.always and waiver.fingerprint == stop.fingerprint
+        return not waiver.is_broad and all(
+            waiver.covers(s, stop.fingerprint) for s in waivers.scopes_of(stop)
+        )
+
+    return next(filter(says_it, standing), None)
+
+
+def _spent_on(stop: GateDecision, given: list[Waiver], home: Home) -> Waiver | None:
+    """One block earns one pass, even if a second tab asks after the first pass was used."""
+    for waiver in given:
+        end = home.store.get(derived_id(waiver.id, "ended"))
+        if waiver.cause == stop.id and isinstance(end, WaiverEnded) and end.author == "gate":
+            return waiver
+    return None
+
+
+def _end(home: Home, waiver: Waiver, author: str) -> WaiverEnded:
+    return WaiverEnded(
+        id=derived_id(waiver.id, "ended"), time=home.clock(), waiver_id=waiver.id, author=author
+    )
 
 
 def _resume(home: Home, halt: Halt, author: str) -> Resume:

@@ -6,24 +6,28 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from errata.detectors import installed_detectors
+from errata.gate import waivers
 from errata.gate.checker import read_action
 from errata.gate.control import Control
 from errata.gate.decision import decision_of, fingerprint
 from errata.gate.halting import Halting, halt_notice
+from errata.gate.targets import Targets
 from errata.processors.gate.review import Finding, Review
 from errata.processors.gate.reviewer import GateState
 from errata.processors.recent import remember
 from errata.processors.reviewers import reviewer_for
+from errata.processors.sessions.history import in_context
+from errata.processors.sessions.state import Session
 from errata.schemas.answers import Decision
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, Topic, derived_id
-from errata.schemas.events.gate import GateDecision, Halt, Rating, WaiverEnded
+from errata.schemas.events.gate import GateDecision, Halt, Scope, Waiver, WaiverEnded
 from errata.schemas.intake import Intake
 from errata.schemas.limits import plain_json
 from errata.streams.cursor import Cursor
@@ -36,8 +40,20 @@ logger = logging.getLogger(__name__)
 
 FOLLOW_INTERVAL_S = 0.5
 MAX_OPEN_QUESTIONS = 1_000
+MAX_WAIVED_LISTED = 20
 
 Sink = Callable[[Sequence[Event]], object]
+
+
+@dataclass(slots=True)
+class _Ruling:
+    """The rules' review, as lessons and waivers leave it."""
+
+    review: Review
+    scopes: list[Scope] = field(default_factory=list)
+    waived: dict[Scope, Waiver] = field(default_factory=dict)
+    events: list[Event] = field(default_factory=list)
+    """For `control`."""
 
 
 class Gate:
@@ -76,7 +92,8 @@ class Gate:
             if not self._home.on_kafka:
                 self._try_reading_control()  # a few microseconds, so nothing is ever out of date
             halt = self._control.halt_on(action.agent, action.session_id, now)
-            review, control_events = (Review("block"), []) if halt else self._review(action, now)
+            ruling = _Ruling(Review("block")) if halt else self._rule_on(action, now)
+        review, control_events = ruling.review, ruling.events
         if self._panel and review.decision == "warn":
             from errata.gate.panel import with_panel
 
@@ -89,7 +106,9 @@ class Gate:
             self._control.apply(control_events)
             self._reviewer.record(self._history, action, _as_enforced(review, decision))
         decision = _held(decision, halt) if halt else decision
-        record = self._record(action, review, decision, halt, now, time.perf_counter() - started)
+        record = self._record(
+            action, replace(ruling, review=review), decision, halt, now, time.perf_counter() - started
+        )
         if asks and not decision.allowed and not halt:
             with self._lock:
                 remember(self._asked, action.action_id, record, MAX_OPEN_QUESTIONS)
@@ -101,7 +120,7 @@ class Gate:
         with self._lock:
             block = self._asked.pop(action_id, None)
         if block:
-            self._store(_approval(block, reviewer, self._home.clock()))
+            self._store([_approval(block, reviewer, self._home.clock())])
 
     def observe(self, action: Action) -> None:
         """Let a completed action, with its output or error, join its session's history."""
@@ -122,32 +141,54 @@ class Gate:
             return action, action
         return action, read_action(self._intake, proposal | {"action_id": action.action_id}, now, redact=True)
 
-    def _review(self, action: Action, now: datetime) -> tuple[Review, list[Event]]:
-        waiver = self._control.waiver_of(action.agent, fingerprint(action)) if self._control.waivers else None
-        if waiver:
-            used = WaiverEnded(
-                id=derived_id(waiver.id, "ended"), time=now, waiver_id=waiver.id, author="gate"
-            )
-            ended: list[Event] = [] if waiver.always else [used]
-            self._control.apply(ended)
-            return Review("allow"), ended
+    def _rule_on(self, action: Action, now: datetime) -> _Ruling:
+        standing = self._control.waivers_of(action.agent)
+        waived: dict[Scope, Waiver] = {}
 
-        def adjust(action: Action, findings: list[Finding]) -> list[Finding]:
-            learned = self._control.book.adjust(action, findings, self._settings.block_at, now)
-            return [finding for finding in learned if not self._control.waives(action.agent, finding)]
+        def adjust(tried: Action, findings: list[Finding]) -> list[Finding]:
+            findings = self._control.book.adjust(tried, findings, self._home.settings, now)
+            if not (standing and findings):
+                return findings
+            kept, mark = [], fingerprint(tried)
+            for finding, scope in zip(findings, self._scopes(tried, findings), strict=True):
+                if not (waiver := waivers.covering(standing, scope, mark)):
+                    kept.append(finding)
+                elif tried.input == action.input:  # and not its auto-fix
+                    waived[scope] = waiver
+            return kept
 
-        return self._reviewer.review(self._history, action, adjust), []
+        review = self._reviewer.review(self._history, action, adjust)
+        scopes = self._scopes(action, review.findings)
+        mark = fingerprint(action) if standing else ""
+        if waiver := waivers.passing(standing, mark):
+            end = WaiverEnded(id=derived_id(waiver.id, "ended"), time=now, waiver_id=waiver.id, author="gate")
+            used: list[Event] = [] if waiver.always else [end]
+            self._control.apply(used)
+            passed = replace(review, decision="allow", findings=(), risk=0, guidance=None, fixed_input=None)
+            return _Ruling(passed, [], waived | dict.fromkeys(scopes, waiver), used)
+        if review.decision == "not_evaluated" and (
+            waiver := waivers.covering(standing, waivers.UNREAD, mark)
+        ):
+            waived[waivers.UNREAD] = waiver
+            review = replace(review, decision="warn") if review.findings else Review("allow")
+        return _Ruling(review, scopes, waived)
+
+    def _scopes(self, action: Action, findings: Sequence[Finding]) -> list[Scope]:
+        if not findings:
+            return []
+        session = in_context(self._history.sessions.get(action.session_key) or Session(), action)
+        return list(map(Targets(action, session, self._intake.redactor.text).scope_of, findings))
 
     def _record(
         self,
         action: Action,
-        review: Review,
+        ruling: _Ruling,
         decision: Decision,
         halt: Halt | None,
         now: datetime,
         took_s: float,
     ) -> GateDecision:
-        hide = self._intake.redactor.text
+        hide, review = self._intake.redactor.text, ruling.review
         return GateDecision(
             id=derived_id(action.id, "decision", now.isoformat(), decision.decision),
             time=now,
@@ -173,6 +214,9 @@ class Gate:
             fingerprint=fingerprint(action),
             halt_id=halt.id if halt else None,
             duration_ms=took_s * 1000,
+            scopes=ruling.scopes,
+            waived=list(ruling.waived)[:MAX_WAIVED_LISTED],
+            waived_by=next((waiver.author for waiver in ruling.waived.values()), None),
         )
 
     def _store(self, events: list[Event]) -> None:
@@ -212,23 +256,12 @@ def _as_enforced(review: Review, decision: Decision) -> Review:
     return replace(review, decision="block")
 
 
-def _approval(block: GateDecision, reviewer: str | None, now: datetime) -> list[Event]:
-    """False positives ease a rule for every agent, so only a reviewer's word counts as one."""
+def _approval(block: GateDecision, reviewer: str | None, now: datetime) -> GateDecision:
+    """A yes at the keyboard is an allowance for once. It says nothing of whether the findings were right."""
     passed = {"decision": "allow", "allowed": True, "intervention": "allow", "findings": [], "guidance": None}
-    about: dict[str, Any] = {
-        "time": now,
-        "cause": block.id,
-        "action_id": block.action_id,
-        "agent": block.agent,
-    }
-    events: list[Event] = [block.model_copy(update=passed | about | {"id": derived_id(block.id, "approved")})]
-    if reviewer:
-        for rule, subject in dict.fromkeys((f.rule, f.subject) for f in block.findings):
-            rating_id = derived_id(block.id, "approved", rule, subject or "")
-            events.append(
-                Rating(id=rating_id, rule=rule, subject=subject, right=False, author=reviewer, **about)
-            )
-    return events
+    waived = {"scopes": [], "waived": block.waived + block.scopes, "waived_by": reviewer}
+    own = {"id": derived_id(block.id, "approved"), "time": now, "cause": block.id}
+    return block.model_copy(update=passed | waived | own)
 
 
 def _held(decision: Decision, halt: Halt) -> Decision:

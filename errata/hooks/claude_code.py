@@ -18,7 +18,7 @@ _HALTS = ("halt", "emergency_stop")
 def answer_hook(
     event: dict[str, Any], to_log: ToLog, home: Home, ask: bool, reviewer: str | None
 ) -> answers.Answer:
-    """`reviewer` names the caller, if it has the right to overturn findings."""
+    """`reviewer` names the caller, if it has the right to review."""
     rows = rows_of_hook(event)
     if event["hook_event_name"] != "PreToolUse":
         for row in rows:
@@ -63,9 +63,7 @@ def _stop(stopped: list[Decision], home: Home, asks: bool) -> answers.Answer:
     # Only the person is shown the way out: the agent must not waive its own block.
     where = ["--home", str(home.folder)]
     if overrides := [shlex.join(["errata", "allow", d.action_id, *where]) for d in stopped if d.findings]:
-        told = (
-            f"Errata blocked this. {reasons} If that is wrong, in your own terminal: {'; '.join(overrides)}"
-        )
+        told = f"Errata blocked this. {reasons} To allow it once, in your terminal: {'; '.join(overrides)}"
     elif stopped[0].intervention in _HALTS:
         told = f"Errata has halted this session. To see why: {shlex.join(['errata', 'halt', *where])}"
     else:

@@ -60,6 +60,7 @@ class Replay:
         self._reviewer = reviewer_for(settings, installed_detectors(), replays=True)
         self._history = GateState()
         self._block_at = settings.gate.block_at
+        self._settings = settings
         self._book = book
         self.enforces = settings.gate.mode == "enforce"
         self._now = now
@@ -79,7 +80,7 @@ class Replay:
                     self.gate.blocked[event.action_id, finding.rule] = finding.message
 
     def _adjust(self, action: Action, findings: list[Finding]) -> list[Finding]:
-        return self._book.adjust(action, findings, self._block_at, self._now)
+        return self._book.adjust(action, findings, self._settings, self._now)
 
 
 def stored_history(home: Home) -> Iterator[Placed]:

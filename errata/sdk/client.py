@@ -121,10 +121,14 @@ class Errata:
         """This agent's corrections, for `for` or `async for`. With `follow`, it waits for more for ever."""
         return Corrections(lambda at: self._channel.destination.corrections(at, self.agent), after, follow)
 
-    def briefing(self, task: str) -> str:
-        """The lessons that bear on a task, for the agent's prompt. Empty if there are none, or no answer."""
+    def briefing(self, task: str, *, user_id: str | None = None) -> str:
+        """The lessons that bear on a task, for the agent's prompt. Empty if there are none, or no answer.
+
+        It quotes no user's cases but those of `user_id`, which by default is the session's or the client's.
+        """
+        user = (self._fields | (session_fields.get() or {})).get("user_id") if user_id is None else user_id
         try:
-            return self._channel.destination.briefing(task, self.agent)
+            return self._channel.destination.briefing(task, self.agent, None if user is None else str(user))
         except Exception as error:
             self._channel.outbox.complain("Errata has no briefing to give: %s", error)
             return ""
@@ -136,8 +140,8 @@ class Errata:
     async def acheck(self, action_type: str, input: Any = None, **fields: Any) -> "Decision":
         return cast("Decision", await _in_thread(self.check, action_type, input, **fields))
 
-    async def abriefing(self, task: str) -> str:
-        return cast(str, await _in_thread(self.briefing, task))
+    async def abriefing(self, task: str, *, user_id: str | None = None) -> str:
+        return cast(str, await _in_thread(self.briefing, task, user_id=user_id))
 
     async def aflush(self, timeout_s: float = 10) -> bool:
         return cast(bool, await _in_thread(self.flush, timeout_s))

@@ -52,10 +52,10 @@ class ToLog:
     def corrections(self, after: str | None, agent: str) -> CorrectionPage:
         return read_corrections(self._home, after, agent)
 
-    def briefing(self, task: str, agent: str) -> str:
+    def briefing(self, task: str, agent: str, user_id: str | None) -> str:
         from errata.auditors.learning.briefing import brief
 
-        return brief(self._home, task, agent).text
+        return brief(self._home, task, agent, user_id=user_id).text
 
     def release(self) -> None:
         # A child that inherits an open SQLite file believes that it holds its locks, and does not.

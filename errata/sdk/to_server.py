@@ -47,8 +47,9 @@ class ToServer:
             self._value(self._connection.request(f"/v1/corrections?{query}"))
         )
 
-    def briefing(self, task: str, agent: str) -> str:
-        answer = self._connection.request("/v1/briefing", orjson.dumps({"task": task, "agent": agent}))
+    def briefing(self, task: str, agent: str, user_id: str | None) -> str:
+        asked = {"task": task, "agent": agent, "user_id": user_id}
+        answer = self._connection.request("/v1/briefing", orjson.dumps(asked))
         return str(self._value(answer)["text"])
 
     def release(self) -> None:

@@ -21,6 +21,15 @@ class GateFinding(Part):
     subject: str | None = None
 
 
+class Scope(Part):
+    """One rule on one target, which is as much as a standing waiver covers."""
+
+    rule: str
+    subject: str | None = None
+    target: str | None = None
+    """A file, a home folder, or a command with its host and folder. Null is only the very same action."""
+
+
 class GateDecision(Event):
     """What the gate told an agent before its action ran. It is never recomputed."""
 
@@ -62,6 +71,17 @@ class GateDecision(Event):
     """The halt that it caused, or that held it."""
     duration_ms: float = 0
     """How long the review took."""
+    scopes: list[Scope] = Field(default_factory=list)
+    """What each finding is aimed at."""
+    waived: list[Scope] = Field(default_factory=list)
+    """The findings that a person's word set aside."""
+    waived_by: str | None = None
+    """That person, if they are known."""
+
+    @property
+    def is_by_rule(self) -> bool:
+        """Whether the rules objected. Under a halt they are not asked."""
+        return self.decision == "not_evaluated" or (self.decision != "allow" and bool(self.findings))
 
 
 class Halt(Event):
@@ -102,17 +122,33 @@ class Waiver(Event):
     topic = Topic.CONTROL
 
     action_id: str
-    """The action that was wrongly stopped."""
+    """The action that was stopped."""
     agent: str
     """The agent that it holds for."""
     fingerprint: str
-    """The action that it lets through, whatever the rules find."""
+    """The action that it was given for. A single use lets that through, whatever the rules find."""
     always: bool = False
     """If not, it ends with its first use."""
     findings: list[GateFinding] = Field(default_factory=list)
-    """With `always`, these mistakes are waived in other actions too, by rule and subject."""
+    """What stopped the action."""
     author: str
     """The person."""
+    scopes: list[Scope] = Field(default_factory=list)
+    """With `always`, what it covers. With none it is broad: its findings, on any host or target."""
+
+    @property
+    def is_broad(self) -> bool:
+        return self.always and not self.scopes
+
+    def covers(self, scope: Scope, fingerprint: str) -> bool:
+        """Whether it waives this finding from now on, in an action of its agent."""
+        mistake, is_same = (scope.rule, scope.subject), fingerprint == self.fingerprint
+        if self.is_broad:
+            return is_same or any(f.subject and (f.rule, f.subject) == mistake for f in self.findings)
+        return self.always and any(
+            (own.rule, own.subject) == mistake and (is_same if own.target is None else own == scope)
+            for own in self.scopes
+        )
 
 
 class WaiverEnded(Event):

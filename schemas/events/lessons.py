@@ -55,10 +55,16 @@ class Lesson(Event):
     """The person who approved or wrote it."""
     retired_by: str | None = None
     """The person who last retired it."""
+    learned_block: bool = False
+    """Of an approved lesson: whether it blocks by its evidence, and not on the approver's order."""
+
+    @property
+    def has_ordered_block(self) -> bool:
+        return self.auto_block and bool(self.approved_by) and not self.learned_block
 
 
 class Sensitivity(Event):
-    """Whether people overturn a rule so often that the gate eases it. The latest holds."""
+    """Whether the gate eases a rule that people often overturn. A person's holds, or else the latest."""
 
     topic = Topic.CONTROL
 
@@ -70,3 +76,5 @@ class Sensitivity(Event):
     """Its recent findings."""
     overturned: int
     """Those that a person found wrong."""
+    restored_by: str | None = None
+    """The person who undid the easing. Errata does not ease that rule again."""

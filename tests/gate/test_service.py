@@ -118,7 +118,7 @@ def test_one_command_undoes_a_wrong_block_once(gate, home, cli):
     assert cli("allow", "x").status == 0
     assert gate.check(action | {"action_id": "y"}).allowed
     assert not Gate(home).check(action | {"action_id": "z"}).allowed
-    assert [(r.rule, r.right) for r in home.store.events(Rating)] == [("destructive_command", False)]
+    assert home.store.events(Rating) == []
 
 
 def test_allowing_always_waives_that_mistake_and_no_other(gate, cli):

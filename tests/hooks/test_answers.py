@@ -85,9 +85,9 @@ def test_a_call_that_the_person_approved_is_no_longer_a_block(server, cli):
     for _ in range(2):
         hook(server, "PostToolUse", query="?ask=true", **HARD_CODED, tool_use_id="approved")
     assert [d.allowed for d in server.events(GateDecision, action_id="s/approved")] == [False, True]
-    assert [(r.action_id, r.rule, r.right) for r in server.events(Rating)] == [
-        ("s/approved", "hardcoded_path", False)
-    ]
+    approval = server.events(GateDecision, action_id="s/approved")[-1]
+    assert ([scope.rule for scope in approval.waived], server.events(Rating)) == (["hardcoded_path"], [])
+    assert approval.waived_by
     blocks = cli("allow", "--home", str(server.home.folder), "--format", "jsonl").rows
     assert [row["action_id"] for row in blocks] == ["s/refused"]
 
@@ -98,13 +98,13 @@ def test_a_denied_call_that_ran_anyway_was_not_approved(server):
     assert ([d.allowed for d in server.events(GateDecision)], server.events(Rating)) == ([False], [])
 
 
-def test_a_producer_can_not_overturn_findings_by_approving(start_server, monkeypatch):
+def test_a_producers_approval_is_in_nobodys_name(start_server, monkeypatch):
     monkeypatch.setenv("AGENTS_TOKEN", token := noise(32))
     server = start_server(server={"tokens": {"agents": {"rights": ["produce"], "env": "AGENTS_TOKEN"}}})
     server.http.headers["Authorization"] = f"Bearer {token}"
     hook(server, query="?ask=true", **HARD_CODED)
     hook(server, "PostToolUse", query="?ask=true", **HARD_CODED)
-    assert ([d.allowed for d in server.events(GateDecision)], server.events(Rating)) == ([False, True], [])
+    assert [(d.allowed, d.waived_by) for d in server.events(GateDecision)] == [(False, None), (True, None)]
 
 
 def test_the_transcript_of_a_hooked_session_adds_only_what_the_hooks_did_not_see(server, cli, jsonl):

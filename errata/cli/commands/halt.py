@@ -10,7 +10,6 @@ from errata.cli.output import add_format, print_rows, say
 from errata.gate import orders
 from errata.schemas.errors import ErrataError
 from errata.schemas.person import person
-from errata.streams.lookups import has_acted
 
 _COLUMNS = ["id", "agent", "session_id", "time", "until", "author", "reason", "action_id"]
 
@@ -44,8 +43,9 @@ def run(args: Namespace) -> int:
             )
             halts = [halt]
             say(f"Halted. To end it: errata resume {halt.id}")
-            # On Kafka this may be any machine, with no mirror to look in.
-            if not home.on_kafka and not has_acted(home.store, args.agent, args.session):
-                say("But no action has come under that name yet. If it is mistyped, nothing is stopped.")
+            if home.on_kafka:  # this may be any machine, with no mirror of the actions to look in
+                say("The name was not checked. If it is mistyped, nothing is stopped.")
+            elif warning := orders.unseen_warning(home, halt):
+                say(warning)
     print_rows(({name: getattr(halt, name) for name in _COLUMNS} for halt in halts), args.format, _COLUMNS)
     return 0

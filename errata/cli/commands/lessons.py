@@ -12,7 +12,7 @@ from errata.cli.files import add_files
 from errata.cli.output import add_format, print_rows, say, to_json
 from errata.gate import orders
 from errata.ingest.files.rows import read_rows
-from errata.processors.lessons import status_of
+from errata.processors.lessons import easing_notice, status_of
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.lessons import Lesson
 from errata.schemas.person import person
@@ -51,6 +51,7 @@ def configure(parser: ArgumentParser) -> None:
     adding.add_argument("--block", action="store_true", help="block those commands")
     briefing = verb("brief", _brief, "task")
     briefing.add_argument("--agent", help="the agent's name, which also brings its corrected cases")
+    briefing.add_argument("--user", help="the end user served, whose own corrected cases may be quoted")
     briefing.add_argument("--tokens", type=int, help="the size of the briefing")
     for name, function in (("confirm", _confirm), ("overturn", _overturn)):
         verb(name, function, "action_id").add_argument("--rule", help="only this rule's finding")
@@ -73,6 +74,7 @@ def _list(home: Home, args: Namespace) -> None:
     print_rows(sorted(rows, key=lambda row: (-row["confidence"], row["id"])), args.format, _COLUMNS)
     if not rows and args.format == "table":
         say("A mistake becomes a lesson once a worker has flagged it and it has been confirmed twice.")
+    _tell_of_easing(home)
 
 
 def _show(home: Home, args: Namespace) -> None:
@@ -103,14 +105,14 @@ def _add(home: Home, args: Namespace) -> None:
     lesson = library.add(
         home, args.text, author=person(), agent=args.agent, pattern=args.pattern, block=args.block
     )
-    if (earlier := before.get(lesson.lesson_id)) and earlier.text != lesson.text:
-        say(f"It replaces advice that said nearly the same: {printable(earlier.text)}")
+    if note := library.note_on_adding(before, lesson):
+        say(printable(note))
     _print(home, args, lesson)
 
 
 def _brief(home: Home, args: Namespace) -> None:
     """Print the few lessons that matter for a task, ready for a prompt."""
-    briefing = brief(home, args.task, args.agent, args.tokens)
+    briefing = brief(home, args.task, args.agent, args.tokens, args.user)
     if args.format != "table":
         lessons, examples = [_row(home, x) for x in briefing.lessons], list(map(asdict, briefing.examples))
         print_rows([{"text": briefing.text, "lessons": lessons, "examples": examples}], args.format)
@@ -171,6 +173,14 @@ def _rate(home: Home, args: Namespace, *, right: bool) -> None:
     say(f"{'Confirmed' if right else 'Overturned'}: {', '.join(rating.rule for rating in ratings)}.")
     if changed := [event for event in learn(home) if isinstance(event, Lesson)]:
         _print(home, args, *changed)
+    for note in library.notes_on_overturning(home, ratings):
+        say(note)
+    _tell_of_easing(home)
+
+
+def _tell_of_easing(home: Home) -> None:
+    for eased in library.read_book(home).eased(home.settings).values():
+        say(f"{easing_notice(eased)} Undo: errata rules {eased.rule} --restore")
 
 
 def _print(home: Home, args: Namespace, *lessons: Lesson) -> None:

@@ -15,7 +15,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     with open_home(args) as home:
-        for halt in orders.resume(home, args.name, author=person(), session_id=args.session):
+        ended = orders.resume(home, args.name, author=person(), session_id=args.session)
+        for halt in ended:
             session = f", session {halt.session_id}" if halt.session_id else ""
-            say(f"Resumed {halt.agent}{session} ({halt.reason}).")
+            others = orders.still_halted_notice(orders.still_halted(home, [halt]))
+            done = "Ended a halt of" if others else "Resumed"
+            say(f"{done} {halt.agent}{session} ({halt.reason}). {others}".rstrip())
     return 0

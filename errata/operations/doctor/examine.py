@@ -14,6 +14,7 @@ _READERS_OF_THE_LOG: dict[str, Check] = {
     "worker": log.check_worker,
     "retention": log.check_retention,
     "dead letters": log.check_dead_letters,
+    "gate": log.check_gate,
 }
 _OTHERS: dict[str, Check] = {
     "schemas": schemas.check_schemas,

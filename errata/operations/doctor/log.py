@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from errata.gate.control import Control
 from errata.ingest.dead_letters import count_open
 from errata.operations.doctor.diagnosis import Diagnosis, fail, ok, warn
+from errata.processors.lessons import easing_notice
 from errata.schemas.clock import from_micros
 from errata.schemas.errors import BadMessage
 from errata.schemas.events.base import Topic
@@ -93,6 +95,21 @@ def check_dead_letters(home: Home) -> Iterator[Diagnosis]:
         )
     else:
         yield ok("None are waiting.")
+
+
+def check_gate(home: Home) -> Iterator[Diagnosis]:
+    """Where it lets through more than anybody asked for."""
+    control = Control.of(home)
+    eased = control.book.eased(home.settings)
+    for rule, sensitivity in eased.items():
+        yield warn(easing_notice(sensitivity), f"To undo it: `errata rules {rule} --restore`.")
+    if broad := sum(waiver.is_broad for waiver in control.waivers.values()):
+        yield warn(
+            f"Waivers that name no target, and so hold for any host: {broad:,}.",
+            "`errata allow --waivers` lists them. Narrow one with `errata allow ID --always`.",
+        )
+    if not (eased or broad):
+        yield ok("No rule is eased, and no waiver is broad.")
 
 
 def _open_on_kafka(home: Home) -> int:

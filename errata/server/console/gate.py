@@ -74,9 +74,8 @@ def resume_agent(visit: Decider, id: str) -> Response:
 
 @router.post("/gate/allow")
 def allow_action(visit: Decider, id: str, form: Form) -> Response:
-    waiver, halts = orders.allow(visit.home, id, author=visit.name, always="always" in form)
-    notice = "Allowed from now on." if waiver.always else "Allowed once: the agent may try it again."
-    return visit.done(notice + " Its halt has ended." * bool(halts), link("/action", id=id))
+    given = orders.allow(visit.home, id, author=visit.name, always="always" in form)
+    return visit.done(given.notice, link("/action", id=id))
 
 
 @router.post("/gate/revoke")

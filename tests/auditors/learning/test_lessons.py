@@ -221,7 +221,7 @@ def test_a_briefing_picks_by_the_task_and_keeps_to_its_budget(lessons, home):
     assert brief(home, "Index the invoices table", agent="stranger").text == ""
 
 
-def test_a_persons_advice_merges_with_its_near_duplicate_and_can_guard(cli, home):
+def test_a_persons_advice_merges_with_the_same_words_and_can_guard(cli, home):
     cli("lessons", "add", "Use pnpm here, not npm")
     cli("lessons", "add", "use pnpm here; not npm.", "--pattern", r"^npm\b")
     assert len(cli("lessons", "--format", "jsonl").rows) == 1
@@ -277,7 +277,7 @@ def test_a_pattern_finds_each_program_that_a_command_runs(home, cli, command, al
 
 def test_advice_in_new_words_keeps_its_block(home, cli):
     cli("lessons", "add", "use pnpm here", "--pattern", "^npm ", "--block")
-    assert "nearly the same: use pnpm here" in cli("lessons", "add", "Use pnpm here!").err
+    assert "the same advice, and still blocks: use pnpm here" in cli("lessons", "add", "Use pnpm here!").err
     assert not Gate(home).check(shell("npm i")).allowed
 
 
