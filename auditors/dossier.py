@@ -13,6 +13,7 @@ from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.audit import Resolution, Review, Sampled, Unresolved, Verdict
 from errata.schemas.events.base import Event
 from errata.schemas.events.findings import Correction, Flag, standing_correction, standing_corrections
+from errata.schemas.events.gate import Rating
 from errata.schemas.jsons import merge_patch
 from errata.streams.home import Home
 from errata.streams.store import Store, in_batches
@@ -21,7 +22,7 @@ E = TypeVar("E", bound=Event)
 
 PAGE_ACTIONS = 1000
 
-_KINDS = (Action, Feedback, Flag, Verdict, Correction, Review, Resolution, Unresolved, Sampled)
+_KINDS = (Action, Feedback, Flag, Verdict, Correction, Review, Resolution, Rating, Unresolved, Sampled)
 _FIRST_DAY, _LAST_DAY = date(1, 1, 3), date(9999, 12, 29)
 
 
@@ -35,6 +36,8 @@ class Decision(NamedTuple):
 
 @dataclass
 class Dossier:
+    """What now stands for an action is said here. A test holds the snapshot's SQL to it."""
+
     action: Action
     events: list[Event] = field(default_factory=list)
     """In log order."""
@@ -73,6 +76,24 @@ class Dossier:
         """As it stands, after corrections."""
         correction = self.correction
         return merge_patch(self.action.output, correction.output) if correction else self.action.output
+
+    @property
+    def is_corrected(self) -> bool:
+        """A correction that restores the agent's answer holds, but corrects nothing."""
+        return bool(self.output != self.action.output)
+
+    def was_right(self, rule: str) -> bool | None:
+        """People's word on a finding. "The agent was right" overturns each that was rated before it."""
+        ratings = (r for r in reversed(self.all(Rating)) if r.rule == rule and r.right is not None)
+        rating, resolution = max(ratings, key=lambda each: each.time, default=None), self.resolution
+        if resolution is None:
+            return rating.right if rating else None
+        if rating and not (resolution.correct and self._place(resolution) > self._place(rating)):
+            return rating.right
+        return not resolution.correct
+
+    def _place(self, event: Event) -> tuple[datetime, int]:
+        return event.time, self.events.index(event)
 
     def over_stream(self, patch: Any) -> Any:
         """`patch` together with the stream's correction. Only one correction holds, so it must carry both."""

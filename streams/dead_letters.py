@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from hashlib import blake2b
+from uuid import uuid4
 
 from errata.schemas.events.base import Origin, derived_id
 from errata.schemas.events.delivery import DeadLetter
@@ -19,10 +20,15 @@ def dead_letter(
     reason: str,
     time: datetime,
     origin: Origin = "live",
+    is_replayable: bool = True,
 ) -> DeadLetter:
-    """The same bytes at the same position are the same dead letter."""
+    """In a file or a topic, which may be read again, the same bytes at the same position are the same letter.
+
+    A request is not replayable: the same bytes in another one are another refusal.
+    """
+    content = blake2b(payload).hexdigest()
     return DeadLetter(
-        id=derived_id("dead_letter", source, position, blake2b(payload).hexdigest()),
+        id=derived_id("dead_letter", source, position, content) if is_replayable else uuid4().hex,
         time=time,
         origin=origin,
         source=source,

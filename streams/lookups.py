@@ -1,7 +1,9 @@
 """Questions that the store answers without decoding an event."""
 
+from collections.abc import Iterator
+
 from errata.schemas.events.base import Event
-from errata.streams.store import Store
+from errata.streams.store import E, Store
 
 # An action that was proposed and then completed has two events, and is listed at the later.
 _NEWEST = """SELECT action_id FROM records AS listed INDEXED BY by_time WHERE kind = 'Action' AND NOT EXISTS (
@@ -39,6 +41,13 @@ def has_acted(store: Store, agent: str, session_id: str | None = None) -> bool:
         return bool(_column(store, f"{_OF_SESSION} AND agent = ? LIMIT 1", session_id, agent))
     sql = "SELECT action_id FROM records WHERE kind = 'Action' AND agent = ? ORDER BY seq DESC LIMIT 1"
     return bool(_column(store, sql, agent))
+
+
+def newest_of_agent(store: Store, kind: type[E], agent: str, limit: int) -> Iterator[E]:
+    """Each is decoded only once it is asked for."""
+    sql = "SELECT event_id FROM records WHERE kind = ? AND agent = ? ORDER BY seq DESC LIMIT ?"
+    found = map(store.get, _column(store, sql, kind.__name__, agent, limit))
+    return (event for event in found if isinstance(event, kind))
 
 
 def count_unanswered(store: Store, kind: type[Event], answer: type[Event]) -> int:

@@ -10,8 +10,7 @@ WITH chosen AS (
 ), flagged AS (
     SELECT day, agent, f.*
     FROM chosen JOIN (
-        SELECT action_id, rule, mistake AND coalesce(was_right, true) AS mistake
-        FROM flags LEFT JOIN ratings USING (action_id, rule)
+        SELECT action_id, rule, mistake AND NOT overturned AS mistake FROM flags
     ) AS f USING (action_id)
 ), sums AS (
     SELECT day, agent,
@@ -33,7 +32,7 @@ WITH chosen AS (
         count_if(corrected_by = 'stream') AS corrected_by_stream,
         count_if(corrected_by = 'auditor') AS corrected_by_auditor,
         count_if(corrected_by = 'human') AS corrected_by_human
-    FROM chosen JOIN corrections USING (action_id) WHERE status = 'applied' AND patch::VARCHAR IS DISTINCT FROM '{}' GROUP BY ALL
+    FROM chosen JOIN corrections USING (action_id) WHERE corrects GROUP BY ALL
     UNION ALL BY NAME
     SELECT day, agent, count(*) AS gated, count_if(NOT allowed) AS blocked, count_if(warned) AS warned
     FROM (

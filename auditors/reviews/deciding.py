@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from errata.auditors.dossier import Dossier, day_of, load_dossier
-from errata.auditors.reviews.queue import LOCK, ReviewState
-from errata.auditors.tasks import FIXED_TYPES, Classification, declared_field
+from errata.auditors.reviews.labels import spelled_as_known
+from errata.auditors.reviews.queue import LOCK, ReviewState, Taken
+from errata.auditors.tasks import FIXED_TYPES
 from errata.auditors.voting import correction_confidence
 from errata.schemas.errors import BadMessage, UnknownAction
 from errata.schemas.events.actions import Action
@@ -32,7 +33,11 @@ class Ballot:
     votes: int = 1
     quorum: int = 1
     is_repeat: bool = False
-    """The same answer was already given, so nothing was added."""
+    """The reviewer had already said just this, so nothing was added."""
+    new_label: str | None = None
+    """The answer's label, if the agent has not been known to have it."""
+    remaining: Correction | None = None
+    """A judge's or a user's correction, which "wrong" alone leaves standing."""
 
 
 def resolve(
@@ -45,11 +50,15 @@ def resolve(
     veto: bool = False,
     comment: str | None = None,
     sync: bool = True,
+    replace: bool | str = False,
+    as_typed: bool = False,
 ) -> Ballot:
     """Answer on any action, queued or not.
 
     Give `expected`, the fields of the output with their right values; or say by `correct` whether the
-    agent's original answer was right. A later answer replaces an earlier one.
+    agent's original answer was right. A later answer replaces an earlier one. If that was another
+    reviewer's it takes `replace`: true, or the id of the resolution that this reviewer has seen.
+    A label takes its known spelling, and one that looks mistyped is refused, unless `as_typed`.
 
     A caller with many answers may sync the store itself, and less often. No vote is missed that way:
     only this data folder takes them, and each is in the store before the lock is released.
@@ -59,6 +68,11 @@ def resolve(
             home.sync()
         state = ReviewState(home, action_id)
         dossier = load_dossier(home.store, action_id) or _from_review(action_id, state.review)
+        new_label = None
+        if expected is not None:
+            _check_expected(dossier.action, expected)
+            expected = Redactor(home.settings.redaction).value(expected)
+            expected, new_label = spelled_as_known(home, dossier, expected, as_typed=as_typed)
         correct, expected = _answer(home, dossier, expected, correct, veto)
         vote = ReviewVote(
             id=state.next_id("vote"),
@@ -66,27 +80,35 @@ def resolve(
             action_id=action_id,
             reviewer=reviewer,
             correct=correct,
-            expected=Redactor(home.settings.redaction).value(expected),
+            expected=expected,
             veto=veto,
             comment=_storable(home, comment),
         )
         quorum = state.review.quorum if state.review else home.settings.audit.reviews.quorum
         standing = dossier.resolution
-        if standing and standing == state.resolution and not state.votes and _side(standing) == _side(vote):
-            return Ballot(standing, quorum=quorum, is_repeat=True)
+        agreed = standing if standing and not state.votes and _side(standing) == _side(vote) else None
+        if agreed and _adds_nothing(vote, agreed) and not _outdated(dossier, agreed):
+            return Ballot(agreed, quorum=quorum, is_repeat=True)
         state.check_free_for(reviewer)
         earlier, votes = state.votes.get(reviewer), list((state.votes | {reviewer: vote}).values())
-        winners = _winners(votes, quorum)
+        winners = votes if agreed else _winners(votes, quorum)
         if not winners:
-            is_repeat = earlier is not None and _side(earlier) == _side(vote)
+            is_repeat = earlier is not None and _adds_nothing(vote, earlier)
             home.append([] if is_repeat else [vote])
-            return Ballot(None, None, len(votes), quorum, is_repeat)
+            return Ballot(None, None, len(votes), quorum, is_repeat, new_label)
         resolution = _resolution(home, dossier.action, state, winners)
-        correction = _correction(dossier, resolution)
-        # The correction goes first: if the rest is lost, the review is still open and the retry completes it.
-        home.append(filter(None, [correction]))
+        if agreed:
+            resolution = _joined(agreed, resolution)
+        elif standing:
+            _check_may_replace(standing, resolution, replace)
+        correction, outdated = _correction(dossier, resolution), _outdated(dossier, resolution)
+        withdrawals = [_withdrawal(home, each, reviewer, "A later answer replaces it.") for each in outdated]
+        # Corrections go first: if the rest is lost, the review is still open and the retry completes it.
+        home.append([*withdrawals, *filter(None, [correction])])
         home.append(list[Event]([vote, resolution]))
-        return Ballot(resolution, correction, len(votes), quorum)
+        after = Dossier(dossier.action, [*dossier.events, *withdrawals])
+        remaining = None if correction else after.correction
+        return Ballot(resolution, correction, len(votes), quorum, new_label=new_label, remaining=remaining)
 
 
 def undo(home: Home, target_id: str, reviewer: str, comment: str | None = None) -> Correction:
@@ -101,21 +123,34 @@ def undo(home: Home, target_id: str, reviewer: str, comment: str | None = None) 
             raise BadMessage(
                 f"{target_id} has no standing correction to undo. See `errata explain {action_id}`."
             )
-        withdrawal = Correction(
-            id=derived_id(correction.id, "undo"),
-            time=home.clock(),
-            origin=correction.origin,
-            cause=correction.id,
-            action_id=action_id,
-            agent=correction.agent,
-            corrected_by="human",
-            confidence=correction_confidence(0, 0, by_person=True),
-            reason=_storable(home, comment) or f"Undone by {reviewer}.",
-            author=reviewer,
-            undoes=correction.id,
+        withdrawal = _withdrawal(
+            home, correction, reviewer, _storable(home, comment) or f"Undone by {reviewer}."
         )
         home.append([withdrawal])
         return withdrawal
+
+
+def _outdated(dossier: Dossier, resolution: Resolution) -> list[Correction]:
+    """What reviewers' earlier answers left standing."""
+    return [
+        c for c in dossier.standing_corrections() if c.corrected_by == "human" and c.cause != resolution.id
+    ]
+
+
+def _withdrawal(home: Home, correction: Correction, reviewer: str, reason: str) -> Correction:
+    return Correction(
+        id=derived_id(correction.id, "undo"),
+        time=home.clock(),
+        origin=correction.origin,
+        cause=correction.id,
+        action_id=correction.action_id,
+        agent=correction.agent,
+        corrected_by="human",
+        confidence=correction_confidence(0, 0, by_person=True),
+        reason=reason,
+        author=reviewer,
+        undoes=correction.id,
+    )
 
 
 def _from_review(action_id: str, review: Review | None) -> Dossier:
@@ -140,12 +175,10 @@ def _answer(
         if correct is None and not veto:
             raise BadMessage("Give the right values in `expected`, or say whether the agent was `correct`.")
         return bool(correct or veto), None
-    _check_expected(home, dossier.action, expected)
     output = dossier.action.output
     if isinstance(expected, dict) and isinstance(output, dict):
         # A field that puts the agent's value back over the stream's correction is a change too.
-        outputs = (output, merge_patch(output, dossier.over_stream({})))
-        expected = {k: v for k, v in expected.items() if any(merge_patch(o, {k: v}) != o for o in outputs)}
+        expected = _what_changes(expected, [output, merge_patch(output, dossier.over_stream({}))])
     unchanged = merge_patch(output, expected) == output
     if (veto or correct is not None) and (veto or correct) != unchanged:
         claim = "equals" if unchanged else "differs from"
@@ -153,7 +186,20 @@ def _answer(
     return unchanged, None if unchanged else expected
 
 
-def _check_expected(home: Home, action: Action, expected: Any) -> None:
+def _what_changes(patch: dict[str, Any], outputs: list[dict[str, Any]]) -> dict[str, Any]:
+    """Without the fields that are so already. Left in, a null that was null would remove its field."""
+    changes = {}
+    for name, value in patch.items():
+        before: list[Any] = [output.get(name) for output in outputs]
+        if all(isinstance(each, dict) for each in (value, *before)):
+            if inner := _what_changes(value, before):
+                changes[name] = inner
+        elif any(merge_patch(each, value) != each for each in before):
+            changes[name] = value
+    return changes
+
+
+def _check_expected(action: Action, expected: Any) -> None:
     output = action.output
     if len(dump_json(expected)) > MAX_ANSWER_CHARS:
         raise BadMessage(f"`expected` is longer than {MAX_ANSWER_CHARS:,} characters.")
@@ -163,16 +209,30 @@ def _check_expected(home: Home, action: Action, expected: Any) -> None:
             raise BadMessage(f"`expected` must be an object with the fields to change, from: {fields}.")
         if action.action_type not in FIXED_TYPES and not expected.keys() & output.keys():
             raise BadMessage(f"The output has no field {', '.join(expected)}. It has: {fields}.")
-    agent = home.settings.audit.agents.get(action.agent)
-    declared = agent.classifications.get(action.action_type) if agent else None
-    if declared and declared.choices and (field := declared_field([output], declared)) is not None:
-        label = Classification(field).label_in(expected)
-        if label is not None and label not in declared.choices:
-            raise BadMessage(f"{label} is not among the choices declared for {action.agent}.")
 
 
 def _side(answer: ReviewVote | Resolution) -> str:
     return digest([answer.correct, answer.expected])
+
+
+def _adds_nothing(vote: ReviewVote, earlier: ReviewVote | Resolution) -> bool:
+    by = earlier.reviewers if isinstance(earlier, Resolution) else [earlier.reviewer]
+    return (
+        _side(earlier) == _side(vote)
+        and vote.reviewer in by
+        and (vote.comment or "") in (earlier.comment or "")
+    )
+
+
+def _check_may_replace(standing: Resolution, resolution: Resolution, replace: bool | str) -> None:
+    others = ", ".join(name for name in standing.reviewers if name not in resolution.reviewers)
+    if others and replace not in (True, standing.id):
+        said = f"the agent was {'right' if standing.correct else 'wrong'}"
+        said = said if standing.expected is None else f"corrected to {dump_json(standing.expected)[:200]}"
+        raise Taken(
+            f"{others} has already decided {standing.action_id}: {said}. To replace that, add --replace or "
+            "`replace`, or in the console reload the page."
+        )
 
 
 def _winners(votes: Sequence[ReviewVote], quorum: int) -> list[ReviewVote]:
@@ -204,6 +264,13 @@ def _resolution(home: Home, action: Action, state: ReviewState, winners: Sequenc
         spot_check=bool(review and review.spot_check),
         chance=review.chance if review else None,
     )
+
+
+def _joined(earlier: Resolution, later: Resolution) -> Resolution:
+    """The same answer, with one more reviewer behind it or a new comment."""
+    reviewers = list(dict.fromkeys([*earlier.reviewers, *later.reviewers]))
+    kept = {"comment": later.comment or earlier.comment, "vetoed": later.vetoed or earlier.vetoed}
+    return later.model_copy(update=kept | {"reviewers": reviewers})
 
 
 def _correction(dossier: Dossier, resolution: Resolution) -> Correction | None:

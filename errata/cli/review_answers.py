@@ -29,7 +29,7 @@ def assigned(home: Home, action_id: str, assignments: list[str]) -> Any:
     return expected
 
 
-def resolve_row(home: Home, row: Row, reviewer: str) -> reviews.Ballot:
+def resolve_row(home: Home, row: Row, reviewer: str, *, replace: bool, as_typed: bool) -> reviews.Ballot:
     """The caller syncs the store."""
     if row.problem or not isinstance(row.value, dict):
         raise BadMessage(row.problem or 'Each line must be an object with "action_id" and "expected".')
@@ -45,6 +45,8 @@ def resolve_row(home: Home, row: Row, reviewer: str) -> reviews.Ballot:
         correct=given.get("correct"),
         comment=given.get("comment"),
         sync=False,
+        replace=replace,
+        as_typed=as_typed,
     )
 
 

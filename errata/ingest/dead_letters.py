@@ -1,7 +1,10 @@
 """The dead letters that still wait, and sending one again once it is mended."""
 
+from itertools import count
 from typing import Any
 
+from errata.ingest.files.events import content_id
+from errata.ingest.reception import live_id
 from errata.schemas.errors import BadMessage
 from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.delivery import DeadLetter, DeadLetterClosed
@@ -26,14 +29,23 @@ def open_letters(home: Home, limit: int, offset: int = 0) -> list[DeadLetter]:
 def retry(home: Home, letter_id: str, row: Any, *, author: str) -> str | None:
     """Take in the mended row, and return its action's id, if it has one. Imported history stays history."""
     letter = open_letter(home, letter_id)
-    event = Intake(home.settings).event(row, origin=letter.origin, now=letter.time, new_id=lambda: letter.id)
+    own_id = _own_id(home, letter, row) if isinstance(row, dict) else letter.id
+    event = Intake(home.settings).event(row, origin=letter.origin, now=letter.time, new_id=lambda: own_id)
     action_id = event.action_id if isinstance(event, Action | Feedback) else None
     known = home.store.get(event.id)
-    if known is not None and known != event:
+    if known is not None and known != event and action_id != own_id:  # which is the same row, sent before
         raise BadMessage(f"The log already has {action_id or 'it'}. Give this one another id, or dismiss it.")
     home.append([event])  # first, so that a crash leaves the letter open and loses nothing
     _close(home, letter, author, action_id)
     return action_id
+
+
+def _own_id(home: Home, letter: DeadLetter, row: dict[str, Any]) -> str:
+    """The id that the mended row gets at its own door, so that sending it there too stores it once."""
+    if letter.origin != "import":
+        return live_id(row, letter.id)
+    ids = (f"{content_id(row)}-{number}" for number in count(1))
+    return next(each for each in ids if not home.store.events(DeadLetterClosed, action_id=each))
 
 
 def dismiss(home: Home, letter_id: str, *, author: str) -> None:

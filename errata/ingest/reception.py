@@ -61,10 +61,12 @@ class Reception:
         now = self._home.clock()
         for position, row in enumerate(rows):
             try:
-                event = self._intake.event(row, origin="live", now=now, new_id=partial(_new_id, row))
+                event = self._intake.event(row, origin="live", now=now, new_id=partial(live_id, row))
             except BadMessage as error:
                 where: dict[str, Any] = {"source": source, "position": position, "time": now}
-                letter = dead_letter(_bytes_of(row), self._intake.redactor, reason=str(error), **where)
+                letter = dead_letter(
+                    _bytes_of(row), self._intake.redactor, reason=str(error), is_replayable=False, **where
+                )
                 events.append(letter)
                 receipts.append(Receipt(None, letter.reason))
             else:
@@ -114,9 +116,9 @@ class Reception:
         return letter.reason
 
 
-def _new_id(row: Mapping[str, Any]) -> str:
+def live_id(row: Mapping[str, Any], otherwise: str = "") -> str:
     """With a timestamp, the same row is the same action sent again. Without, it may have happened twice."""
-    return digest(row, size_bytes=16) if row.get("timestamp") else uuid4().hex
+    return digest(row, size_bytes=16) if row.get("timestamp") else otherwise or uuid4().hex
 
 
 def _bytes_of(row: Any) -> bytes:

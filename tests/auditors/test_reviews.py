@@ -75,7 +75,7 @@ def test_agreement_is_no_correction_and_a_later_decision_replaces_an_earlier(mak
     world, _ = audited(make_world)
     assert world.answer("sure-0-0").resolution.correct
     assert world.events(Correction) == []
-    correction = reviews.resolve(world.home, "sure-0-0", "bo", expected={"queue": "sales"}).correction
+    correction = reviews.resolve(world.home, "sure-0-0", "ada", expected={"queue": "sales"}).correction
     assert (correction.corrected_by, correction.confidence, world.label("sure-0-0")) == (
         "human",
         0.8,

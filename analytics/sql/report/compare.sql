@@ -5,7 +5,7 @@ SELECT
     count(action_confidence) FILTER (action_id IN (SELECT action_id FROM flags)) AS flagged,
     count(action_confidence) FILTER (action_id IN (SELECT action_id FROM mistakes)) AS with_mistakes,
     count_if(action_id IN (
-        SELECT action_id FROM corrections WHERE status = 'applied' AND patch::VARCHAR IS DISTINCT FROM '{{}}'
+        SELECT action_id FROM corrections WHERE corrects
     )) AS corrected,
     [avg(duration_ms), stddev_samp(duration_ms), count(duration_ms)] AS duration_ms,
     [avg(tokens), stddev_samp(tokens), count(tokens)] AS tokens,

@@ -1,6 +1,6 @@
 -- A few recent corrections of each kind of author, the surest first, no two alike.
 WITH changes AS NOT MATERIALIZED (
-    FROM corrections WHERE status = 'applied' AND original_output IS NOT NULL AND patch::VARCHAR != '{}'
+    FROM corrections WHERE corrects AND original_output IS NOT NULL
 ), recent AS (
     SELECT *, row_number() OVER (ORDER BY day DESC, confidence DESC, judged DESC NULLS LAST, action_id) AS place
     FROM changes

@@ -1,7 +1,7 @@
 -- The measures that are a mean.
 WITH samples AS (
     SELECT 'confidence_gain' AS name, confidence - original_confidence AS value
-    FROM corrections WHERE status = 'applied' AND patch::VARCHAR != '{}'
+    FROM corrections WHERE corrects
     UNION ALL
     SELECT 'gate_ms', duration_ms FROM gate_decisions
     UNION ALL

@@ -4,6 +4,6 @@ SELECT
     ['low', 'medium', 'high', 'critical'][max(list_position(['low', 'medium', 'high', 'critical'], severity))]
         AS worst,
     count(*) AS flags, count(DISTINCT action_id) AS actions, count(DISTINCT session_id) AS sessions
-FROM flags ANTI JOIN (FROM ratings WHERE NOT was_right) USING (action_id, rule)
+FROM flags WHERE NOT overturned
 GROUP BY rule, mistake
 ORDER BY mistake DESC, list_position(['low', 'medium', 'high', 'critical'], worst) DESC, actions DESC, rule

@@ -9,7 +9,7 @@ WITH totals AS (
 )
 SELECT 'corrected' AS name, count(*) AS hits, (SELECT judged FROM totals) AS n
 FROM corrections SEMI JOIN (FROM raw.verdict WHERE outcome != 'not_evaluated') USING (action_id)
-WHERE status = 'applied' AND patch::VARCHAR IS DISTINCT FROM '{}'
+WHERE corrects
 UNION ALL
 SELECT 'conflicts_to_person', count(*), (SELECT judged FROM totals)
 FROM raw.review SEMI JOIN (FROM raw.verdict WHERE outcome != 'not_evaluated') USING (action_id)

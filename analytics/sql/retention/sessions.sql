@@ -5,7 +5,7 @@ SELECT
     min("time") AS started_at, max("time") AS ended_at,
     count(*) AS actions, count(error) AS errors,
     count_if(action_id IN (
-        SELECT action_id FROM corrections WHERE status = 'applied' AND patch::VARCHAR IS DISTINCT FROM '{}'
+        SELECT action_id FROM corrections WHERE corrects
     )) AS corrected,
     list_sort(list_distinct(flatten(list(coalesce(rules, []))))) AS rules,
     try_cast(sum(list_sum([usage.input_tokens, usage.cached_tokens, usage.output_tokens])) AS BIGINT) AS tokens,

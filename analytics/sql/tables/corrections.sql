@@ -21,6 +21,8 @@ SELECT
     c.reason,
     CASE WHEN undone THEN 'undone' WHEN place = 1 THEN 'applied' ELSE 'superseded' END
         AS status,  -- `applied`, `superseded` by another correction, or `undone`.
+    status = 'applied' AND coalesce(c.output::VARCHAR NOT IN ('{}', coalesce(a.output::VARCHAR, '')), false)
+        AS corrects,  -- Whether it applies and changes the answer. One that restores the agent's does not.
     a.output AS original_output,  -- The output that the agent reported; null until the action arrives.
     a.confidence AS original_confidence,  -- The confidence that the agent reported.
     c.output AS patch,  -- What changes, as a JSON merge patch.

@@ -9,5 +9,5 @@ SELECT
         SELECT action_id FROM raw.gate_decision GROUP BY action_id HAVING NOT arg_max(allowed, log_seq)
     ) AS blocked,  -- Whether the gate stopped it, and nobody let it through afterwards.
     agent, session_id, "timestamp", day, origin, flag_id
-FROM flags ANTI JOIN (FROM ratings WHERE NOT was_right) USING (action_id, rule)
-WHERE mistake
+FROM flags
+WHERE mistake AND NOT overturned

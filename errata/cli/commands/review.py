@@ -13,6 +13,7 @@ from errata.cli.output import ProgressLine, add_format, print_rows, say, to_json
 from errata.cli.review_answers import assigned, proposal, resolve_row
 from errata.ingest.files.rows import read_rows
 from errata.schemas.errors import BadMessage
+from errata.schemas.events.findings import AUTHOR_WORDS
 from errata.schemas.person import person
 from errata.schemas.printable import printable
 from errata.streams.home import Home
@@ -56,7 +57,13 @@ def configure(parser: ArgumentParser) -> None:
     answer.add_argument("--veto", action="store_true", help="keep the agent's answer against all other votes")
     resolving.add_argument("--comment", help="why")
 
-    add_files(add("import", _import))
+    importing = add("import", _import)
+    add_files(importing)
+    for answering in (resolving, importing):
+        answering.add_argument("--replace", action="store_true", help="overrule another reviewer's decision")
+        answering.add_argument(
+            "--as-typed", action="store_true", help="keep a label that is much like a known one"
+        )
 
     undoing = add("undo", _undo)
     undoing.add_argument("id", help="a correction, or an action for the correction that now holds")
@@ -100,6 +107,8 @@ def _resolve(args: Namespace) -> int:
             correct=True if args.right else False if args.wrong else None,
             veto=args.veto,
             comment=args.comment,
+            replace=args.replace,
+            as_typed=args.as_typed or args.accept,
         )
         _notify(home)
     if ballot.resolution is None:
@@ -109,6 +118,11 @@ def _resolve(args: Namespace) -> int:
     else:
         outcome = f"the agent was {'right' if ballot.resolution.correct else 'wrong'}"
     print(printable(f"{args.action_id}: {outcome}."))
+    if ballot.new_label:
+        say(f"{ballot.new_label} is a new label.")
+    if ballot.remaining:
+        by = AUTHOR_WORDS[ballot.remaining.corrected_by]
+        say(f"The correction {by} stands. `errata review undo {args.action_id}` withdraws it.")
     return 0
 
 
@@ -120,6 +134,7 @@ def _import(args: Namespace) -> int:
     """
     counts: Counter[str] = Counter()
     progress, reviewer = ProgressLine(), args.reviewer or person()
+    consent = {"replace": args.replace, "as_typed": args.as_typed}
     with open_home(args) as home:
         sync_due = 0.0
         for row in read_rows(args.files, home.settings.limits):
@@ -127,7 +142,7 @@ def _import(args: Namespace) -> int:
                 home.sync()
                 sync_due = time.monotonic() + _SYNC_INTERVAL_S
             try:
-                counts[_kind_of(resolve_row(home, row, reviewer))] += 1
+                counts[_kind_of(resolve_row(home, row, reviewer, **consent))] += 1
             except BadMessage as error:
                 counts["rejected"] += 1
                 if counts["rejected"] <= MAX_REJECTIONS_SHOWN:

@@ -86,5 +86,10 @@ def _is_foreign(row: Row) -> bool:
 
 def _id_of(row: Row, occurrences: Occurrences) -> str:
     """A second import gives the same ids, and identical retries within a file stay apart."""
-    content = digest(row.value, size_bytes=10)
+    content = content_id(row.value)
     return f"{content}-{occurrences.count(content)}"
+
+
+def content_id(value: object) -> str:
+    """The id of a row that has none is this, a hyphen, and its number among the file's identical rows."""
+    return digest(value, size_bytes=10)

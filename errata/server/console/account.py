@@ -31,7 +31,7 @@ class FindingRow:
     severity: str
     messages: list[str]
     guidance: str | None = None
-    right: Rating | None = None
+    was_right: bool | None = None
     helpful: Rating | None = None
 
 
@@ -48,10 +48,13 @@ class Account:
         self.action = dossier.action
         self.events = dossier.events
         self.correction = dossier.correction
+        self.is_corrected = dossier.is_corrected
         self.output = dossier.output
         self.decision = self._last(GateDecision)
         self.review = self._last(Review)
-        self.resolution = self._last(Resolution)
+        self.resolution = dossier.resolution
+        self.is_in_review = bool(self.review and not self._last(Resolution))
+        self._was_right = dossier.was_right
         self.verdicts = self._all(Verdict)
         self.steps = list({step.step_id: step for step in self._all(Step)}.values())
 
@@ -74,9 +77,10 @@ class Account:
             finding.guidance = finding.guidance or guidance
             if fired.message not in finding.messages:
                 finding.messages.append(fired.message)
+        for finding in found.values():
+            finding.was_right = self._was_right(finding.rule)
         for rating in self._all(Rating):
             if rated := found.get(rating.rule):
-                rated.right = rated.right if rating.right is None else rating
                 rated.helpful = rated.helpful if rating.helpful is None else rating
         return sorted(found.values(), key=lambda finding: -get_args(Severity).index(finding.severity))
 

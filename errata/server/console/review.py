@@ -16,6 +16,7 @@ from errata.auditors.tasks import Classification
 from errata.schemas.errors import BadMessage, UnknownAction
 from errata.schemas.events.actions import Action
 from errata.schemas.events.audit import Review
+from errata.schemas.events.findings import AUTHOR_WORDS
 from errata.schemas.intake import Intake
 from errata.server.console import lookups
 from errata.server.console.account import Account, accounts, similar_cases
@@ -73,7 +74,11 @@ def answer_review(visit: Decider, id: str, form: Form) -> Response:
     home, queue = visit.home, reviews.open_reviews(visit.home)
     account = _account(home, id)
     answer = _answer(form, account) | {"comment": form.get("comment")}
-    ballot = reviews.resolve(home, id, visit.name, **Intake(home.settings).clean(answer))
+    consent: dict[str, Any] = {
+        "replace": form.get("seen", False),
+        "as_typed": bool({"as_typed", "patch"} & {*form}),
+    }
+    ballot = reviews.resolve(home, id, visit.name, **consent, **Intake(home.settings).clean(answer))
     outcome = _outcome(ballot, account)
     if all(item.review.action_id != id for item in queue):
         return visit.done(outcome, link("/review", last=id) if "stay" in form else link("/action", id=id))
@@ -180,7 +185,8 @@ def _answer(form: Form, account: Account) -> dict[str, Any]:
         case "label" if task and "label" in form:
             return {"expected": task.patch(form["label"], output)}
         case "output" if "output" in form:
-            return {"expected": _patch_to(parse_json(form["output"].encode()), output)}
+            edited = parse_json(form["output"].encode())
+            return {"correct": True} if edited == output else {"expected": _patch_to(edited, output)}
     raise BadMessage("Pick an answer, or type the right one.")
 
 
@@ -199,7 +205,14 @@ def _in_words(account: Account, patch: Any) -> str:
 def _outcome(ballot: reviews.Ballot, account: Account) -> str:
     if ballot.resolution is None:
         return f"Your vote is in: {ballot.votes} so far, and it takes {ballot.quorum} and a majority."
+    if ballot.is_repeat:
+        return "You had already given that answer."
     if ballot.resolution.correct:
         return "The agent’s answer stands."
-    expected = ballot.resolution.expected
-    return "Marked as wrong." if expected is None else f"Corrected: {_in_words(account, expected)}."
+    if ballot.resolution.expected is not None:
+        is_new = " That is a new label." * bool(ballot.new_label)
+        return f"Corrected: {_in_words(account, ballot.resolution.expected)}.{is_new}"
+    if ballot.remaining:
+        by = AUTHOR_WORDS[ballot.remaining.corrected_by]
+        return f"Marked as wrong. The correction {by} stands until you undo it."
+    return "Marked as wrong."

@@ -12,11 +12,8 @@ from errata.server.problems import Refusal
 
 MOST_TERMS = 8
 
-_CORRECTED = (
-    "SELECT action_id FROM corrections WHERE status = 'applied' AND patch::VARCHAR IS DISTINCT FROM '{}'"
-)
-_STANDING_FLAGS = """SELECT action_id
-    FROM flags ANTI JOIN (FROM ratings WHERE NOT was_right) USING (action_id, rule) WHERE true"""
+_CORRECTED = "SELECT action_id FROM corrections WHERE corrects"
+_STANDING_FLAGS = "SELECT action_id FROM flags WHERE NOT overturned"
 SHOWING = {
     "mistakes": "action_id IN (SELECT action_id FROM mistakes)",
     "flagged": "action_id IN (SELECT action_id FROM flags)",

@@ -42,6 +42,10 @@ class Answer(BaseModel):
     correct: bool | None = Field(None, description="Whether the agent's original answer was right.")
     veto: bool = False
     comment: str | None = Field(None, max_length=10_000)
+    replace: bool = Field(
+        False, description="Overrule another reviewer's decision. Without it that is a 409."
+    )
+    as_typed: bool = Field(False, description="Keep a label that is much like a known one.")
 
 
 class Outcome(BaseModel):

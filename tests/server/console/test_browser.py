@@ -6,6 +6,7 @@ from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 from errata.analytics.reader import open_snapshot
+from errata.auditors import reviews
 from errata.schemas.events.audit import Resolution
 from tests.support.browser import chromium
 from tests.support.coding import home_path, shell
@@ -99,3 +100,31 @@ def test_back_shows_the_filters_of_the_rows_that_it_shows(browser, console):
         "make",
         "",
     ]
+
+
+def test_a_reviewer_is_told_of_an_answer_given_since_the_page_was_loaded(browser, console):
+    console.queue("t-1")
+    browser.get(f"{console.url}/review?id=t-1")
+    reviews.resolve(console.home, "t-1", "another", expected={"queue": "cards"})
+    press(browser, "a", then="another has already decided t-1")
+    browser.refresh()
+    wait_for(browser, "A new answer replaces that")
+    press(browser, "e", "loanz", Keys.ENTER, then="Did you mean loans?")
+    browser.find_element("name", "as_typed").click()
+    browser.find_element("id", "typed").click()
+    wait_for(browser, "Corrected: queue: billing → loanz")
+
+
+def test_the_editor_keeps_nulls_and_an_untouched_output_is_no_correction(browser, console):
+    console.add(
+        {"action_id": "n", "agent": "notes", "action_type": "extract", "output": {"a": 1, "due": None}}
+    )
+    browser.get(f"{console.url}/review?id=n")
+    press(browser, "e", then="Ctrl Enter")
+    browser.find_element("id", "typed").click()
+    wait_for(browser, "The agent’s answer stands")
+    press(browser, "r", then="A new answer replaces that")
+    press(browser, "e", then="Ctrl Enter")
+    browser.find_element("name", "output").clear()
+    browser.find_element("name", "output").send_keys('{"a": 2, "due": null}', Keys.CONTROL, Keys.ENTER)
+    wait_for(browser, "Corrected: a: 1 → 2.")

@@ -6,7 +6,7 @@ from errata.auditors import reviews
 from errata.auditors.dossier import whole_dossier
 from errata.schemas.events.audit import Precedent, Review
 from tests.support.builders import NOON
-from tests.support.coding import row, shell
+from tests.support.coding import home_path, row, shell
 
 
 def output_of(console, action_id):
@@ -110,3 +110,16 @@ def test_a_correction_is_told_by_the_fields_that_it_changes(console):
     )
     assert changes in page.partition("Corrected by")[2]
     assert changes in console.text("/session", id="s-1")
+
+
+def test_a_restored_answer_is_not_corrected_and_a_cleared_finding_is_struck(console):
+    console.add(home_path(action_id="w", output={"ok": True}))
+    console.post("/review", {"patch": '{"ok": false}'}, id="w")
+    page = console.post("/review", {"answer": "right"}, id="w").text
+    assert "restored the agent’s answer" in page
+    assert '"tag struck">hardcoded_path' in page
+    assert ">corrected<" not in page
+    assert "What it says now" not in page
+    console.publish()
+    for show in ("corrected", "mistakes"):
+        assert "0 actions" in console.text("/actions", show=show)
