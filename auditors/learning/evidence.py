@@ -1,7 +1,9 @@
 """Finding mistakes that a blocking rule, a person or the agent's own repair has confirmed."""
 
 from collections import OrderedDict
+from collections.abc import Iterable
 
+from errata.auditors.dossier import Dossier, load_dossier
 from errata.auditors.learning import calls, commands
 from errata.auditors.learning.cues import count_in, words_of
 from errata.auditors.learning.library import MAX_EVIDENCE, lesson_id
@@ -57,7 +59,7 @@ class EvidenceReader:
                 self._read_action(event)
             case Flag() if event.rule in ADVICE:
                 self._count_finding(event.rule, event.action_id, overturned=None)
-                if BUILT_IN[event.rule].certain or event.severity == "critical":
+                if _is_sure(event):
                     self._judge(event, event.rule, event, right=True)
             case Flag(rule=rule) if rule == DISPUTED:
                 self._judge(event, rule, event, right=True)
@@ -69,11 +71,10 @@ class EvidenceReader:
                 self._judge(event, rule, event, right=True)
             case Rating(right=bool(right)):
                 self._judge(event, event.rule, event, right=right)
-            case Resolution():
-                for flag in self._store.events(Flag, action_id=event.action_id):
-                    self._judge(flag, flag.rule, event, right=not event.correct)
-            case Correction() if event.corrected_by != "auditor":
-                self._read_correction(event)
+            case Resolution() | Correction() if dossier := load_dossier(self._store, event.action_id):
+                self._read_corrections(dossier, event)
+                if resolution := dossier.last(Resolution):
+                    self._read_decision(dossier, resolution)
 
     def _judge(self, finding: Flag | Step | Rating, rule: str, by: Event, *, right: bool) -> None:
         """`by` shows that the finding was right, or that it was not."""
@@ -160,21 +161,29 @@ class EvidenceReader:
         ):
             session.failures.append(Failure(action.action_id, found, command))
 
-    def _read_correction(self, event: Correction) -> None:
-        correction = self._store.get(event.undoes) if event.undoes else event
-        action = self._store.action(event.action_id)
-        if not (isinstance(correction, Correction) and action):
-            return
-        if not (isinstance(correction.output, dict) and isinstance(action.output, dict)):
-            return
-        for field, right in correction.output.items():
-            wrong = action.output.get(field)
-            if wrong != right and all(_is_label(label) for label in (wrong, right)):
-                cause = self._cause("correction", action.agent, LEARNED, f"{wrong} > {right}")
-                if event.undoes:
-                    _overturn(cause, action.action_id)
-                else:
-                    _confirm(cause, action.action_id, event, words_of(action.input))
+    def _read_decision(self, dossier: Dossier, by: Resolution) -> None:
+        """Once a decision is undone, a rule that needs no confirming counts again."""
+        for flag in dossier.all(Flag):
+            right = dossier.was_right(flag.rule)
+            if right is not None or _is_sure(flag):
+                self._judge(flag, flag.rule, by, right=right is not False)
+
+    def _read_corrections(self, dossier: Dossier, by: Event) -> None:
+        """A label is evidence only while it stands, and a judge's never is."""
+        action = dossier.action
+
+        def labels_in(corrections: list[Correction]) -> set[str]:
+            return _relabellings(
+                action.output, (c.output for c in corrections if c.corrected_by != "auditor")
+            )
+
+        standing = labels_in(dossier.standing_corrections()) & _relabellings(action.output, [dossier.output])
+        for subject in sorted(labels_in(dossier.all(Correction))):
+            cause = self._cause("correction", action.agent, LEARNED, subject)
+            if subject in standing:
+                _confirm(cause, action.action_id, by, words_of(action.input))
+            else:
+                _overturn(cause, action.action_id)
 
     def _cause(self, kind: LessonKind, agent: str, rule: str, subject: str) -> Cause:
         key = lesson_id(agent, rule, subject)
@@ -187,6 +196,21 @@ class EvidenceReader:
         findings = self._notes.overturned_by_rule.setdefault(rule, OrderedDict())
         verdict = findings.get(action_id, False) if overturned is None else overturned
         remember(findings, action_id, verdict, RECENT_FINDINGS)
+
+
+def _is_sure(flag: Flag) -> bool:
+    return flag.rule in ADVICE and (BUILT_IN[flag.rule].certain or flag.severity == "critical")
+
+
+def _relabellings(output: object, patches: Iterable[object]) -> set[str]:
+    """Each label that a patch puts for another, as `wrong > right`."""
+    return {
+        f"{output[field]} > {right}"
+        for patch in patches
+        if isinstance(patch, dict) and isinstance(output, dict)
+        for field, right in patch.items()
+        if output.get(field) != right and _is_label(output.get(field)) and _is_label(right)
+    }
 
 
 def _is_label(value: object) -> bool:

@@ -133,3 +133,19 @@ def test_the_snapshot_and_the_exports_agree_with_the_dossier(home):
     assert all(outputs[action_id] == dossier.output for action_id, dossier in dossiers.items())
     exported = corrected_actions(home.store, agent=None, with_auditor=True)
     assert {case.action.action_id for case in exported} == corrected
+
+
+@pytest.mark.parametrize("learns_in_between", [True, False])
+def test_answers_that_were_taken_back_teach_nothing(cli, home, learns_in_between):
+    def taught():
+        return [row["text"] for row in cli("lessons", "--format", "jsonl").rows if row["status"] == "active"]
+
+    for action_id in ("a1", "a2"):
+        answer(home, action_id=action_id, team="returns")
+    if learns_in_between:
+        assert "`billing` have been corrected to `returns`" in taught()[0]
+    answer(home, correct=True)
+    answer(home, action_id="a2", team="sales")
+    assert taught() == []
+    answer(home, team="sales")
+    assert ["`sales`" in text for text in taught()] == [True]
