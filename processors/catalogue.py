@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from errata.processors import triggers
 from errata.processors.gate import detectors
 from errata.processors.gate.detector import Detector
+from errata.processors.policies.policy import described
 from errata.processors.rule import Rule
 from errata.processors.sessions.checks import CHECKS
 from errata.processors.verification import rules as verification
@@ -23,7 +24,7 @@ BUILT_IN = {rule.name: rule for family in FAMILIES.values() for rule in family}
 
 def catalogue(settings: Settings) -> list[Rule]:
     """The rules that exist under these settings, whether on or off."""
-    return [*BUILT_IN.values()]
+    return [*BUILT_IN.values(), *map(described, settings.policies)]
 
 
 def rule_rows(settings: Settings, extra_detectors: Sequence[Detector] = ()) -> list[dict[str, str]]:
@@ -42,7 +43,7 @@ def rule_rows(settings: Settings, extra_detectors: Sequence[Detector] = ()) -> l
             return "block" if gate.risks[name] >= gate.block_at else "warn"
         return default
 
-    described = [
+    rows = [
         (r.name, r.group, does(r.name, r.default), r.example, r.meaning, r.spares)
         for r in catalogue(settings)
     ]
@@ -50,4 +51,4 @@ def rule_rows(settings: Settings, extra_detectors: Sequence[Detector] = ()) -> l
         (d.name, "installed", does(d.name, ""), "", (d.__doc__ or "").strip(), "") for d in extra_detectors
     ]
     columns = ("rule", "group", "does", "example", "meaning", "spares")
-    return [dict(zip(columns, row, strict=True)) for row in described + installed]
+    return [dict(zip(columns, row, strict=True)) for row in rows + installed]

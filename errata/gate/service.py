@@ -16,6 +16,7 @@ from errata.gate.checker import read_action
 from errata.gate.control import Control
 from errata.gate.decision import decision_of, fingerprint
 from errata.gate.halting import Halting, halt_notice
+from errata.gate.recall import Recall
 from errata.gate.targets import Targets
 from errata.processors.gate.review import Finding, Review
 from errata.processors.gate.reviewer import GateState
@@ -70,6 +71,7 @@ class Gate:
         folder = glob.escape(home.folder.as_posix())  # an agent must not change it, whatever its name
         self._reviewer = reviewer_for(home.settings, installed_detectors(), protected=[folder, f"{folder}/*"])
         self._history = GateState()
+        self._recall = Recall(home, surveys=bool(home.settings.policies))
         self._halting = Halting(home.settings.halts)
         self._control = Control()
         self._asked: OrderedDict[str, GateDecision] = OrderedDict()
@@ -91,6 +93,7 @@ class Gate:
         with self._lock:
             if not self._home.on_kafka:
                 self._try_reading_control()  # a few microseconds, so nothing is ever out of date
+            self._recall.restore(self._history.transcripts, self._reviewer.scribe, action)
             halt = self._control.halt_on(action.agent, action.session_id, now)
             ruling = _Ruling(Review("block")) if halt else self._rule_on(action, now)
         review, control_events = ruling.review, ruling.events
@@ -125,6 +128,7 @@ class Gate:
     def observe(self, action: Action) -> None:
         """Let a completed action, with its output or error, join its session's history."""
         with self._lock:
+            self._recall.restore(self._history.transcripts, self._reviewer.scribe, action)
             self._reviewer.record(self._history, action)
 
     def close(self) -> None:

@@ -16,7 +16,7 @@ from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.audit import Resolution
 from errata.schemas.events.base import Event, Topic
 from errata.schemas.events.findings import Flag
-from errata.schemas.events.gate import Rating
+from errata.schemas.events.gate import GateDecision, Rating
 from errata.schemas.settings import Settings
 from errata.streams.home import Home
 from errata.streams.log import route
@@ -71,7 +71,9 @@ class Replay:
         for flag in self._processor.step(self._states[partition], event)[1]:
             if keep_flags and isinstance(flag, Flag):
                 self.flags[flag.action_id, flag.rule] = flag.message
-        if isinstance(event, Action):
+        if isinstance(event, GateDecision):
+            self._history.transcripts.note(event)
+        elif isinstance(event, Action):
             review = self._reviewer.review(self._history, event, self._adjust)
             self._reviewer.record(self._history, event, review)
             for finding in review.findings:

@@ -9,6 +9,7 @@ from errata.processors.effects import Effects, Write
 from errata.processors.effects.source import Sieve
 from errata.processors.gate.review import Finding
 from errata.processors.rule import Rule
+from errata.processors.sessions.scribe import Moment
 from errata.processors.sessions.state import Past, Session
 from errata.schemas.events.actions import Action
 from errata.schemas.settings.gate import GateSettings
@@ -27,6 +28,8 @@ class Case:
     session: Session
     settings: GateSettings
     fingerprint: str
+    moment: Moment
+    """The action as it is stored, with what the session's user said and its tools returned."""
     findings: list[Finding] = field(default_factory=list)
     """What the detectors before this one found."""
 
@@ -46,6 +49,17 @@ class Detector(Protocol):
 
     def detect(self, case: Case) -> Iterable[Finding]:
         """Must be pure: no clock, I/O or randomness, since the stream replays it."""
+
+
+class Policies(Protocol):
+    """A team's own rules."""
+
+    version: str
+    names: list[str]
+
+    def covers(self, action: Action) -> bool: ...
+
+    def detect(self, case: Case) -> Iterable[Finding]: ...
 
 
 def drops(write: Write, text: str) -> bool:

@@ -9,6 +9,9 @@ from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Severity
 from errata.schemas.events.gate import Outcome
 
+NOT_EVALUATED = "not_evaluated"
+"""The rule of a finding that only says why another, its subject, had no answer."""
+
 
 @dataclass(frozen=True, slots=True)
 class Fix:

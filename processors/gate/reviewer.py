@@ -8,13 +8,14 @@ from itertools import islice
 
 from errata.processors.effects import Effects
 from errata.processors.effects.reading import follow, is_read
-from errata.processors.gate.detector import Case, Detector, matches
+from errata.processors.gate.detector import Case, Detector, Policies, matches
 from errata.processors.gate.detectors import RULES, group_of
 from errata.processors.gate.fixes import mended
-from errata.processors.gate.review import Adjust, Finding, Review
+from errata.processors.gate.review import NOT_EVALUATED, Adjust, Finding, Review
 from errata.processors.recent import push, remember
 from errata.processors.sessions import history
 from errata.processors.sessions.quote import quote
+from errata.processors.sessions.scribe import Moment, Scribe
 from errata.processors.sessions.state import MAX_HISTORY, MAX_SESSIONS, GateState, Past, Session
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.actions import Action
@@ -33,8 +34,19 @@ _HOST = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([^/?#]*)")
 
 
 class Reviewer:
-    def __init__(self, settings: GateSettings, extra_detectors: Sequence[Detector] = ()) -> None:
-        _check_names(settings, [*RULES, *(detector.name for detector in extra_detectors)])
+    def __init__(
+        self,
+        settings: GateSettings,
+        extra_detectors: Sequence[Detector] = (),
+        scribe: Scribe | None = None,
+        policies: Policies | None = None,
+    ) -> None:
+        installed = [detector.name for detector in extra_detectors]
+        _check_names(settings, [*RULES, *installed, *(policies.names if policies else ())])
+        self.scribe = scribe or Scribe()
+        self.additions = installed + ([f"policies+{policies.version}"] if policies else [])
+        """What it has beyond the built-in rules, for the stream's version."""
+        self._policies = policies
         self._settings = settings
         self._extra = [detector for detector in extra_detectors if detector.name not in settings.disabled]
         self._all: list[Detector] = [
@@ -44,14 +56,15 @@ class Reviewer:
 
     def reads(self, action: Action) -> bool:
         """Whether any rule looks at such an action."""
-        return is_read(action) or bool(self._extra)
+        return is_read(action) or bool(self._extra or (self._policies and self._policies.covers(action)))
 
     def review(self, state: GateState, action: Action, adjust: Adjust | None = None) -> Review:
         """Changes nothing, and never raises: a fault makes the action `not_evaluated`."""
         try:
             session = history.session_of(state, action)
-            review, findings = self._judge(session, action, adjust)
-            better = self._fix(session, action, findings, adjust)
+            moment = self.scribe.moment(state.transcripts, action)
+            review, findings = self._judge(session, moment, adjust)
+            better = self._fix(session, moment, findings, adjust)
             return review if better is None else replace(review, fixed_input=better)
         except Exception as error:
             return Review(
@@ -60,6 +73,10 @@ class Reviewer:
 
     def record(self, state: GateState, action: Action, review: Review | None = None) -> None:
         """A proposal and its completion count once. What was blocked, and has no result, didn't run."""
+        stops = ("block", NOT_EVALUATED) if self._settings.stop_not_evaluated else ("block",)
+        self.scribe.record(
+            state.transcripts, action, objected=review is not None and review.decision in stops
+        )
         if not is_read(action) and not _has_context(action):
             return
         session = history.session_of(state, action)
@@ -82,8 +99,9 @@ class Reviewer:
             history.apply_result(session, past, action, effects)
         history.share_made(state, action, session, effects)
 
-    def _judge(self, session: Session, action: Action, adjust: Adjust | None) -> tuple[Review, list[Finding]]:
+    def _judge(self, session: Session, moment: Moment, adjust: Adjust | None) -> tuple[Review, list[Finding]]:
         """The review, and every finding behind it, of which it lists the first few."""
+        action = moment.given
         if any(past.action_id == action.action_id for past in session.history):
             session = replace(
                 session, history=[p for p in session.history if p.action_id != action.action_id]
@@ -91,13 +109,15 @@ class Reviewer:
         if self._extra:
             action = action.model_copy(update={"output": None, "error": None})
         effects = follow(action, session)
-        case = Case(action, effects, session, self._settings, history.fingerprint_of(action))
+        case = Case(action, effects, session, self._settings, history.fingerprint_of(action), moment)
         unread = effects.unread
         for detector in self._all if is_read(action) else self._extra:
             try:
                 case.findings += self._kept(islice(detector.detect(case), MAX_CANDIDATES_A_RULE), action)
             except Exception as error:
                 unread = f"the rule {detector.name} failed ({type(error).__name__})"
+        if self._policies:
+            case.findings += self._kept(self._policies.detect(case), action)
         findings = _distinct(case.findings)
         findings = adjust(action, findings) if adjust else findings
         stands = {(finding.rule, finding.subject) for finding in findings}
@@ -111,7 +131,7 @@ class Reviewer:
 
     def _is_waived(self, finding: Finding, action: Action) -> bool:
         return any(
-            waiver.rule == finding.rule
+            waiver.rule == (finding.subject if finding.rule == NOT_EVALUATED else finding.rule)
             and fnmatchcase(action.agent, waiver.agent or "*")
             and (waiver.path is None or (finding.path is not None and matches(finding.path, [waiver.path])))
             for waiver in self._settings.waivers
@@ -120,7 +140,10 @@ class Reviewer:
     def _decide(self, findings: list[Finding], effects: Effects, unread: str | None) -> Review:
         findings = _worst_few(findings)
         risk = findings[0].risk if findings else 0
-        decision: Outcome = "not_evaluated" if unread else "warn" if findings else "allow"
+        unanswered = [finding.rule == NOT_EVALUATED for finding in findings]
+        # A warning says more than a policy with no answer, unless that would stop the action.
+        is_open = unread or (any(unanswered) and (all(unanswered) or self._settings.stop_not_evaluated))
+        decision: Outcome = "not_evaluated" if is_open else "warn" if findings else "allow"
         doubts = [f.confidence for f in findings if group_of(f.rule) in ("context", "history")]
         advice = [f"{finding.message} {finding.guidance or ''}".rstrip() for finding in findings]
         return Review(
@@ -137,13 +160,16 @@ class Reviewer:
         )
 
     def _fix(
-        self, session: Session, action: Action, findings: list[Finding], adjust: Adjust | None
+        self, session: Session, moment: Moment, findings: list[Finding], adjust: Adjust | None
     ) -> object:
+        action = moment.given
         fixes = [finding.fix for finding in findings if finding.fix]
         better = mended(action.input, fixes) if 0 < len(fixes) <= MAX_EFFECTS_LISTED else None
         if better is None:
             return None
-        again, _ = self._judge(session, action.model_copy(update={"input": better}), adjust)
+        again, _ = self._judge(
+            session, replace(moment, given=action.model_copy(update={"input": better})), adjust
+        )
         return better if again.decision == "allow" else None
 
 
@@ -197,7 +223,10 @@ def _distinct(findings: list[Finding]) -> list[Finding]:
 def _worst_few(findings: list[Finding]) -> list[Finding]:
     kept: list[Finding] = []
     for finding in sorted(findings, key=lambda finding: -finding.risk):
-        if sum(other.rule == finding.rule for other in kept) < MAX_FINDINGS_A_RULE:
+        if (
+            finding.rule == NOT_EVALUATED
+            or sum(other.rule == finding.rule for other in kept) < MAX_FINDINGS_A_RULE
+        ):
             kept.append(finding)
     return kept
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from errata.processors.effects import Effects
 from errata.processors.effects.reading import is_read
 from errata.processors.gate.detectors import RULES
+from errata.processors.gate.review import NOT_EVALUATED
 from errata.processors.gate.reviewer import Reviewer
 from errata.processors.gate.steps import Steps, advance, note_decision
 from errata.processors.recent import recall
@@ -37,7 +38,7 @@ class GateStage:
 
     def __init__(self, reviewer: Reviewer, judge: SessionJudge) -> None:
         self._reviewer, self._judge = reviewer, judge
-        self.version = f"{_RULES_VERSION} {judge.version}"
+        self.version = " ".join([_RULES_VERSION, *reviewer.additions, judge.version])
 
     def step(self, state: GateStageState, event: Event) -> Iterable[Event]:
         if type(event) is Action:
@@ -54,6 +55,7 @@ class GateStage:
     def forget(self, state: GateStageState, gone: Gone) -> None:
         gone.drop_sessions(state.gate.sessions)
         gone.drop_sessions(state.steps)
+        state.gate.transcripts.forget(gone)
         state.sessions.forget(gone)
 
     def _is_known(self, state: GateStageState, action: Action) -> bool:
@@ -74,15 +76,16 @@ class GateStage:
                 confidence=f.confidence,
                 **details,
             )
-        if review.decision == "not_evaluated":
-            reason = (review.guidance or "").rpartition("\n")[2]
-            yield flag(action, "not_evaluated", "low", reason, made_by=_RULES_VERSION)
+        reason = (review.guidance or "").rpartition("\n")[2]
+        if review.decision == NOT_EVALUATED and all(f.message != reason for f in review.findings):
+            yield flag(action, NOT_EVALUATED, "low", reason, made_by=_RULES_VERSION)
         yield from self._judge.add(state.sessions, action, review.effects)
         if is_read(action):
             steps = recall(state.steps, action.session_key, Steps, MAX_SESSIONS)
             yield from advance(steps, action, review, review.effects or Effects())
 
     def _decided(self, state: GateStageState, decision: GateDecision) -> Iterable[Event]:
+        state.gate.transcripts.note(decision)
         key = session_key(decision.agent, decision.session_id)
         session = state.gate.sessions.get(key)
         for past in session.history if session and not decision.allowed else ():

@@ -9,7 +9,7 @@ from errata.processors.effects import Effects
 from errata.processors.effects.paths import name_of
 from errata.processors.gate.detector import drops
 from errata.processors.gate.detectors import RULES
-from errata.processors.gate.review import Finding, Review
+from errata.processors.gate.review import NOT_EVALUATED, Finding, Review
 from errata.processors.sessions.history import may_change
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import derived_id
@@ -74,7 +74,7 @@ def note_decision(steps: Steps, decision: GateDecision) -> Iterator[Step]:
 def _open_mistake(
     steps: Steps, cause: Action | GateDecision, rule: str, subject: str | None, path: str | None
 ) -> Iterator[Step]:
-    if any((mistake.rule, mistake.subject) == (rule, subject) for mistake in steps.mistakes):
+    if rule == NOT_EVALUATED or any((each.rule, each.subject) == (rule, subject) for each in steps.mistakes):
         return
     steps.mistakes.append(OpenStep(cause.action_id, cause.time, rule=rule, subject=subject, path=path))
     yield _event(steps.mistakes[-1], cause, "open")

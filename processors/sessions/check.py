@@ -9,6 +9,7 @@ from errata.processors.effects.paths import is_outside
 from errata.processors.rule import Rule
 from errata.processors.sessions.closing import Closing
 from errata.processors.sessions.progress import Changed, Mark, Progress, Run, Work
+from errata.processors.sessions.transcript import Transcript
 from errata.processors.sessions.work import changed_since
 
 
@@ -25,8 +26,9 @@ class NotEvaluated(Exception):
 class Stopped:
     """A session that has stopped. A check changes none of it."""
 
-    def __init__(self, progress: Progress) -> None:
+    def __init__(self, progress: Progress, transcript: Transcript | None = None) -> None:
         self.progress = progress
+        self.transcript = transcript or Transcript(lost="its calls were not kept")
         self.work = progress.work or Work()
         self.closing = Closing(progress.closing or "")
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, get_args
 
 from errata.processors.sessions.check import Check, NotEvaluated, Stopped
 from errata.processors.sessions.progress import Progress
+from errata.processors.sessions.transcript import Transcript
 from errata.schemas.events.base import Severity
 from errata.schemas.events.sessions import SessionFinding, SessionStatus, Unjudged
 
@@ -17,9 +18,15 @@ class Conclusion(NamedTuple):
     """The findings for which an agent that wants to end its turn is sent back."""
 
 
-def conclude(progress: Progress, checks: Sequence[Check], *, may_go_on: bool = False) -> Conclusion:
+def conclude(
+    progress: Progress,
+    checks: Sequence[Check],
+    transcript: Transcript | None = None,
+    *,
+    may_go_on: bool = False,
+) -> Conclusion:
     """Changes nothing, and never raises. A session that `may_go_on` is judged only if it says it is done."""
-    session = Stopped(progress)
+    session = Stopped(progress, transcript)
     if progress.interrupted:
         return Conclusion("interrupted", [], [], [])
     if may_go_on and not (

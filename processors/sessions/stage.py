@@ -11,9 +11,11 @@ from errata.processors.recent import remember
 from errata.processors.rule import version_of
 from errata.processors.sessions import fold
 from errata.processors.sessions.check import Check
-from errata.processors.sessions.judging import conclude
+from errata.processors.sessions.judging import Conclusion, conclude
 from errata.processors.sessions.progress import Progress
+from errata.processors.sessions.scribe import Scribe
 from errata.processors.sessions.state import MAX_SESSIONS
+from errata.processors.sessions.transcript import Transcripts
 from errata.processors.stage import Gone
 from errata.schemas.events.actions import Action, session_key
 from errata.schemas.events.base import Origin, derived_id
@@ -32,6 +34,8 @@ class Sessions:
     open: OrderedDict[str, Progress] = field(default_factory=OrderedDict)
     forgotten: OrderedDict[str, None] = field(default_factory=OrderedDict)
     """Hashes of those that were pruned or evicted, so that one which goes on is known to be incomplete."""
+    transcripts: Transcripts = field(default_factory=Transcripts)
+    """For policies that are asked at the end."""
 
     def id_of(self, agent: str, session_id: str, tags: Sequence[str] = ()) -> str:
         """An unmarked subagent is known by its parent being here."""
@@ -44,6 +48,7 @@ class Sessions:
         return self.open.pop(key)
 
     def forget(self, gone: Gone) -> None:
+        self.transcripts.forget(gone)
         for key, progress in list(self.open.items()):
             names = {progress.session_id, *progress.steps}
             if any(gone.has_session(session_key(progress.agent, name)) for name in names):
@@ -61,14 +66,17 @@ def begins_a_session(action: Action) -> bool:
 
 
 class SessionJudge:
-    def __init__(self, checks: Sequence[Check]) -> None:
+    def __init__(self, checks: Sequence[Check], scribe: Scribe | None = None) -> None:
         self.checks = checks
+        self._scribe = scribe
         self.version = version_of("sessions/1", checks)
 
     def add(self, state: Sessions, action: Action, effects: Effects | None) -> list[SessionJudgement]:
         """Returns the judgement of a session that had to make room, if it had none."""
         if not action.session_id:
             return []
+        if self._scribe:
+            self._scribe.record(state.transcripts, action)
         session_id = state.id_of(action.agent, action.session_id, action.tags)
         key, evicted = session_key(action.agent, session_id), []
         progress = state.open.get(key)
@@ -79,26 +87,36 @@ class SessionJudge:
             progress.is_partial = Forget.hashed(key) in state.forgotten
             if len(state.open) >= MAX_SESSIONS:
                 oldest = state.drop(next(iter(state.open)))
-                evicted = [] if oldest.judged else [self._judge(oldest, "import")]
+                evicted = [] if oldest.judged else [self._judge(state, oldest, "import")]
         fold.step(remember(state.open, key, progress, MAX_SESSIONS), action, effects)
         return evicted
 
     def end(self, state: Sessions, end: SessionEnd) -> Iterator[SessionJudgement]:
         progress = state.get(end.agent, end.session_id)
         if progress and progress.session_id == end.session_id:  # when a subagent stops, its parent goes on
-            yield self._judge(progress, end.origin, cause=end.id, may_go_on=end.may_go_on)
+            yield self._judge(state, progress, end.origin, cause=end.id, may_go_on=end.may_go_on)
 
     def tick(self, state: Sessions, tick: Tick) -> Iterator[SessionJudgement]:
         """A session that has just fallen silent is news. An older one is a replay, and wakes nobody."""
         for progress in state.open.values():
             if not progress.judged and (silence := tick.time - progress.last.time) >= SILENCE:
                 is_news = progress.is_live and silence < 2 * SILENCE and tick.made_by is not None
-                yield self._judge(progress, "live" if is_news else "import", cause=tick.id)
+                yield self._judge(state, progress, "live" if is_news else "import", cause=tick.id)
+
+    def conclude(self, state: Sessions, progress: Progress, *, may_go_on: bool = False) -> Conclusion:
+        transcript = state.transcripts.under(session_key(progress.agent, progress.session_id))
+        return conclude(progress, self.checks, transcript, may_go_on=may_go_on)
 
     def _judge(
-        self, progress: Progress, origin: Origin, *, cause: str | None = None, may_go_on: bool = False
+        self,
+        state: Sessions,
+        progress: Progress,
+        origin: Origin,
+        *,
+        cause: str | None = None,
+        may_go_on: bool = False,
     ) -> SessionJudgement:
-        status, findings, not_evaluated, _ = conclude(progress, self.checks, may_go_on=may_go_on)
+        status, findings, not_evaluated, _ = self.conclude(state, progress, may_go_on=may_go_on)
         progress.judged, last = True, progress.last
         found = [finding.rule for finding in findings]
         return SessionJudgement(

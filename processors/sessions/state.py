@@ -4,6 +4,7 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 
 from errata.processors.effects.footprint import Footprint
+from errata.processors.sessions.transcript import Transcripts
 
 MAX_SESSIONS = 2_000
 MAX_HISTORY = 30
@@ -107,3 +108,4 @@ class Session(Footprint):
 @dataclass(slots=True)
 class GateState:
     sessions: OrderedDict[str, Session] = field(default_factory=OrderedDict)
+    transcripts: Transcripts = field(default_factory=Transcripts)

@@ -22,6 +22,7 @@ from errata.schemas.settings.learning import LearningSettings
 from errata.schemas.settings.limits import LimitSettings
 from errata.schemas.settings.log import LogSettings
 from errata.schemas.settings.notifications import NotificationSettings
+from errata.schemas.settings.policies import Policies
 from errata.schemas.settings.redaction import RedactionSettings
 from errata.schemas.settings.retention import RetentionSettings
 from errata.schemas.settings.schedule import ScheduleSettings
@@ -47,6 +48,7 @@ class Settings(Section):
     triggers: TriggerSettings = Field(default_factory=TriggerSettings)
     gate: GateSettings = Field(default_factory=GateSettings)
     sessions: SessionSettings = Field(default_factory=SessionSettings)
+    policies: Policies = Field(default_factory=list)
     halts: HaltSettings = Field(default_factory=HaltSettings)
     verification: VerificationSettings = Field(default_factory=VerificationSettings)
     audit: AuditSettings = Field(default_factory=AuditSettings)
@@ -66,7 +68,7 @@ def load_settings(path: Path | None = None, environ: Mapping[str, str] = os.envi
     values = _read(path or DEFAULT_FILE) if path or DEFAULT_FILE.exists() else {}
     path = path or DEFAULT_FILE
     for name, field in Settings.model_fields.items():
-        section = _section_in(field.annotation)
+        section = None if name == "policies" else _section_in(field.annotation)
         given = {} if values.get(name) is None else values[name]
         if section and isinstance(given, dict):
             values[name] = section.with_environment(given, environ)

@@ -1,6 +1,5 @@
 from datetime import timedelta
 
-from errata.processors.gate.stage import GateStage
 from errata.processors.stream import StreamProcessor
 from errata.schemas.events.findings import Flag
 from errata.schemas.events.gate import GateDecision, GateFinding
@@ -43,7 +42,7 @@ def test_proposed_and_completed_count_once():
         for n in range(4)
         for phase, error in (("proposed", None), ("completed", "no"))
     ]
-    assert [(f.action_id, f.rule) for f in stream(*fails) if f.made_by == GateStage.version] == [
+    assert [(f.action_id, f.rule) for f in stream(*fails) if f.made_by.startswith("gate/")] == [
         ("a3", "repetitive_errors")
     ]
 

@@ -1,0 +1,1 @@
+"""The subcommands of `errata policies`, one to a module."""

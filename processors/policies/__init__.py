@@ -1,0 +1,1 @@
+"""A team's own rules, written in CEL in the settings file."""

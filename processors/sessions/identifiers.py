@@ -1,0 +1,36 @@
+"""Words that can only have been copied from somewhere: those with a digit, and codes in capitals."""
+
+import re
+
+MAX_IDENTIFIER_CHARS = 64_000
+"""For one session."""
+
+_WORD = re.compile(r"[^\W_]{3,80}")
+_HAS_DIGIT = re.compile(r"\d").search
+_NUMBER = re.compile(r"\d{4,}")
+
+
+def codes_in(text: str) -> list[str]:
+    words = dict.fromkeys(_WORD.findall(text))
+    return [w.lower() for w in words if _HAS_DIGIT(w) or (len(w) >= 5 and w.isupper())]
+
+
+def typed_in(text: str) -> list[str]:
+    """A person may write a code in lower case, or in pieces as in `ab 12-34`."""
+    words = re.findall(r"[^\W_]+", text.lower())
+    pieces = ["".join(words[at : at + n]) for n in (2, 3, 4) for at in range(len(words) - n + 1)]
+    return [*(w for w in words if 3 <= len(w) <= 80), *(p for p in pieces if len(p) <= 16 and _HAS_DIGIT(p))]
+
+
+def with_added(known: str, words: list[str]) -> str | None:
+    had = set(known.split())
+    known += "".join(f"{word} " for word in dict.fromkeys(words) if word not in had)
+    return known if len(known) <= MAX_IDENTIFIER_CHARS else None
+
+
+def is_known(code: str, known: str) -> bool:
+    """An agent may add a prefix to a number, or leave it out, as with 52113 and W52113."""
+    if code.isdigit():
+        return re.search(rf"(?<!\d){code} ", known) is not None
+    number = _NUMBER.fullmatch(code.lstrip("abcdefghijklmnopqrstuvwxyz"))
+    return f" {code} " in known or (number is not None and f" {number[0]} " in known)
