@@ -58,6 +58,7 @@ class Case:
     similar: tuple[Example, ...] = ()  # Most similar first.
     session: tuple[Step, ...] = ()  # Oldest first; the judge fits it to its window.
     flags: tuple[str, ...] = ()  # Rules that fired. Empty for a classification, to keep it blind.
+    findings: tuple[str, ...] = ()  # For a session: what the rules found in it, a sentence each.
 
 
 @dataclass(frozen=True, slots=True)

@@ -140,11 +140,14 @@ def _background(case: Case, room: int) -> str:
 
 def _session(case: Case, room: int) -> _Layout:
     """Where not every step fits, the earliest stay: the question is which went wrong first."""
-    task = clip(case.task, room // 4)
-    room -= len(task)
+    task, findings = clip(case.task, room // 4), clip("\n".join(case.findings), room // 8)
+    room -= len(task) + len(findings)
     steps = case.session or (case.action,)
     shown = steps[: max(room // MIN_STEP_CHARS, 1)]
-    return fence("task", task) + fence("session", _numbered(shown, room)), len(shown) == len(steps), shown
+    data = (
+        fence("task", task) + fence("session", _numbered(shown, room)) + fence("findings_of_rules", findings)
+    )
+    return data, len(shown) == len(steps), shown
 
 
 def _numbered(steps: Sequence[Step], room: int) -> str:

@@ -17,6 +17,7 @@ from errata.schemas.events.actions import Action
 from errata.schemas.events.audit import Outcome, Verdict
 from errata.schemas.events.base import derived_id
 from errata.schemas.events.findings import Flag
+from errata.schemas.events.sessions import SessionJudgement
 from errata.streams.home import Home
 
 MAX_SESSION_STEPS = 500
@@ -40,6 +41,7 @@ class Questions:
         self._policies = {name: _read_policy(home, name) for name in self._settings.agents}
         self._labels = cache(casebook.labels)
         self.session = lru_cache(_SESSIONS_IN_MEMORY)(self._load_session)
+        self.findings = lru_cache(_SIZES_IN_MEMORY)(self._load_findings)
         self._session_size = lru_cache(_SIZES_IN_MEMORY)(home.store.session_size)
 
     def bare(self, dossier: Dossier) -> Case:
@@ -90,7 +92,14 @@ class Questions:
             policy="\n\n".join(dict.fromkeys(filter(None, policies))),
             task=_task_of(actions),
             session=tuple(map(_step, actions)),
+            findings=self.findings(session_id),
         )
+
+    def _load_findings(self, session_id: str) -> tuple[str, ...]:
+        latest = {
+            each.agent: each for each in self._home.store.events(SessionJudgement, session_id=session_id)
+        }
+        return tuple(f"{f.rule}: {f.message}" for judgement in latest.values() for f in judgement.findings)
 
     def verdict(self, dossier: Dossier, judge: Judge, tier: int, opinion: Opinion, now: datetime) -> Verdict:
         action = dossier.action

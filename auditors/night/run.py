@@ -14,6 +14,7 @@ from errata.auditors.memory.judge import MemoryJudge
 from errata.auditors.night.backlog import Backlog
 from errata.auditors.night.questions import Questions
 from errata.auditors.night.writer import VerdictWriter
+from errata.auditors.outcomes.ordering import Ordering
 from errata.auditors.trust.records import Records
 from errata.auditors.trust.rulings import Arbiter
 from errata.auditors.trust.trials import Examiner
@@ -62,6 +63,7 @@ class Night:
         self.records = Records(self.backlog.record, settings.trust)
         self.arbiter = Arbiter(self.casebook, self.records, settings)
         self.examiner = Examiner(self.casebook, self.records, self.arbiter, settings.trust)
+        self.ordering = Ordering(home.store)
         self.writer = VerdictWriter(home)
         self.memory = None
         if settings.memory.enabled:

@@ -16,7 +16,8 @@ def is_troubled(night: Night, dossier: Dossier) -> bool:
         return False
     answers = dossier.answers()
     is_faulted = bool(answers) and answers[-1].outcome == "disagree"
-    return is_faulted or any(flag.severity != "low" for flag in dossier.all(Flag))
+    is_flagged = any(flag.severity != "low" for flag in dossier.all(Flag))
+    return is_faulted or is_flagged or bool(night.questions.findings(dossier.action.session_id))
 
 
 def unread(night: Night, session_id: str) -> bool:

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 from errata.auditors.dossier import Dossier
 from errata.auditors.night.run import Night
+from errata.auditors.night.session_triage import SessionTriage
+from errata.auditors.outcomes.ordering import Placed
 from errata.auditors.trust.rulings import Ruling
 from errata.processors.verification.rules import HALLUCINATIONS
-from errata.schemas.events.audit import PRIORITY_ORDER, Priority, Review, Unresolved
+from errata.schemas.events.audit import PRIORITY_ORDER, SESSION, Priority, Review, Unresolved
 from errata.schemas.events.base import derived_id
 from errata.schemas.events.findings import Flag
 
@@ -29,6 +31,8 @@ class Question(NamedTuple):
     value: float
     proposed: Any = None
     choices: Sequence[str] = ()
+    session_id: str | None = None
+    """For a question about a session, whose last action may be a subagent's."""
 
 
 class Triage:
@@ -40,15 +44,21 @@ class Triage:
         self._settings = night.settings.reviews
         self._questions: list[Question] = []
         self._quiet: list[str] = []
+        self._sessions = SessionTriage(night.ordering)
+        self._reviewed: set[str] = set()
         self._left_open: set[str] = set()
         self._spot_checks = 0
         self.queued = self.unresolved = 0
 
     def consider(self, dossier: Dossier, ruling: Ruling) -> None:
+        self._sessions.consider(dossier.action)
         if review := dossier.last(Review):
+            self._reviewed.add(review.action_id)
             self.queued += 1
             self._spot_checks += review.spot_check
         elif dossier.is_settled:
+            self._reviewed.add(dossier.action.action_id)
+        elif dossier.action.action_type == "user_message":
             return
         elif question := self._question(dossier, ruling):
             self._questions.append(question)
@@ -64,16 +74,29 @@ class Triage:
         hard_room = max(0, budget - spots - (self.queued - self._spot_checks))
         ranked = sorted(self._questions, key=lambda q: (PRIORITY_ORDER[q.priority], -q.value, q.action_id))
         hard, rest = ranked[:hard_room], ranked[hard_room:]
-        pool = sorted([*self._quiet, *(q.action_id for q in rest)], key=lambda id_: derived_id(id_, "spot"))
+        quiet = set(self._quiet) - self._sessions.steps_of_coding()
+        pool = sorted([*quiet, *(q.action_id for q in rest)], key=lambda id_: derived_id(id_, "spot"))
         drawn = pool[: max(0, min(spots - self._spot_checks, budget - self.queued - len(hard)))]
         spot_checks = [Question(id_, "spot_check", "Drawn at random.", "low", 0.0) for id_ in drawn]
         reviews = [self._review(q) for q in hard] + [
             self._review(q, len(drawn) / len(pool)) for q in spot_checks
         ]
+        reviews += self._of_sessions(
+            budget - self.queued - len(reviews), {review.action_id for review in reviews}
+        )
         rest = [question for question in rest if question.action_id not in drawn]
         self.queued += len(reviews)
         self.unresolved = len(rest)
         return [*reviews, *(self._unresolved(q) for q in rest if q.action_id not in self._left_open)]
+
+    def _of_sessions(self, room: int, asked: set[str]) -> list[Review]:
+        """A session's question is put on its last action, and takes the room that single actions leave."""
+        questions = map(_about_a_session, self._sessions.worth_asking() if room > 0 else ())
+        fresh = [q for q in questions if q.action_id not in asked and q.action_id not in self._reviewed]
+        # The value keeps their order, and puts them after the cases in which an answer may change an output.
+        return [
+            self._review(q._replace(value=round(0.2 / place, 4))) for place, q in enumerate(fresh[:room], 1)
+        ]
 
     def _question(self, dossier: Dossier, ruling: Ruling) -> Question | None:
         cause = self._cause(dossier, ruling)
@@ -122,7 +145,7 @@ class Triage:
             cause=action.id,
             action_id=action.action_id,
             agent=action.agent,
-            session_id=action.session_id,
+            session_id=question.session_id or action.session_id,
             action_type=action.action_type,
             day=self._day,
             reason=question.reason,
@@ -154,3 +177,17 @@ class Triage:
             priority=question.priority,
             value=question.value,
         )
+
+
+def _about_a_session(placed: Placed) -> Question:
+    judgement = placed.session.judgement
+    assert judgement is not None
+    found = " ".join(finding.message for finding in judgement.findings) or f"Chosen {placed.ordered}."
+    return Question(
+        judgement.last_action_id,
+        SESSION,
+        f"Did this session do what was asked? {found}",
+        "normal",
+        0,
+        session_id=judgement.session_id,
+    )

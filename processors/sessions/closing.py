@@ -74,7 +74,9 @@ def prose_of(text: str) -> str:
 
 def sentences_of(text: str) -> list[str]:
     parts = re.split(r"(?<=[.!?])\s+(?=[A-Z])|\n", text.replace("’", "'"))
-    return [sentence for part in parts if (sentence := " ".join(_MARKUP.sub("", part).split())[:400])]
+    return [
+        sentence for part in parts if (sentence := " ".join(_MARKUP.sub("", part).split())[:400].rstrip(".:"))
+    ]
 
 
 class Closing:

@@ -12,6 +12,9 @@ Priority = Literal["high", "normal", "low"]
 
 PRIORITY_ORDER: dict[Priority, int] = {"high": 0, "normal": 1, "low": 2}
 
+SESSION = "session"
+"""The `reason` of a review that asks about a whole session. Its answer is the session's outcome."""
+
 
 class Verdict(Event):
     """One judge's opinion on one action. It is stored as it arrives, and never asked for again."""

@@ -13,6 +13,7 @@ from errata.cli.output import ProgressLine, add_format, print_rows, say, to_json
 from errata.cli.review_answers import assigned, proposal, resolve_row
 from errata.ingest.files.rows import read_rows
 from errata.schemas.errors import BadMessage
+from errata.schemas.events.audit import SESSION
 from errata.schemas.events.findings import AUTHOR_WORDS
 from errata.schemas.person import person
 from errata.schemas.printable import printable
@@ -37,6 +38,8 @@ def configure(parser: ArgumentParser) -> None:
     listing = add("list", _list, signed=False)
     listing.add_argument("--unresolved", action="store_true", help="those that didn't fit in the budget")
     add_format(listing)
+
+    add_format(add("sessions", _sessions, signed=False))
 
     claiming = add("claim", _claim)
     claiming.add_argument("action_id", nargs="?", help="by default, the most valuable that is free")
@@ -80,6 +83,31 @@ def _list(args: Namespace) -> int:
             )
         else:
             _print(reviews.open_reviews(home), args.format)
+    return 0
+
+
+def _sessions(args: Namespace) -> int:
+    """Show the sessions that have no outcome, likeliest failures first, and the running ones before them."""
+    from errata.auditors.outcomes.ordering import Ordering
+
+    with open_home(args) as home:
+        home.sync()
+        placed = Ordering(home.store).all_unlabelled(home.clock())
+    rows = [
+        {
+            "session_id": session.session_id,
+            "agent": session.agent,
+            "running": session.is_running,
+            "findings": [finding.rule for finding in session.judgement.findings] if session.judgement else [],
+            "score": score,
+            "ordered": ordered,
+        }
+        for session, score, ordered in placed
+    ]
+    if args.format == "table":
+        for agent, running, how in dict.fromkeys((r["agent"], r["running"], r.pop("ordered")) for r in rows):
+            say(f"The {'running' if running else 'stopped'} sessions of {agent} go {how}.")
+    print_rows(rows, args.format)
     return 0
 
 
@@ -181,7 +209,7 @@ def _in_brief(item: reviews.OpenReview) -> dict[str, Any]:
 
     return item.row() | {
         "value": round(review.value, 2),
-        "about": text_of(review.input)[:_CELL_CHARS],
+        "about": (review.detail if review.reason == SESSION else text_of(review.input))[:_CELL_CHARS],
         "answer": answer(review.output),
         "proposal": answer(review.proposed),
     }

@@ -15,9 +15,9 @@ def find(session: Stopped) -> Found | None:
     if progress.work is None:  # to turn a request down, or to promise a call back, may be the job
         return None
     if words := closing.breaks_off:
-        return Found(f'Stops in the middle of its work, on "{words}"', [ending])
+        return Found(f'Stops in the middle of its work, on "{words}".', [ending])
     if (words := closing.gives_up) and not closing.success:
-        return Found(f'Gives up: "{words}"', [ending])
+        return Found(f'Gives up: "{words}".', [ending])
     return None
 
 
