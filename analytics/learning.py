@@ -43,6 +43,7 @@ class Learning:
     effects: list[LessonEffect]
     strongest: list[Row]
     recoveries: list[Recovery]
+    eased: list[Row]
 
 
 def learning(snapshot: Snapshot) -> Learning:
@@ -55,6 +56,7 @@ def learning(snapshot: Snapshot) -> Learning:
         effects=list(map(_effect, snapshot.rows(sql_file("report/lessons")))),
         strongest=snapshot.rows(_STRONGEST),
         recoveries=list(map(_recovery, snapshot.rows(sql_file("report/recovery")))),
+        eased=snapshot.rows("FROM eased_rules ORDER BY rule"),
     )
 
 

@@ -13,7 +13,7 @@ from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.audit import Resolution, Review, Sampled, Unresolved, Verdict
 from errata.schemas.events.base import Event
 from errata.schemas.events.findings import Correction, Flag, standing_correction, standing_corrections
-from errata.schemas.events.gate import Rating
+from errata.schemas.events.gate import Halt, Rating, Waiver
 from errata.schemas.jsons import merge_patch
 from errata.streams.home import Home
 from errata.streams.store import Store, in_batches
@@ -156,7 +156,16 @@ def whole_dossier(home: Home, action_id: str) -> Dossier:
             'errata query "SELECT action_id FROM actions" lists the ids.'
         )
     named: list[Event] = home.store.events(action_id=action_id)
-    return Dossier(action, [event for event in named if not isinstance(event, Action)])
+    return Dossier(action, _with_their_ends(home.store, [e for e in named if not isinstance(e, Action)]))
+
+
+def _with_their_ends(store: Store, events: list[Event]) -> list[Event]:
+    """The end of a halt or a waiver names no action, but its id follows from what it ends."""
+    for begun in [event for event in events if isinstance(event, Halt | Waiver)]:
+        if end := store.get(begun.end_id):
+            later = range(events.index(begun) + 1, len(events))
+            events.insert(next((at for at in later if events[at].time > end.time), len(events)), end)
+    return events
 
 
 def day_of(moment: datetime, zone: ZoneInfo) -> date:

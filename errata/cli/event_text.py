@@ -5,6 +5,7 @@ from functools import singledispatch
 from typing import Any
 
 from errata.cli.output import to_json
+from errata.gate.waivers import coverage
 from errata.schemas.events.actions import Feedback
 from errata.schemas.events.audit import (
     Precedent,
@@ -19,7 +20,7 @@ from errata.schemas.events.audit import (
 )
 from errata.schemas.events.base import Event
 from errata.schemas.events.findings import AUTHOR_WORDS, Assessment, Correction, Flag
-from errata.schemas.events.gate import GateDecision, Halt, Rating, Waiver
+from errata.schemas.events.gate import GateDecision, Halt, Rating, Resume, Waiver, WaiverEnded
 from errata.schemas.events.steps import Step
 from errata.schemas.events.verification import Verified
 
@@ -67,6 +68,7 @@ def _(gate: GateDecision) -> Sequence[str]:
         f"{ruling}. Risk {gate.risk:g}, decided in {gate.duration_ms:.1f} ms.",
         "; ".join(f"{name} {abridged(', '.join(what))}" for name, what in effects.items() if what),
         _named("fired:", ", ".join(f"{found.rule} ({found.severity})" for found in gate.findings) or None),
+        _named(f"waived by {gate.waived_by or 'a person'}:", ", ".join(s.rule for s in gate.waived) or None),
         _named("told the agent:" if gate.enforced else "would have said:", gate.guidance),
     )
 
@@ -80,7 +82,19 @@ def _(halt: Halt) -> Sequence[str]:
 
 @_told.register
 def _(waiver: Waiver) -> Sequence[str]:
-    return "Waiver", f"{waiver.author} let it through {'from now on' if waiver.always else 'once'}."
+    said = f"{waiver.author} let it through {'from now on' if waiver.always else 'once'}."
+    return "Waiver", said, *(coverage(waiver) if waiver.always else ())
+
+
+@_told.register
+def _(end: WaiverEnded) -> Sequence[str]:
+    what = "The agent used its pass" if end.author == "gate" else f"{end.author} withdrew the waiver"
+    return "Waiver", f"{what}, {end.time:%Y-%m-%d %H:%M %Z}."
+
+
+@_told.register
+def _(resume: Resume) -> Sequence[str]:
+    return "Resume", f"{resume.author} ended the halt, {resume.time:%Y-%m-%d %H:%M %Z}."
 
 
 @_told.register

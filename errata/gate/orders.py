@@ -254,19 +254,15 @@ def _standing_for(stop: GateDecision, standing: list[Waiver], *, always: bool) -
 def _spent_on(stop: GateDecision, given: list[Waiver], home: Home) -> Waiver | None:
     """One block earns one pass, even if a second tab asks after the first pass was used."""
     for waiver in given:
-        end = home.store.get(derived_id(waiver.id, "ended"))
+        end = home.store.get(waiver.end_id)
         if waiver.cause == stop.id and isinstance(end, WaiverEnded) and end.author == "gate":
             return waiver
     return None
 
 
 def _end(home: Home, waiver: Waiver, author: str) -> WaiverEnded:
-    return WaiverEnded(
-        id=derived_id(waiver.id, "ended"), time=home.clock(), waiver_id=waiver.id, author=author
-    )
+    return WaiverEnded(id=waiver.end_id, time=home.clock(), waiver_id=waiver.id, author=author)
 
 
 def _resume(home: Home, halt: Halt, author: str) -> Resume:
-    return Resume(
-        id=derived_id(halt.id, "resume"), time=home.clock(), halt_id=halt.id, agent=halt.agent, author=author
-    )
+    return Resume(id=halt.end_id, time=home.clock(), halt_id=halt.id, agent=halt.agent, author=author)

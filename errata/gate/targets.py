@@ -21,7 +21,6 @@ from errata.schemas.redaction import hide_credentials
 
 MAX_TARGET_CHARS = 300
 
-_SUBJECT_IS_TARGET = ("environment", "organisation", "context", "history")
 _FILE_ACTIONS = ("file_write", "file_edit", "file_read")
 _SAYS_NOT_WHERE = words("command cmd script description timeout run_in_background")
 _LOCAL_WRAPPERS = words("sudo doas time timeout nice nohup command exec")
@@ -33,6 +32,11 @@ _SAYS_WHERE = re.compile(
 )
 
 
+def subject_is_target(rule: str) -> bool:
+    """As a home folder is, and `DROP TABLE orders` is not."""
+    return group_of(rule) in ("environment", "organisation", "context", "history")
+
+
 class Targets:
     """Of one action's findings. `session` is as the action finds it, and `hide` redacts a text."""
 
@@ -42,7 +46,7 @@ class Targets:
 
     def scope_of(self, finding: Finding) -> Scope:
         subject = finding.subject and self._hide(finding.subject)
-        if finding.subject and group_of(finding.rule) in _SUBJECT_IS_TARGET:
+        if finding.subject and subject_is_target(finding.rule):
             target = finding.subject
         else:
             environment = self._action.environment

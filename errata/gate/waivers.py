@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from errata.gate.targets import subject_is_target
 from errata.processors.gate.reviewer import MAX_FINDINGS_A_RULE
 from errata.processors.lessons import LEARNED
 from errata.schemas.events.gate import GateDecision, Scope, Waiver
@@ -24,8 +25,11 @@ def covering(waivers: Iterable[Waiver], scope: Scope, fingerprint: str) -> Waive
 
 
 def scopes_of(decision: GateDecision) -> list[Scope]:
-    """What allowing it always would cover. A decision of 0.1.0 names no targets, so only itself."""
-    scopes = decision.scopes or [Scope(rule=f.rule, subject=f.subject) for f in decision.findings]
+    """What allowing it always would cover. A decision of 0.1.0 names no target but its subjects."""
+    scopes = decision.scopes or [
+        Scope(rule=f.rule, subject=f.subject, target=f.subject if subject_is_target(f.rule) else None)
+        for f in decision.findings
+    ]
     return scopes + [UNREAD] * (decision.decision == "not_evaluated")
 
 

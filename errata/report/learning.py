@@ -11,6 +11,11 @@ from errata.report.document import Block, Card, Plot, Table, counted, excerpt, w
 
 
 def does_it_work(learning: Learning) -> Iterator[Block]:
+    for row in learning.eased:
+        yield (
+            f"Errata has eased {row['rule']} for every agent: people found {row['overturned']} of its last "
+            f"{row['findings']} findings wrong. To undo it: `errata rules {row['rule']} --restore`."
+        )
     if learning.active_lessons or learning.shadow_lessons:
         waiting = f", and {learning.shadow_lessons:,} waiting for approval" if learning.shadow_lessons else ""
         yield f"{counted(learning.active_lessons, 'lesson')} in use{waiting}: `errata lessons` lists them."

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, Field
 
-from errata.schemas.events.base import Event, Part, Severity, Topic
+from errata.schemas.events.base import Event, Part, Severity, Topic, derived_id
 
 Outcome = Literal["allow", "warn", "block", "not_evaluated"]
 Intervention = Literal["allow", "guide", "block", "educate", "auto_fix", "halt", "emergency_stop"]
@@ -102,6 +102,10 @@ class Halt(Event):
     action_id: str | None = None
     """The action that caused it."""
 
+    @property
+    def end_id(self) -> str:
+        return derived_id(self.id, "resume")
+
 
 class Resume(Event):
     """A person ends one halt."""
@@ -135,6 +139,10 @@ class Waiver(Event):
     """The person."""
     scopes: list[Scope] = Field(default_factory=list)
     """With `always`, what it covers. With none it is broad: its findings, on any host or target."""
+
+    @property
+    def end_id(self) -> str:
+        return derived_id(self.id, "ended")
 
     @property
     def is_broad(self) -> bool:

@@ -9,9 +9,11 @@ from fastapi.responses import RedirectResponse
 from errata.analytics.reader import open_snapshot
 from errata.auditors import reviews
 from errata.auditors.dossier import whole_dossier
+from errata.auditors.learning import learn, library
 from errata.gate import orders
 from errata.server.console import lookups, search
 from errata.server.console.account import Account, accounts, similar_cases
+from errata.server.console.gate import offer_for
 from errata.server.console.lookups import Paging
 from errata.server.console.page import Decider, Form, PageNumber, Viewer, page_router
 from errata.server.console.text import link
@@ -64,8 +66,9 @@ def list_actions(visit: Viewer, wanted: Wanted, page: PageNumber = 1) -> Respons
 def show_action(visit: Viewer, id: str) -> Response:
     home = visit.home
     account = Account(whole_dossier(home, id))
-    is_waived = any(waiver.action_id == id for waiver in lookups.control(home).waivers.values())
-    return visit.page("action", account=account, similar=similar_cases(home, account), is_waived=is_waived)
+    return visit.page(
+        "action", account=account, similar=similar_cases(home, account), offer=offer_for(home, id)
+    )
 
 
 @router.post("/action/rate")
@@ -73,7 +76,12 @@ def rate_finding(visit: Decider, id: str, rule: str, form: Form) -> Response:
     if form.get("rating") not in _RATINGS:
         raise Refusal(422, f"A rating is one of: {', '.join(_RATINGS)}.")
     rating, notice = _RATINGS[form["rating"]]
-    orders.rate(visit.home, id, author=visit.name, rule=rule, **rating)
+    ratings = orders.rate(visit.home, id, author=visit.name, rule=rule, **rating)
+    if "right" in rating:
+        learn(visit.home)  # now, so that the person is told what their word has done
+        notes = library.notes_on_overturning(visit.home, ratings)
+        notes += [f"Errata has eased {rule} for every agent."] * (rule in orders.eased_rules(visit.home))
+        notice = " ".join([notice, *notes])
     return visit.done(notice, link("/action", id=id))
 
 

@@ -59,6 +59,7 @@ def retire_lesson(visit: Decider, id: str) -> Response:
 
 @router.post("/lessons")
 def add_lesson(visit: Decider, form: Form) -> Response:
+    before = library.read_book(visit.home).lessons
     lesson = library.add(
         visit.home,
         form.get("text", ""),
@@ -67,4 +68,5 @@ def add_lesson(visit: Decider, form: Form) -> Response:
         pattern=form.get("pattern"),
         block="block" in form,
     )
-    return visit.done("The lesson is in use.", link("/lesson", id=lesson.lesson_id))
+    notice = f"The lesson is in use. {library.note_on_adding(before, lesson) or ''}"
+    return visit.done(notice, link("/lesson", id=lesson.lesson_id))

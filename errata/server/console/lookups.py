@@ -8,6 +8,7 @@ from errata.ingest import dead_letters
 from errata.schemas.events.actions import Action
 from errata.schemas.events.audit import Resolution, Review
 from errata.schemas.events.gate import Halt, Resume, Waiver, WaiverEnded
+from errata.schemas.events.lessons import Sensitivity
 from errata.streams.home import Home
 from errata.streams.lookups import count_unanswered, first_action_id
 from errata.streams.store import Store
@@ -19,6 +20,7 @@ class Waiting(NamedTuple):
     reviews: int
     halts: list[Halt]
     dead_letters: int
+    eased: dict[str, Sensitivity]
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,15 @@ class Paging:
 
 def waiting(home: Home) -> Waiting:
     reviews = count_unanswered(home.store, Review, Resolution)
-    return Waiting(reviews, control(home).halts(home.clock()), dead_letters.count_open(home))
+    state = control(home)
+    eased = state.book.eased(home.settings)
+    return Waiting(reviews, state.halts(home.clock()), dead_letters.count_open(home), eased)
 
 
 def control(home: Home) -> Control:
-    """The halts and waivers, without the lessons."""
+    """The halts, waivers and eased rules, without the lessons."""
     state = Control()
-    state.apply(home.store.events(Halt, Resume, Waiver, WaiverEnded))
+    state.apply(home.store.events(Halt, Resume, Waiver, WaiverEnded, Sensitivity))
     return state
 
 

@@ -18,6 +18,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from errata.analytics.failures import cause_of
 from errata.auditors.reviews import Taken
+from errata.gate.waivers import coverage
+from errata.processors.lessons import easing_notice
 from errata.report.document import amount, counted, excerpt, prose, tone, with_interval
 from errata.schemas.errors import ErrataError, Unavailable, UnknownAction
 from errata.schemas.printable import printable
@@ -49,6 +51,8 @@ _TEMPLATES.filters |= {
     "amount": amount,
     "cause": cause_of,
     "counted": counted,
+    "coverage": coverage,
+    "easing": easing_notice,
     "editable": text.editable,
     "excerpt": excerpt,
     "fields": text.fields,

@@ -7,6 +7,7 @@ from errata.analytics.snapshot import publish
 from errata.ingest.appending import ingest_rows
 from errata.operations.pipeline import work
 from errata.schemas.events.audit import Review, Verdict
+from tests.support.browser import chromium
 from tests.support.builders import NOON
 
 TOKENS = {"ada": ["read", "review"], "bo": ["read", "review"], "guest": ["read"], "agent": ["produce"]}
@@ -71,15 +72,25 @@ class Console:
         )
 
 
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as driver:
+        yield driver
+
+
 @pytest.fixture
 def console(server):
     return Console(server)
 
 
 @pytest.fixture
-def guarded(start_server, monkeypatch):
-    """A console that asks for one of `TOKENS`."""
+def tokens(monkeypatch):
     for name in TOKENS:
         monkeypatch.setenv(f"TOKEN_{name}", Console.token(name))
-    tokens = {name: {"rights": rights, "env": f"TOKEN_{name}"} for name, rights in TOKENS.items()}
+    return {name: {"rights": rights, "env": f"TOKEN_{name}"} for name, rights in TOKENS.items()}
+
+
+@pytest.fixture
+def guarded(start_server, tokens):
+    """A console that asks for one of `TOKENS`."""
     return Console(start_server(server={"tokens": tokens}))

@@ -1,31 +1,13 @@
 """The console in a real browser."""
 
-import pytest
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
-from selenium.webdriver.support.wait import WebDriverWait
 
 from errata.analytics.reader import open_snapshot
 from errata.auditors import reviews
 from errata.schemas.events.audit import Resolution
-from tests.support.browser import chromium
+from tests.support.browser import press, wait_for
 from tests.support.coding import home_path, shell
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as driver:
-        yield driver
-
-
-def press(browser, *keys, then):
-    ActionChains(browser).send_keys(*keys).perform()
-    wait_for(browser, then)
-
-
-def wait_for(browser, text):
-    script = "return document.readyState == 'complete' ? document.body.innerText : ''"
-    WebDriverWait(browser, 60, 0.05).until(lambda _: text in browser.execute_script(script), text)
 
 
 def test_a_reviewer_signs_in_and_clears_the_queue_by_keyboard(browser, guarded):
