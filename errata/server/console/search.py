@@ -37,12 +37,17 @@ _FILTERS = {
     "day": "day = $day",
     "since": "day >= $since",
 }
-_HAS_TERM = f"""
-    regexp_matches(input, $json) OR regexp_matches(output, $json)
-    OR regexp_matches(error, $text) OR regexp_matches(action_type, $text) OR regexp_matches(tool, $text)
-    OR regexp_matches(action_id, $text) OR regexp_matches(session_id, $text) OR regexp_matches(user_id, $text)
-    OR CASE WHEN regexp_matches(context, $json) THEN regexp_matches(context -> 'task', $json) END
-    OR action_id IN ({_CORRECTED} AND regexp_matches(patch, $json))"""
+# One plain match over a short row's texts together rules most rows out, and costs less than one for each.
+_MAY_HAVE_TERM = """CASE
+    WHEN greatest(strlen(input), strlen(output), strlen(context), strlen(error)) > 4096 THEN true
+    ELSE regexp_matches(
+        concat(input, output, context, error, action_type, tool, action_id, session_id, user_id), $piece)
+    END"""
+_HAS_TERM = f"""CASE WHEN {_MAY_HAVE_TERM} THEN
+        regexp_matches(input, $json) OR regexp_matches(output, $json)
+        OR regexp_matches(concat_ws(chr(31), error, action_type, tool, action_id, session_id, user_id), $text)
+        OR CASE WHEN regexp_matches(context, $json) THEN regexp_matches(context -> 'task', $json) END
+    END OR action_id IN ({_CORRECTED} AND regexp_matches(patch, $json))"""
 _TERM = re.compile(r'["“]([^"“”]+)["”](?!\S)|(\S+)')
 # What is left of a JSON string, unless a colon follows it. Far quicker than parsing each text.
 _NOT_IN_A_KEY = r'(?:[^"\\]|\\.)*(?:"[^:]|"?$)'
@@ -153,9 +158,10 @@ def _matching(search: Search) -> tuple[str, dict[str, object]]:
     for number, words in enumerate(search.terms[:MOST_TERMS]):
         # In JSON a quote, a backslash and a line break are escaped.
         escaped = (word.replace("\\", "\\\\").replace('"', '\\"') for word in words)
+        values[f"piece{number}"] = "(?i)" + re.escape(max(re.split(r'["\\ ]', " ".join(words)), key=len))
         values[f"text{number}"] = "(?i)" + r"\s+".join(map(re.escape, words))
         values[f"json{number}"] = "(?i)" + r"(?:\s|\\[nrt])+".join(map(re.escape, escaped)) + _NOT_IN_A_KEY
-        conditions.append(re.sub(r"\$(text|json)", rf"\g<0>{number}", _HAS_TERM))
+        conditions.append(re.sub(r"\$(piece|text|json)", rf"\g<0>{number}", _HAS_TERM))
     return " AND ".join(f"({condition})" for condition in conditions), values
 
 
