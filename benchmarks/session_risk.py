@@ -10,20 +10,28 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from errata.auditors.outcomes.labelled import request_of
+from errata.auditors.outcomes.labelled import Labelled, names_of, requests_of
 from errata.auditors.outcomes.risk import traits_of, trial
 from errata.ingest.files.events import read_events
 from errata.schemas.settings import Settings
 
 
-def main(corpus):
+def read_corpus(corpus):
+    """Its sessions, and the task of each."""
     by_session = defaultdict(list)
     for action in read_events([corpus / "actions.jsonl.gz"], Settings()):
         by_session[action.session_id].append(action)
     labels = [json.loads(line) for line in (corpus / "labels.jsonl").read_text().splitlines()]
-    sessions = [by_session[label["session_id"]] for label in labels]
-    failed = [not label["success"] for label in labels]
-    splits = {"task": [str(label["task"]) for label in labels], "request": list(map(request_of, sessions))}
+    sessions = [
+        Labelled(row["session_id"], by_session[row["session_id"]], not row["success"]) for row in labels
+    ]
+    return sessions, [str(row["task"]) for row in labels]
+
+
+def main(corpus):
+    labelled, tasks = read_corpus(corpus)
+    sessions, failed = [each.actions for each in labelled], [each.failed for each in labelled]
+    splits = {"task": tasks, "request": requests_of(list(map(names_of, sessions)))}
     parts = {
         "whole": lambda actions: actions,
         "first half": lambda actions: actions[: len(actions) // 2],

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from errata.processors.sessions.errands import only_looks
+from errata.processors.sessions.scribe import args_of
 from errata.schemas.events.actions import Action
 from errata.schemas.events.audit import SESSION, Resolution, Review
 from errata.schemas.events.sessions import SessionOutcome
@@ -14,7 +16,7 @@ MAX_SESSIONS = 1_000
 """Of one agent, the latest are learned from."""
 MAX_ACTIONS = 500
 
-_IDENTIFIER = re.compile(r"\b(?=\w*\d)(?=\w*[A-Za-z])\w{5,}\b")
+_IDENTIFIER = re.compile(r"\S{4,80}")
 
 
 class Labelled(NamedTuple):
@@ -52,17 +54,36 @@ def labelled_sessions(store: Store, outcomes: dict[tuple[str, str], bool], agent
             yield Labelled(session_id, actions, not success)
 
 
-def request_of(actions: Sequence[Action]) -> str:
-    """The same for repeats of one request, which must not stand on both sides of a test.
-
-    People word a request anew each time, but name the same account or order.
-    """
-    said = [text_of(action) for action in actions if action.action_type == "user_message"]
-    named = next(filter(None, map(_IDENTIFIER.findall, said)), None)
+def names_of(actions: Sequence[Action]) -> list[str]:
+    """What repeats of its request would share: people word one anew, but name the same account or order."""
+    said = [text_of(action).lower() for action in actions if action.action_type == "user_message"]
+    arguments = (args_of(action) for action in actions if action.tool and only_looks(action.tool))
+    keys = (
+        str(value).lower()
+        for args in arguments
+        if isinstance(args, dict) and len(args) == 1
+        for value in args.values()
+    )
+    named = [key for key in keys if _IDENTIFIER.fullmatch(key) and any(key in text for text in said)]
     task = next(
         (a.context["task"] for a in actions if isinstance(a.context, dict) and "task" in a.context), None
     )
-    return digest(max(named, key=len) if named else said[:1] or task or actions[0].session_id)
+    return named or [digest(said[:1] or task or actions[0].session_id)]
+
+
+def requests_of(sessions: Sequence[list[str]]) -> list[str]:
+    """From each session's `names_of`, a name for its request, so that no test has repeats on both sides."""
+    merged: dict[str, str] = {}
+
+    def root(name: str) -> str:
+        while name in merged:
+            name = merged[name]
+        return name
+
+    for names in sessions:
+        first, *others = sorted(set(map(root, names)))
+        merged |= dict.fromkeys(others, first)
+    return [root(names[0]) for names in sessions]
 
 
 def text_of(action: Action) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from errata.auditors.outcomes.labelled import Labelled, request_of, text_of
+from errata.auditors.outcomes.labelled import Labelled, names_of, requests_of, text_of
 from errata.schemas.events.actions import Action
 
 MIN_OF_EACH = 20
@@ -138,12 +138,12 @@ class Ranking:
 
 def learn(labelled: Iterable[Labelled], *, early: bool = False) -> Ranking:
     """An `early` ranking is for sessions still running, and learns from the first half of each."""
-    sessions, failed, requests = [], [], []
+    sessions, failed, names = [], [], []
     for each in labelled:
         sessions.append(traits_of(each.actions[: (len(each.actions) + 1) // 2] if early else each.actions))
         failed.append(each.failed)
-        requests.append(request_of(each.actions))
-    tried = trial(sessions, failed, requests)
+        names.append(names_of(each.actions))
+    tried = trial(sessions, failed, requests_of(names))
     return Ranking(Model(sessions, failed) if tried and tried.beats_length else None, tried)
 
 
