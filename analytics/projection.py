@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 from typing import IO, Any
@@ -20,18 +20,22 @@ from errata.schemas.events.retention import Pruning
 from errata.schemas.jsons import digest
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
+from errata.streams.lookups import bytes_of_last_actions
 from errata.streams.retention import removal_count
 
-_LITTLE_MEMORY_MB = 128
+_LITTLE_MEMORY_MB = (128, 384)
 _BATCH_BYTES = 24 * 2**20
 _FEW_EVENTS = 500
+_GROUP_ROWS = 8192
+_GROUP_BYTES = 64 * 2**20
+_MOST_UNMERGED = 500  # each such update leaves half-empty blocks, about 0.5 MB, until a rebuild
 # Small row groups, because each catch-up compresses the last one again. The old storage format is the
 # one that the DuckDB 1.x inside most notebooks and BI tools can open.
-_FILE_OPTIONS = "ROW_GROUP_SIZE 8192, BLOCK_SIZE 65536, STORAGE_VERSION 'v1.2.0'"
+_FILE_OPTIONS = f"ROW_GROUP_SIZE {_GROUP_ROWS}, BLOCK_SIZE 65536, STORAGE_VERSION 'v1.2.0'"
 
 
 class _Void(Exception):
-    """The file was built by other code, or from another log."""
+    """The file was built by other code, or from another log, or has grown ragged."""
 
 
 def catch_up(home: Home, progress: Progress = silent) -> Path:
@@ -55,10 +59,11 @@ def catch_up(home: Home, progress: Progress = silent) -> Path:
 
 def _update_frugally(home: Home, path: Path, progress: Progress) -> None:
     """DuckDB fills whatever memory it is allowed, so it gets more only when it can't do with little."""
-    try:
-        _update(home, path, _LITTLE_MEMORY_MB, progress)
-    except duckdb.Error:  # running out in a commit or a checkpoint comes as other kinds of error
-        _update(home, path, home.settings.analytics.memory_limit_mb, progress)
+    most_mb = home.settings.analytics.memory_limit_mb
+    for memory_mb in (each for each in _LITTLE_MEMORY_MB if each < most_mb):
+        with suppress(duckdb.Error):  # running out in a commit or a checkpoint comes as other kinds of error
+            return _update(home, path, memory_mb, progress)
+    return _update(home, path, most_mb, progress)
 
 
 def _rule_rows(home: Home) -> list[list[object]]:
@@ -88,7 +93,8 @@ def _update(home: Home, path: Path, memory_mb: int, progress: Progress) -> None:
     with _attached(home, path, memory_mb) as connection:
         if is_new:
             _create(connection, version, home)
-        state = "SELECT log_seq, settled_seq FROM raw.projection WHERE version = ? AND log_seq <= ?"
+        state = f"""SELECT log_seq, settled_seq FROM raw.projection
+            WHERE version = ? AND log_seq <= ? AND coalesce(unmerged, 0) < {_MOST_UNMERGED}"""
         if not (rows := connection.execute(state, [version, home.store.last_seq()]).fetchall()):
             raise _Void
         if not (is_new or is_sealed):
@@ -98,10 +104,11 @@ def _update(home: Home, path: Path, memory_mb: int, progress: Progress) -> None:
         connection.begin()
         if loaded_seq > settled_seq:
             settle(connection, home, after_seq=settled_seq)
-        connection.execute(
-            "UPDATE raw.projection SET settled_seq = log_seq, published_at = ?", [home.clock()]
-        )
+        done = "UPDATE raw.projection SET settled_seq = log_seq, published_at = ?, unmerged = unmerged + 1"
+        connection.execute(done, [home.clock()])
         connection.commit()
+        if connection.execute("FROM raw.projection WHERE unmerged IS NULL").fetchall():
+            connection.execute("RESET max_vacuum_tasks")
         connection.execute("CHECKPOINT projection")  # closing does it too, but hides a failure
 
 
@@ -110,6 +117,7 @@ def _attached(home: Home, path: Path, memory_mb: int) -> Iterator[Connection]:
     with closing(start(home.settings)) as connection:
         connection.execute(f"SET memory_limit = '{memory_mb}MiB'; SET threads = 1")
         connection.execute("SET checkpoint_threshold = '1TB'")  # `_update` makes one, at its end
+        connection.execute("SET max_vacuum_tasks = 0")  # see `_end_row_group`
         connection.execute(f"SET temp_directory = {literal(path.parent / 'spill')}")
         connection.execute(f"ATTACH {literal(path)} AS projection ({_FILE_OPTIONS}); USE projection")
         yield connection
@@ -119,7 +127,7 @@ def _create(connection: Connection, version: str, home: Home) -> None:
     connection.begin()
     connection.execute(sql_file("setup"))
     connection.execute(
-        "INSERT INTO raw.projection VALUES (?, 0, 0, NULL, ?)", [version, home.settings.timezone.key]
+        "INSERT INTO raw.projection VALUES (?, 0, 0, NULL, ?, NULL)", [version, home.settings.timezone.key]
     )
     connection.executemany("INSERT INTO raw.rules VALUES (?, ?, ?, ?, ?)", _rule_rows(home))
     connection.execute(";".join(sql for table in raw_tables().values() for sql in table.create()))
@@ -137,6 +145,8 @@ def _load(home: Home, connection: Connection, folder: Path, after: int, progress
     while position < end:
         first = position
         staged, position = _stage(home, folder, first, end)
+        if "Action" in staged and bytes_of_last_actions(home.store, _GROUP_ROWS, position) > _GROUP_BYTES:
+            _end_row_group(connection)
         for kind, path in staged.items():
             table = raw_tables()[kind]
             connection.execute(table.load(), [_without_wildcards(path), table.staged_types])
@@ -148,6 +158,17 @@ def _load(home: Home, connection: Connection, folder: Path, after: int, progress
         progress("snapshot", min(position, end) - after, end - after)
     connection.commit()
     return position
+
+
+def _end_row_group(connection: Connection) -> None:
+    """DuckDB writes a whole row group at once, and reads 2,048 of its rows at once, whatever their size.
+
+    It has no limit in bytes. But a checkpoint ends a group, and it stays small until a vacuum merges it.
+    """
+    connection.execute("UPDATE raw.projection SET unmerged = coalesce(unmerged, 0)")
+    connection.commit()
+    connection.execute("CHECKPOINT projection")
+    connection.begin()
 
 
 def _stage(home: Home, folder: Path, after: int, end: int) -> tuple[dict[str, Path], int]:

@@ -18,7 +18,7 @@ from errata.streams.store import Store
 Row = dict[str, Any]
 Parameters = Sequence[Any] | Mapping[str, Any]
 
-_PAGE_ROWS = 2048
+_PAGE_ROWS = 64  # a row may take megabytes
 _READING = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
 
 

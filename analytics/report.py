@@ -56,10 +56,16 @@ def build_report(snapshot: Snapshot) -> Report:
         rules=rows("rules"),
         mistakes=rows("mistakes"),
         failures=snapshot.rows(sql_file("report/failures").format(cause=CAUSE_SQL)),
-        corrections=rows("corrections"),
+        corrections=[_with_input(snapshot, row) for row in rows("corrections")],
         judges=snapshot.rows(
             "FROM judges ORDER BY checked DESC, judge, agent, action_type LIMIT ?", [MOST_ROWS]
         ),
         days=snapshot.rows(sql_file("report/days"), [MOST_DAYS]),
         learning=learning(snapshot),
     )
+
+
+def _with_input(snapshot: Snapshot, row: Row) -> Row:
+    """Looked up singly, since a join may read every action's input, and a prompt can take megabytes."""
+    [found] = snapshot.rows("SELECT input FROM actions WHERE action_id = ?", [row["action_id"]])
+    return row | found

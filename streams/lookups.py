@@ -81,6 +81,12 @@ def first_related_seq(store: Store, after_seq: int) -> int:
     return _number(store, sql, after_seq) or after_seq
 
 
+def bytes_of_last_actions(store: Store, count: int, up_to_seq: int) -> int:
+    sql = """SELECT total(size) FROM (SELECT length(value) AS size FROM records INDEXED BY by_kind
+        WHERE kind = 'Action' AND seq <= ? ORDER BY seq DESC LIMIT ?)"""
+    return _number(store, sql, up_to_seq, count)
+
+
 def _column(store: Store, sql: str, *parameters: object) -> list[str]:
     return [value for (value,) in store.database.rows(sql, parameters)]
 

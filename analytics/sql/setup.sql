@@ -1,7 +1,8 @@
 CREATE SCHEMA raw;
 
 CREATE TABLE raw.projection (
-    version VARCHAR, log_seq BIGINT, settled_seq BIGINT, published_at TIMESTAMPTZ, timezone VARCHAR
+    version VARCHAR, log_seq BIGINT, settled_seq BIGINT, published_at TIMESTAMPTZ, timezone VARCHAR,
+    unmerged BIGINT
 );
 COMMENT ON TABLE raw.projection IS 'One row, on the state of this file.';
 COMMENT ON COLUMN raw.projection.version IS 'A hash of the schemas, the SQL and the log that it was built from.';
@@ -9,6 +10,7 @@ COMMENT ON COLUMN raw.projection.log_seq IS 'The last event that it holds.';
 COMMENT ON COLUMN raw.projection.settled_seq IS 'The last event that the stored relations reflect.';
 COMMENT ON COLUMN raw.projection.published_at IS 'When it was last brought up to date.';
 COMMENT ON COLUMN raw.projection.timezone IS 'The time zone in which its days are days.';
+COMMENT ON COLUMN raw.projection.unmerged IS 'The updates since large actions stopped the merging of row groups, if they did.';
 
 CREATE TABLE raw.detail_counts (day DATE, agent VARCHAR, metric VARCHAR, rule VARCHAR, value DOUBLE);
 COMMENT ON TABLE raw.detail_counts IS 'The part of daily_counts that comes from actions not yet pruned.';

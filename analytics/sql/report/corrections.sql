@@ -14,6 +14,6 @@ WITH changes AS NOT MATERIALIZED (
     FROM (SELECT DISTINCT ON (corrected_by, json_merge_patch(patch, '{"confidence": null}')) * FROM recent ORDER BY place)
     QUALIFY row_number() OVER (PARTITION BY corrected_by ORDER BY place) <= if(corrected_by = 'auditor', 3, 1)
 )
-SELECT action_id, corrected_by, input, original_output AS before, shown.output AS after, reason
-FROM shown JOIN actions USING (action_id)
+SELECT action_id, corrected_by, original_output AS before, output AS after, reason
+FROM shown
 ORDER BY corrected_by, action_id
