@@ -15,6 +15,8 @@ SELF_CONTAINED = (
     "verification",
     "recording",
     "reading",
+    "shared_audit",
+    "long_chat",
 )
 
 parser = ArgumentParser(description=__doc__)
@@ -26,7 +28,7 @@ runs = {name: [] for name in SELF_CONTAINED}
 if args.quix_python:
     runs["kafka_worker"] = ["--quix-python", args.quix_python]
 if args.classifications:
-    runs["audit_history"] = [args.classifications]
+    runs["audit_history"] = runs["audit_agents"] = [args.classifications]
 for name, arguments in runs.items():
     print(f"\n## {name}\n", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=True)

@@ -9,7 +9,8 @@ from tests.support.builders import action
 
 MB = 2**20
 GROUPS = """SELECT sum(count) AS n FROM pragma_storage_info('raw.action')
-    WHERE column_name = 'log_seq' AND segment_type != 'VALIDITY' GROUP BY row_group_id ORDER BY row_group_id"""
+    WHERE column_name = 'log_seq' AND segment_type != 'VALIDITY'
+    GROUP BY row_group_id ORDER BY row_group_id"""
 
 
 @pytest.fixture

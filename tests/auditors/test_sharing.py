@@ -18,7 +18,9 @@ import yaml
 from kafka import TopicPartition
 
 from errata.auditors.audit import run_audit
+from errata.auditors.judge import Case, Example, Step
 from errata.auditors.sharing.auditor import run_auditor
+from errata.auditors.sharing.messages import Judging
 from errata.ingest.appending import ingest_rows
 from errata.schemas.events.audit import Verdict
 from errata.schemas.events.findings import Correction
@@ -28,6 +30,7 @@ from errata.streams.kafka.reader import Reader
 from errata.streams.kafka.work_topics import Work, plans
 from tests.support.audit_world import TOPICS, World
 from tests.support.auditors import await_auditors
+from tests.support.builders import action
 from tests.support.judge_server import ModelServer
 from tests.support.kafka_broker import free_ports
 from tests.support.workers import wait_until
@@ -201,6 +204,15 @@ def test_cases_leave_kafka_when_the_audit_ends_and_expire_if_it_never_does(desk)
     assert all(
         int(each.configs["retention.ms"]) + int(each.configs["segment.ms"]) <= 40 * 60_000 for each in topics
     )
+
+
+def test_a_case_and_its_memory_reach_an_auditor_unchanged():
+    step = Step("m", "memory_write", {"z": [1, 2.5, None], "a": "thé"}, {"content": "tea"}, "failed", "desk")
+    case = Case(
+        "m", "step", "desk", step, similar=(Example("e", "tea", "right", 0.5, True),), session=(step,)
+    )
+    request = Judging(case=case, memory=action("m", input=step.input, user_id="ada"))
+    assert Judging.model_validate_json(request.encode()) == request
 
 
 def test_an_auditor_without_a_broker_says_what_it_needs(cli):
