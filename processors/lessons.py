@@ -107,7 +107,12 @@ class LessonBook:
 
 def may_ease(rule: str, settings: Settings) -> bool:
     """Never a rule whose weight a person chose."""
-    is_ordered = rule in (LEARNED, "gate_tampering", *settings.gate.risks)
+    is_ordered = rule in (
+        LEARNED,
+        "gate_tampering",
+        *settings.gate.risks,
+        *(p.name for p in settings.policies),
+    )
     return settings.learning.lower_sensitivity and not is_ordered
 
 

@@ -16,11 +16,11 @@ from errata.auditors.learning.notes import (
     Notes,
     Session,
 )
-from errata.auditors.learning.wording import ADVICE, is_plain_name
-from errata.processors.catalogue import BUILT_IN
+from errata.auditors.learning.wording import is_plain_name
 from errata.processors.feedback import RULE as DISPUTED
 from errata.processors.lessons import LEARNED
 from errata.processors.recent import push, recall, remember
+from errata.processors.rule import Rule
 from errata.schemas.events.actions import Action, Feedback, session_key
 from errata.schemas.events.audit import Resolution
 from errata.schemas.events.base import Event
@@ -48,7 +48,8 @@ RECENT_FINDINGS = 100
 
 
 class EvidenceReader:
-    def __init__(self, notes: Notes, store: Store) -> None:
+    def __init__(self, notes: Notes, store: Store, rules: dict[str, Rule]) -> None:
+        self._rules = rules
         self._notes = notes
         self._store = store
         self.touched: dict[str, Cause] = {}
@@ -57,9 +58,9 @@ class EvidenceReader:
         match event:
             case Action():
                 self._read_action(event)
-            case Flag() if event.rule in ADVICE:
+            case Flag() if event.rule in self._rules:
                 self._count_finding(event.rule, event.action_id, overturned=None)
-                if _is_sure(event):
+                if _is_sure(event, self._rules):
                     self._judge(event, event.rule, event, right=True)
             case Flag(rule=rule) if rule == DISPUTED:
                 self._judge(event, rule, event, right=True)
@@ -80,7 +81,7 @@ class EvidenceReader:
         """`by` shows that the finding was right, or that it was not."""
         if rule == DISPUTED:
             self._read_dispute(finding.action_id, by, stands=right)
-        if rule not in ADVICE and rule != LEARNED:
+        if rule not in self._rules and rule != LEARNED:
             return
         action_id, cause = (
             finding.action_id,
@@ -165,7 +166,7 @@ class EvidenceReader:
         """Once a decision is undone, a rule that needs no confirming counts again."""
         for flag in dossier.all(Flag):
             right = dossier.was_right(flag.rule)
-            if right is not None or _is_sure(flag):
+            if right is not None or _is_sure(flag, self._rules):
                 self._judge(flag, flag.rule, by, right=right is not False)
 
     def _read_corrections(self, dossier: Dossier, by: Event) -> None:
@@ -198,8 +199,8 @@ class EvidenceReader:
         remember(findings, action_id, verdict, RECENT_FINDINGS)
 
 
-def _is_sure(flag: Flag) -> bool:
-    return flag.rule in ADVICE and (BUILT_IN[flag.rule].certain or flag.severity == "critical")
+def _is_sure(flag: Flag, rules: dict[str, Rule]) -> bool:
+    return flag.rule in rules and (rules[flag.rule].certain or flag.severity == "critical")
 
 
 def _relabellings(output: object, patches: Iterable[object]) -> set[str]:

@@ -11,7 +11,7 @@ from errata.auditors.learning.cues import telling_words
 from errata.auditors.learning.evidence import KINDS, EvidenceReader
 from errata.auditors.learning.library import MAX_EVIDENCE, confidence_from, editing, revised
 from errata.auditors.learning.notes import Cause, Notes, notes_file, read_position
-from errata.auditors.learning.wording import correction_text, dispute_text, mistake_text
+from errata.auditors.learning.wording import correction_text, dispute_text, mistake_text, teaching_rules
 from errata.processors.lessons import LEARNED, LessonBook, may_ease
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, derived_id
@@ -32,7 +32,7 @@ def learn(home: Home) -> list[Event]:
     with editing(home) as book:
         file = notes_file(home)
         notes = file.read(home.store.identity) or Notes(home.store.identity)
-        reader, now = EvidenceReader(notes, home.store), home.clock()
+        reader, now = EvidenceReader(notes, home.store, teaching_rules(home.settings)), home.clock()
         history = list(home.store.scan(Lesson))
         first_seqs = {lesson.lesson_id: seq for seq, lesson in reversed(history)}
         changes: dict[str, dict[str, Any]] = {}
@@ -62,7 +62,7 @@ def rewrite_notes(home: Home) -> None:
     with home.lock("learning"):
         file, notes = notes_file(home), Notes(home.store.identity)
         if old := file.read(home.store.identity):
-            reader = EvidenceReader(notes, home.store)
+            reader = EvidenceReader(notes, home.store, teaching_rules(home.settings))
             for _, event in takewhile(lambda entry: entry[0] <= old.seq, home.store.scan(*KINDS)):
                 reader.read(event)
             # Ratings outlive flags: counted again, a rule would seem more often wrong, and be lowered.
@@ -96,7 +96,7 @@ def _lesson_fields(
     evidence = _merged(known, cause.evidence, cause.overturned + excused)
     overturned = _merged(earlier.overturned if earlier else [], cause.overturned, evidence + cause.evidence)
     confidence = confidence_from(len(evidence), len(overturned))
-    text = _text(cause)
+    text = _text(cause, home)
     if earlier is None and (text is None or confidence < settings.use_from):
         return None
     if earlier and earlier.approved_by:  # only a person weakens what a person ordered
@@ -125,7 +125,7 @@ def _lesson_fields(
     return fields | {"origin": cause.origin, "made_by": VERSION}
 
 
-def _text(cause: Cause) -> str | None:
+def _text(cause: Cause, home: Home) -> str | None:
     if cause.kind == "repair":
         recurring = [remedy for remedy, sessions in cause.remedies.items() if sessions >= 2]
         return repair_text(cause.subject, max(recurring, key=cause.remedies.__getitem__, default=None))
@@ -134,7 +134,8 @@ def _text(cause: Cause) -> str | None:
         return dispute_text(cause.subject, recurring[:3])
     if cause.kind == "correction":
         return correction_text(*cause.subject.split(" > "))
-    return None if cause.rule == LEARNED else mistake_text(cause.rule, cause.subject)
+    rule = teaching_rules(home.settings).get(cause.rule)
+    return mistake_text(rule, cause.subject) if rule else None
 
 
 def _cues(cause: Cause, notes: Notes) -> list[str]:

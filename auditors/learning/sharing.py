@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from errata.auditors.learning.commands import pattern_of
 from errata.auditors.learning.library import advice, editing, revised, twin_of
-from errata.auditors.learning.wording import ADVICE
+from errata.processors.catalogue import BUILT_IN
 from errata.schemas.errors import ErrataError, describe
 from errata.schemas.events.base import Part
 from errata.schemas.events.lessons import Lesson
@@ -33,7 +33,8 @@ def exported(lessons: Iterable[Lesson]) -> list[dict[str, Any]]:
     """Words and patterns only: no agents, actions, cues, home folders, addresses or links."""
     shared: dict[str, SharedLesson] = {}
     for lesson in lessons:
-        text = ADVICE[lesson.rule] if lesson.kind == "mistake" else _PRIVATE.sub("…", lesson.text)
+        rule = BUILT_IN.get(lesson.rule) if lesson.kind == "mistake" else None
+        text = (rule and rule.advice) or _PRIVATE.sub("…", lesson.text)
         pattern = pattern_of(lesson.subject) if lesson.kind == "repair" else lesson.pattern
         is_private = pattern and _PRIVATE.search(pattern.replace("\\.", "."))
         shared[text] = SharedLesson(

@@ -2,13 +2,12 @@
 
 import re
 
-from errata.processors.catalogue import BUILT_IN
+from errata.processors.catalogue import catalogue
+from errata.processors.rule import Rule
+from errata.schemas.settings import Settings
 
 MAX_NAME_CHARS = 60
 MAX_NAME_WORDS = 7
-
-ADVICE = {name: rule.advice for name, rule in BUILT_IN.items() if rule.advice}
-"""The rules that lessons are drawn from."""
 
 _PLAIN = re.compile(r"[\w ./\\:~=+@&-]+", re.ASCII)
 
@@ -20,9 +19,14 @@ def is_plain_name(text: str) -> bool:
     return is_short and "://" not in text and _PLAIN.fullmatch(text) is not None
 
 
-def mistake_text(rule: str, subject: str) -> str:
-    named = BUILT_IN[rule].names_cause and is_plain_name(subject) and " " not in subject
-    return ADVICE[rule] + (f" It has happened with `{subject}`." if named else "")
+def teaching_rules(settings: Settings) -> dict[str, Rule]:
+    """Those that lessons are drawn from, by name."""
+    return {rule.name: rule for rule in catalogue(settings) if rule.advice}
+
+
+def mistake_text(rule: Rule, subject: str) -> str:
+    named = rule.names_cause and is_plain_name(subject) and " " not in subject
+    return (rule.advice or "") + (f" It has happened with `{subject}`." if named else "")
 
 
 def dispute_text(tool: str, arguments: list[str]) -> str:

@@ -6,20 +6,19 @@ from datetime import timedelta
 
 from errata.processors.sessions.scribe import Scribe
 from errata.processors.sessions.transcript import Transcript, Transcripts, key_of
-from errata.schemas.errors import BadMessage, ErrataError
+from errata.schemas.errors import ErrataError
 from errata.schemas.events.actions import Action
-from errata.schemas.events.base import Topic
 from errata.schemas.events.gate import GateDecision
 from errata.schemas.events.sessions import main_session
 from errata.streams.home import Home
+from errata.streams.newest import newest_actions
 
 logger = logging.getLogger(__name__)
 
 MAX_EVENTS = 20_000
 """A session with more is not rebuilt."""
 MAX_QUIET = timedelta(hours=24)
-MAX_TAIL_RECORDS = 20_000
-"""On Kafka, how far back in each partition a starting gate looks for the sessions that are under way."""
+"""On Kafka, how far back a starting gate looks for the sessions that are under way."""
 LOST = "this gate has not seen the session from its beginning"
 
 
@@ -70,19 +69,5 @@ class Recall:
 
 
 def _recent_sessions(home: Home) -> set[str]:
-    oldest_ms, keys = (home.clock() - MAX_QUIET).timestamp() * 1000, set()
-    for partition, end in enumerate(home.log.end_offsets(Topic.ACTIONS)):
-        offset = max(end - MAX_TAIL_RECORDS, 0)
-        while offset < end and (records := home.log.read(Topic.ACTIONS, partition, offset)):
-            offset = records[-1].offset + 1
-            recent = (record.value for record in records if record.appended_ms >= oldest_ms)
-            keys |= {key for value in recent if (key := _session_in(home, value))}
-    return keys
-
-
-def _session_in(home: Home, value: bytes) -> str | None:
-    try:
-        event = home.codec.decode(value)
-    except BadMessage:
-        return None
-    return key_of(event.agent, event.session_id, event.tags) if isinstance(event, Action) else None
+    actions = newest_actions(home, appended_since_ms=(home.clock() - MAX_QUIET).timestamp() * 1000)
+    return {key_of(action.agent, action.session_id, action.tags) for action in actions}

@@ -40,6 +40,10 @@ class Reception:
         self._home = home
         self._sink = sink
         self._intake = Intake(home.settings)
+        if home.settings.policies:  # now, since a gate that can't open lets actions through
+            from errata.processors.reviewers import check_policies
+
+            check_policies(home.settings)
         self._gate: Gate | None = None
         self._opening, self._observing = threading.Lock(), threading.Lock()
         self._observed: OrderedDict[str, None] = OrderedDict()
@@ -76,6 +80,8 @@ class Reception:
 
     def store(self, events: Sequence[Event]) -> dict[str, str]:
         """Returns once the log has them, with a reason by event id for each that it will never take."""
+        if self._home.on_kafka and self._home.settings.policies:
+            _ = self.gate  # or it would find these sessions on the log, and take their beginning as lost
         try:
             self._home.log.append(events)
         except BadMessage as error:  # such as a topic with a low size limit; one item must not sink the rest

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from errata.detectors import installed_detectors
+from errata.operations.policies import Records
 from errata.processors.gate.review import Finding
 from errata.processors.gate.reviewer import GateState
 from errata.processors.lessons import LessonBook
@@ -66,16 +67,20 @@ class Replay:
         self._now = now
         self.flags: dict[tuple[str, str], str] = {}
         self.gate = Outcomes()
+        self.policies = Records(settings)
 
     def feed(self, partition: int, event: Event, *, keep_flags: bool = True) -> None:
-        for flag in self._processor.step(self._states[partition], event)[1]:
-            if keep_flags and isinstance(flag, Flag):
-                self.flags[flag.action_id, flag.rule] = flag.message
+        self.policies.note(event)
+        for found in self._processor.step(self._states[partition], event)[1]:
+            self.policies.note(found)
+            if keep_flags and isinstance(found, Flag):
+                self.flags[found.action_id, found.rule] = found.message
         if isinstance(event, GateDecision):
             self._history.transcripts.note(event)
         elif isinstance(event, Action):
             review = self._reviewer.review(self._history, event, self._adjust)
             self._reviewer.record(self._history, event, review)
+            self.policies.note_review(event, review)
             for finding in review.findings:
                 self.gate.caught[event.action_id, finding.rule] = finding.message
                 if finding.risk >= self._block_at:

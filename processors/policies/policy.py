@@ -63,6 +63,5 @@ def described(policy: Policy) -> Rule:
         "flag" if policy.at == "end" else policy.decision,
         meaning=policy.message,
         severity=severity_of(policy),
-        repair="moving_on",
         advice=policy.message,
     )

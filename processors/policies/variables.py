@@ -53,6 +53,8 @@ def calls_variable(calls: Iterable[Call]) -> list[dict[str, Any]]:
 
 def require_whole(transcript: Transcript, reading: Reading) -> None:
     """Raises `NotEvaluated` if anything that could be read is missing."""
+    if not (transcript.lost or transcript.said_is_cut or transcript.cut_tools or transcript.emptied_tools):
+        return
     reads_calls = reading.tools != frozenset()
     if transcript.lost and (reading.said or reads_calls):
         raise NotEvaluated(transcript.lost)

@@ -5,14 +5,15 @@ import re
 MAX_IDENTIFIER_CHARS = 64_000
 """For one session."""
 
-_WORD = re.compile(r"[^\W_]{3,80}")
+_WORD = re.compile(r"[^\W_]{3,80}(?:_\d\d?\b)?")
+"""A small number, as in `card_1`, means nothing without its word."""
 _HAS_DIGIT = re.compile(r"\d").search
 _NUMBER = re.compile(r"\d{4,}")
 
 
 def codes_in(text: str) -> list[str]:
     words = dict.fromkeys(_WORD.findall(text))
-    return [w.lower() for w in words if _HAS_DIGIT(w) or (len(w) >= 5 and w.isupper())]
+    return [w.lower().replace("_", "") for w in words if _HAS_DIGIT(w) or (len(w) >= 5 and w.isupper())]
 
 
 def typed_in(text: str) -> list[str]:
@@ -23,14 +24,16 @@ def typed_in(text: str) -> list[str]:
 
 
 def with_added(known: str, words: list[str]) -> str | None:
-    had = set(known.split())
-    known += "".join(f"{word} " for word in dict.fromkeys(words) if word not in had)
+    if len(words) > 20:
+        had = set(known.split())
+        words = [word for word in words if word not in had]
+    known += "".join(f"{word} " for word in dict.fromkeys(words) if f" {word} " not in known)
     return known if len(known) <= MAX_IDENTIFIER_CHARS else None
 
 
 def is_known(code: str, known: str) -> bool:
     """An agent may add a prefix to a number, or leave it out, as with 52113 and W52113."""
     if code.isdigit():
-        return re.search(rf"(?<!\d){code} ", known) is not None
+        return f" {code} " in known or any(not each[-1:].isdigit() for each in known.split(f"{code} ")[:-1])
     number = _NUMBER.fullmatch(code.lstrip("abcdefghijklmnopqrstuvwxyz"))
     return f" {code} " in known or (number is not None and f" {number[0]} " in known)

@@ -120,6 +120,7 @@ class Scribe:
         self._redactor = redactor
         self._notes_identifiers = notes_identifiers
         self._enforces = enforces
+        self._last: tuple[Action, Action] | None = None
 
     def needs_the_past(self, action: Action) -> bool:
         return self._follows(action) and bool(
@@ -178,10 +179,15 @@ class Scribe:
         """Also turns a caller's own objects, such as tuples and dates, into the JSON that is stored."""
         if self._redactor is None:
             return action
-        data = orjson.dumps([{name: getattr(action, name) for name in _FREE_TEXT}, action.extra])
+        if self._last and self._last[0] is action:  # it is recorded just after its review
+            return self._last[1]
+        given = [{name: getattr(action, name) for name in _FREE_TEXT}, action.extra]
+        data = orjson.dumps(given)
         parts = orjson.loads(data)
         fields, extra = map(self._redactor.value, parts) if self._redactor.may_change(data) else parts
-        return action.model_copy(update=fields | {"extra": extra})
+        stored = action if [fields, extra] == given else action.model_copy(update=fields | {"extra": extra})
+        self._last = action, stored
+        return stored
 
 
 def _add_said(transcript: Transcript, action: Action) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator
 
-from errata.operations.doctor import folder, log, models, schemas
+from errata.operations.doctor import folder, log, models, policies, schemas
 from errata.operations.doctor.diagnosis import Diagnosis, fail, skipped
 from errata.schemas.errors import ErrataError
 from errata.streams.home import Home
@@ -30,6 +30,8 @@ def examine(home: Home) -> Iterator[tuple[str, Diagnosis]]:
     readable = yield from _examine_log(home)
     for name, check in _READERS_OF_THE_LOG.items():
         yield from _run(name, check, home) if readable else [(name, skipped("There is no log to read."))]
+    yield from _run("policies", policies.check_compiling, home)
+    yield from _run("policies", policies.check_names, home) if readable else ()
     for name, check in _OTHERS.items():
         yield from _run(name, check, home)
 

@@ -81,7 +81,7 @@ class HomeCollector(Collector):
         store = self._home.store
         if self._tally is None or self._tally.store != store.identity:
             self._tally = self._file.read(store.identity) or Tally(store.identity)
-        self._tally.catch_up(store, EVENTS_A_SCRAPE)
+        self._tally.catch_up(store, EVENTS_A_SCRAPE, [policy.name for policy in self._home.settings.policies])
         if time.monotonic() >= self._save_due:
             self._save_due = time.monotonic() + SAVE_INTERVAL_S
             with suppress(OSError):  # a full disk is when metrics matter most

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import OrderedDict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
@@ -37,13 +38,18 @@ class Tally(Position):
     series: dict[str, dict[str, float]] = field(default_factory=dict)
     """By metric, then by its label values joined with `SEPARATOR`."""
     label_values: dict[str, list[str]] = field(default_factory=dict)
+    policies: list[str] = field(default_factory=list)
     path_times: list[float] = field(default_factory=list)
     findings: dict[str, OrderedDict[str, tuple[float, bool]]] = field(default_factory=dict)
     """Each rule's latest live findings by action: when, and whether a person overturned it."""
     verdicts: dict[str, list[tuple[float, bool]]] = field(default_factory=dict)
     """Each tier's latest verdicts: when, and whether it answered."""
 
-    def catch_up(self, store: Store, most_events: int) -> None:
+    def catch_up(self, store: Store, most_events: int, policies: Sequence[str] = ()) -> None:
+        """A policy has its series however many rules came before it."""
+        known = self.label_values.setdefault("rule", sorted(GATE_RULES))
+        known += [name for name in policies if name not in known]
+        self.policies = list(policies)
         for entry in islice(chain.from_iterable(store.pages(self.seq)), most_events):
             if count := getattr(self, f"_on_{entry.kind.lower()}", None):
                 count(store.codec.decode_datum(entry.value)[1], entry.appended_ms / 1000)
@@ -79,7 +85,8 @@ class Tally(Position):
 
     def _note_finding(self, action_id: str, rule: str, severity: str, at: float) -> None:
         findings = self.findings.setdefault(rule, OrderedDict())
-        if rule not in GATE_RULES or (key := derived_id(action_id)[:12]) in findings:
+        is_the_gates = rule in GATE_RULES or rule in self.policies
+        if not is_the_gates or (key := derived_id(action_id)[:12]) in findings:
             return
         remember(findings, key, (at, False), RECENT_FINDINGS)
         self._set("last_finding", at, rule, severity)

@@ -17,6 +17,7 @@ _IDENTIFYING = re.compile(
     r"|product|policy|case|claim)_(?:number|no|code))s?$"
 )
 _CALLERS_OWN = re.compile(r"(?:^|_)(?:new|idempotency|request|trace|correlation|call|use|external|client)_")
+_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[-. ]")
 _CREATES = re.compile(r"(?:^|_)(?:create|add|new|insert|register|upsert|put|save|store|write)(?:_|$)")
 
 
@@ -30,9 +31,8 @@ def find(case: Case) -> Iterator[Finding]:
     action = case.moment.action
     told = codes_in(f"{action.context} {action.user_id}")
     for name, value in _identifiers(args_of(action)):
-        if not _names_something_new(name, _snake(tool)) and not all(
-            code in told or is_known(code, known) for code in codes_in(value)
-        ):
+        is_given = all(code in told or is_known(code, known) for code in codes_in(value))
+        if not (is_given or _names_something_new(name, _snake(tool))):
             yield Finding(
                 "ungrounded_argument",
                 "medium",
@@ -63,7 +63,7 @@ def _names_something_new(name: str, tool: str) -> bool:
 
 
 def _snake(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[-. ]", "_", name).lower()
+    return _BREAK.sub("_", name).lower()
 
 
 RULE = GateRule(

@@ -15,7 +15,13 @@ def fires(*actions):
 
 @pytest.mark.parametrize(
     "arguments",
-    [{"card_id": "card_4421"}, {"orderId": 5512}, {"items": [{"sku": "AB123"}]}, {"booking_ids": ["KQXZTC"]}],
+    [
+        {"card_id": "card_4421"},
+        {"card_id": "card_1"},
+        {"orderId": 5512},
+        {"items": [{"sku": "AB123"}]},
+        {"booking_ids": ["KQXZTC"]},
+    ],
 )
 def test_an_identifier_from_nowhere_is_a_warning(arguments):
     assert fires(ASKS, PROFILE, call("refund", arguments))
