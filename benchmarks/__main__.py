@@ -15,6 +15,7 @@ SELF_CONTAINED = (
     "verification",
     "recording",
     "reading",
+    "policies",
     "shared_audit",
     "long_chat",
 )

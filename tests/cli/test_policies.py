@@ -1,12 +1,13 @@
 """The tools of someone who writes a policy."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from errata.auditors.learning.learner import learn
-from errata.gate import orders
+from errata.gate import Gate, orders
 from errata.schemas.settings import load_settings
 from errata.streams.home import Home
 from tests.support.policies import call, configure, look_up, policy, refund, says
@@ -110,3 +111,25 @@ def test_a_confirmed_breach_becomes_a_lesson(cli, jsonl):
             orders.rate(home, f"a-{n}", author="ada", rule="read_first", right=True)
         assert [lesson.text for lesson in learn(home)] == ["Look the order up first."]
     assert "Look the order up first." in cli("lessons", "export").out
+
+
+def test_a_person_can_allow_what_a_policy_blocked(cli):
+    configure(policy())
+    with Home(Path("home"), load_settings()) as home:
+        gate = Gate(home)
+        assert cli("allow", gate.check(refund()).action_id).status == 0
+        assert [gate.check(refund(order)).allowed for order in ("B2", "A1", "A1")] == [False, True, False]
+
+
+def test_the_manuals_first_policy_does_what_it_says(cli):
+    page = (Path(__file__).parents[2] / "docs/policies.md").read_text()
+    settings, runs, table = (
+        re.search(rf"```{kind}\n(.*?)```", page, re.S)[1] for kind in ("yaml", "jsonl", "text")
+    )
+    Path("runs.jsonl").write_text(runs)
+    Path("errata.yml").write_text(settings)
+    assert cli("policies", "test").status == 0
+    assert cli("backtest", "runs.jsonl", "--policies").out == table
+    conditions = [each.replace("\\|", "|") for each in re.findall(r"^\| [ABN][\w ]+ \| `(.*?)`", page, re.M)]
+    configure(*(policy(condition, name=f"p{n}") for n, condition in enumerate(conditions)))
+    assert "Policies that compile: 8." in cli("policies", "test").err
