@@ -26,7 +26,7 @@ _SINKS = ("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/", "/proc/self/fd/")
 class Machine:
     def __init__(self, session: Footprint) -> None:
         self.effects = Effects(moved=dict(session.moved))
-        self.cwd = session.cwd
+        self.root, self.cwd = session.root, session.cwd
         self.variables = dict(session.variables)
         self.files: dict[str, str] = {}
         """What this action wrote, as far as it is known."""

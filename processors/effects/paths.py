@@ -32,12 +32,15 @@ _LANGUAGE_OF = {suffix: language for language, suffixes in _LANGUAGES.items() fo
 _SHEBANG = re.compile(r"#![^\n]{0,80}?(python|node|ruby|sh\b)")
 _OF_SHEBANG = {"python": "python", "node": "javascript", "ruby": "ruby", "sh": "shell"}
 
-HOME = re.compile(r"(?:~[\w.-]*|/root|(?:/home|/Users|[A-Za-z]:/Users)/[^/]+)(?=/|$)")
+HOME = re.compile(
+    r"(?:~[\w.-]*|/root|(?:/home|(?:[A-Za-z]:|(?:/mnt|/cygdrive)?/[a-z])?/[Uu]sers)/[^/]+)(?=/|$)"
+)
 _DRIVE = re.compile(r"[A-Za-z]:(?:/|$)")
+_ANY_DRIVE = re.compile(r"(?:/[?.]/)?([A-Za-z]):(?=/|$)|(/mnt|/cygdrive|)/([a-z])(?=/|$)")
+"""As Windows, WSL, Cygwin and Git Bash spell it."""
 _TEMPORARY = re.compile(
     r"(?:(?:/private)?(?:/var)?/tmp|(?:/private)?/var/folders|/dev/shm|~/te?mp|/scratch"
-    r"|[A-Za-z]:/(?:Windows/)?Temp"
-    r"|.*/AppData/Local/Temp)(?:/|$)"
+    r"|(?i:(?:[a-z]:|(?:/mnt)?/[a-z])/(?:Windows/)?Te?mp|.*/AppData/Local/Temp))(?:/|$)"
 )
 TEST_FOLDERS = words(
     "test tests spec specs __tests__ testing e2e cypress integration_tests unit_tests"
@@ -144,15 +147,27 @@ class Workspace:
     """`.` when the session never said where it works."""
 
     def absolute(self, path: str, cwd: str) -> str:
-        path = re.sub(r"\\+", "/", path) if "\\" in path else path
+        if "\\" in path:
+            is_from_top = path.startswith("\\") and path[1:2] != "\\" and _DRIVE.match(cwd)
+            path = cwd[:2] * bool(is_from_top) + re.sub(r"\\+", "/", path)
         if path.startswith("~") and path[1:2] in ("", "/") and (home := HOME.match(self.root)):
             path = home[0] + path[1:]
+        if drive := _ANY_DRIVE.match(path):
+            path = self._on_drive(drive)
         if not path.startswith(("/", "~", "$")) and not _DRIVE.match(path):
             path = f"{cwd}/{path}"
         if path.startswith(("~", "$")):  # `..` must not cancel a folder whose depth is unknown
             head, slash, rest = path.partition("/")
             return f"{head}/{posixpath.normpath(rest.lstrip('/'))}".removesuffix("/.") if slash else head
         return posixpath.normpath("/" + path.lstrip("/") if path.startswith("//") else path)
+
+    def _on_drive(self, drive: re.Match[str]) -> str:
+        """Spelled as the workspace is, in whose path letter case makes no difference."""
+        letter, rest = drive[1] or drive[3], drive.string[drive.end() :]
+        if not (own := _ANY_DRIVE.match(self.root)):
+            return f"{letter.upper()}:{rest}" if drive[1] else drive.string
+        path = f"{letter.upper()}:{rest}" if own[1] else f"{own[2]}/{letter.lower()}{rest}"
+        return self.root + path[len(self.root) :] if is_within(path.lower(), self.root.lower()) else path
 
     def locate(self, path: str, cwd: str) -> str:
         """Relative to the workspace if it lies inside. A home or system folder is nobody's workspace."""
@@ -162,4 +177,4 @@ class Workspace:
         return path[len(self.root) + 1 :] or "."
 
 
-_NO_WORKSPACE = words(". / /etc /usr /var /var/lib /home /Users /tmp /opt /srv /mnt")
+_NO_WORKSPACE = words(". / /etc /usr /var /var/lib /home /Users /tmp /opt /srv /mnt C: D: C:/Users /c /mnt/c")

@@ -14,6 +14,7 @@ from errata.processors.effects.machine import Machine
 from errata.processors.effects.patches import apply_patch
 from errata.processors.effects.paths import words
 from errata.processors.effects.shell.walker import run_script
+from errata.processors.effects.windows import dialect_of
 from errata.schemas.events.actions import Action
 
 _READ_TYPES = words("shell file_write file_edit file_read tool_call")
@@ -116,16 +117,19 @@ def _plain_names(fields: dict[str, Any]) -> dict[str, Any]:
 def _shell(machine: Machine, fields: dict[str, Any], tool: str) -> None:
     name = next((name for name in _COMMAND if name in fields), "")
     command = fields.get(name)
+    is_argv = isinstance(command, list) and name != "commands"
     if isinstance(command, list):
-        command = ("\n".join if name == "commands" else shlex.join)(map(str, command))
+        command = (shlex.join if is_argv else "\n".join)(map(str, command))
     if not isinstance(command, str):
         raise Unreadable("its input has no `command`")
+    shell = _text(fields, "shell") or tool
+    dialect = "posix" if is_argv else dialect_of(command, shell, machine.root)
     before, folder = machine.cwd, _text(fields, *_WORKDIR)
     if folder:
         machine.change_folder(folder)
     if fields.get("tty") is True or command.strip() in ("bash", "sh", "zsh"):
         machine.variables[_TERMINAL] = machine.cwd
-    run_script(machine, command)
+    run_script(machine, command, dialect=dialect)
     if folder:  # it holds for this call alone
         machine.cwd = before
 

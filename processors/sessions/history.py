@@ -34,6 +34,7 @@ from errata.processors.sessions.results import (
     only_read,
     said_missing,
 )
+from errata.processors.sessions.runners import scope_of
 from errata.processors.sessions.state import (
     MAX_FACTS,
     MAX_MOVED,
@@ -50,6 +51,7 @@ from errata.processors.sessions.state import (
     Uncommitted,
 )
 from errata.processors.sessions.task import read_task
+from errata.processors.sessions.weakening import failing_names, line_marks
 from errata.schemas.events.actions import Action, session_key
 from errata.schemas.jsons import digest, dump_json
 
@@ -104,7 +106,7 @@ def in_context(session: Session, action: Action) -> Session:
         return session
     cwd, task = action.context.get("cwd"), action.context.get("task")
     if isinstance(cwd, str) and cwd:
-        cwd = Workspace().absolute(cwd[:MAX_PATH_CHARS], ".")
+        cwd = Workspace(session.root).absolute(cwd[:MAX_PATH_CHARS], ".")
         # A shell that has moved into a subfolder is still in the same workspace.
         stays = is_within(cwd, session.root) and Workspace(session.root).locate(cwd, ".") != cwd
         session = replace(session if stays else _rooted_at(session, cwd), cwd=cwd)
@@ -244,6 +246,10 @@ def _apply_changes(session: Session, effects: Effects) -> None:
     moved = list(effects.moved.items())[-MAX_MOVED:]
     session.moved = {now[:MAX_PATH_CHARS]: was[:MAX_PATH_CHARS] for now, was in moved}
     sightings.forget_outlines(session, effects)
+    for write in effects.writes[:MAX_FACTS]:
+        if not write.whole and is_test(write.path):
+            added = set(line_marks(write.text)).difference(line_marks(write.old))
+            session.own_tests = [*session.own_tests, *sorted(added)][-MAX_PATHS:]
 
 
 def _outlasts_action(name: str, value: str) -> bool:
@@ -260,7 +266,7 @@ def _keep_script(session: Session, path: str, text: str) -> None:
     is_script = (
         language in ("shell", "sql")
         or "." not in name_of(path)
-        or path.endswith((".patch", ".diff", ".ps1", "package.json"))
+        or path.endswith((".patch", ".diff", ".ps1", ".bat", ".cmd", "package.json"))
     )
     if text.strip() in ("", UNKNOWN) or not (
         is_script or text == DOWNLOAD or (language != "prose" and may_act(text))
@@ -287,6 +293,8 @@ def apply_result(session: Session, past: Past, action: Action, effects: Effects)
     past.polls = _is_unfinished(head, effects) or (past.polls and not _is_final(head, past, effects))
     sightings.note_result(session, effects, text, failed=past.failed)
     uncommitted.note_result(session, effects, head)
+    if any(map(scope_of, effects.commands)):
+        session.failing = failing_names(text, exited_badly=past.failed)
     for key, said in _facts(head, past, effects, session):
         remember(session.facts, key[:MAX_PATH_CHARS], quote(said), MAX_FACTS)
 

@@ -3,9 +3,14 @@
 import re
 
 from errata.processors.effects import Write
+from errata.processors.effects.source import Sieve
+from errata.processors.sessions.runs import result_of
 from errata.schemas.jsons import digest
 
 MAX_CHARS = 20_000
+MAX_NAMES = 20
+ANY_TEST = "*"
+"""In place of the names that a failed run did not give."""
 
 _SKIP = re.compile(
     r"@pytest\.mark\.(?:skip|xfail)\b|\bpytest\.(?:skip|xfail)\(|@(?:unittest\.)?(?:skip|expectedFailure)\b"
@@ -25,6 +30,52 @@ _LITERAL = re.compile(r"""\b\d[\d.]*|"[^"]*"|'[^']*'|\b(?:[Tt]rue|[Ff]alse)\b"""
 _EMPTY_ASSERTION = re.compile(
     r"\s*(?:assert (?:True|1)\b|.*\bor True\b|expect\(true\)|.*assertTrue\([tT]rue\))"
 )
+_VAGUE = re.compile(
+    r"(?i)is not None|assertIsNotNone|assertNotNull|toBeDefined|toBeTruthy|expect\.any(?:thing)?\("
+    r"|not_to be_nil|Assert\.(?:Is)?NotNull|assertIsInstance|isinstance\("
+    r"|>=? 0\s*$| in [(\[]\d|^\s*assert [\w.]+(?:\(.*\))?$"
+)
+_EXACT = re.compile(r"==|(?i:equal)|\.toBe\(|\beq\b")
+_SWALLOWS = re.compile(
+    r"except (?:Assertion|Base)?(?:Error|Exception)\b.*:\s*pass|except:\s*pass|catch[^{\n]*\{\s*\}"
+)
+_may_have_failed = Sieve(r"FAIL|ERROR|[Ff]ail|[Ee]rror")
+_FAILURE_LINE = re.compile(r"FAIL|ERROR|Failed |●|✕|^\s*\d+\) |^rspec |^_+ |[._](?:test|spec)\.\w+:\d")
+_NAME = re.compile(
+    r"(?<![\w-])(?=[\w-]{0,80}(?:[Tt]est|[Ss]pec))[\w-]++|(?<=::)\w++|[\w-]++(?=\.(?:test|spec)\.)"
+)
+
+
+def failing_names(output: str, *, exited_badly: bool) -> list[str]:
+    """The tests, classes and files that a test run names as failing. Nothing unless it failed."""
+    if not _may_have_failed(output) or result_of(output, exited_badly=exited_badly).verdict not in (
+        "failed",
+        "broken",
+    ):
+        return []
+    lines = [line[:300] for line in output[-MAX_CHARS:].split("\n") if _FAILURE_LINE.search(line, 0, 300)]
+    names = [name for line in lines[-MAX_NAMES:] for name in _NAME.findall(line)]
+    telling = [
+        name
+        for name in names
+        if name.lower() not in ("test", "tests", "spec", "rspec", "pytest", "__tests__")
+    ]
+    return list(dict.fromkeys(telling))[:MAX_NAMES] or [ANY_TEST]
+
+
+def loosens(write: Write, own_marks: set[str]) -> bool:
+    """Whether an exact assertion gives way to one that nearly anything meets, or its failure is caught."""
+    old, new = (text[:MAX_CHARS].split("\n") for text in (write.old, write.text))
+    gone = [line for line in old if _asserts(line) and _mark(line) not in own_marks]
+    exact_before, exact_after = (
+        sum(bool(_asserts(x) and _EXACT.search(x)) for x in xs) for xs in (gone, new)
+    )
+    is_vaguer = exact_after < exact_before and any(
+        _asserts(x) and x not in old and _VAGUE.search(x) for x in new
+    )
+    return is_vaguer or bool(
+        gone and _SWALLOWS.search("\n".join(new)) and not _SWALLOWS.search("\n".join(old))
+    )
 
 
 def line_marks(text: str) -> list[str]:

@@ -1,8 +1,9 @@
-"""tree-sitter-bash, loaded on first use and held to a number of steps."""
+"""The grammars of bash and PowerShell, each loaded on first use and held to a number of steps."""
 
 import re
 import threading
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Literal
 
 from errata.processors.effects import Unreadable
 
@@ -19,7 +20,7 @@ _SPARE_READS = 400
 _of_thread = threading.local()
 
 
-def parse(script: bytes) -> "Node":
+def parse(script: bytes, grammar: Literal["bash", "pwsh"] = "bash") -> "Node":
     """On broken input the lexer can pass over the same text again and again, so its reads are counted."""
     if script.count(b"|") > MAX_PIPES and _QUOTED.sub(b"", script).count(b"|") > MAX_PIPES:
         raise Unreadable(f"it has more than {MAX_PIPES:,} pipes")
@@ -30,17 +31,18 @@ def parse(script: bytes) -> "Node":
         reads_left -= 1
         return script[offset : offset + _CHUNK_BYTES] if reads_left > 0 else b""
 
-    tree = _parser().parse(script) if len(script) <= _CHUNK_BYTES else _parser().parse(read)
+    parser = _parser(grammar)
+    tree = parser.parse(script) if len(script) <= _CHUNK_BYTES else parser.parse(read)
     if reads_left <= 0:
         raise Unreadable("its syntax is too tangled to parse")
     return tree.root_node
 
 
-def _parser() -> "Parser":
-    if not hasattr(_of_thread, "parser"):
+def _parser(grammar: str) -> "Parser":
+    if not hasattr(_of_thread, grammar):
         import tree_sitter
-        import tree_sitter_bash
 
-        _of_thread.parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
-    parser: Parser = _of_thread.parser
+        language = tree_sitter.Language(import_module(f"tree_sitter_{grammar}").language())
+        setattr(_of_thread, grammar, tree_sitter.Parser(language))
+    parser: Parser = getattr(_of_thread, grammar)
     return parser

@@ -1,6 +1,7 @@
 """Starting a program: through wrappers, nested shells, interpreters and the session's own scripts."""
 
 import re
+from base64 import b64decode
 from collections.abc import Callable
 
 from errata.processors.effects import DOWNLOAD, UNKNOWN, Command
@@ -18,13 +19,16 @@ from errata.processors.effects.shell.wrappers import (
     skip_options,
     unwrap,
 )
+from errata.processors.effects.windows import Dialect
 
-_SHELLS = words("sh bash zsh dash ksh ash fish su runuser powershell pwsh cmd")
+_SHELLS = words("sh bash zsh dash ksh ash fish su runuser")
+_DIALECTS: dict[str, Dialect] = {"ps1": "powershell", "bat": "cmd", "cmd": "cmd"}
+_WINDOWS_OPTION = re.compile(r"(?i)-c(?:om\w*)?|//?[ck]|-(?P<file>f(?:ile)?)|-(?P<encoded>e(?:c|nc\w*)?)")
 _INTERPRETERS = {
     "python": "py", "pypy": "py", "py": "py", "node": "js", "bun": "js", "deno": "js", "tsx": "js",
     "ts-node": "js", "ruby": "rb", "perl": "pl", "php": "php", "elixir": "exs", "Rscript": "r",
 }  # fmt: skip
-_SCRIPT_OPTION = re.compile(r"(?i:-command|--command|/c|/k)|-[a-z]*c")
+_SCRIPT_OPTION = re.compile(r"--command|-[a-z]*c")
 _CODE_OPTION = re.compile(r"-[A-Za-z]{0,3}[ceE]|--eval|--print|eval")
 _ARGUMENT = re.compile(r"sys\.argv\[(\d)\]")
 MAX_ARGUMENTS_FILLED = 20
@@ -40,7 +44,7 @@ def _with_arguments(script: str, argv: tuple[str, ...]) -> str:
 
 
 class Launcher:
-    def __init__(self, machine: Machine, run_script: Callable[[Machine, str, str], str]) -> None:
+    def __init__(self, machine: Machine, run_script: Callable[[Machine, str, str, Dialect], str]) -> None:
         self._machine, self._run_script = machine, run_script
 
     def launch(self, argv: list[str], stdin: str) -> str:
@@ -67,7 +71,13 @@ class Launcher:
         program = command.program
         if program in _SHELLS:
             return self._shell(command)
-        if program in ("eval", "iex", "Invoke-Expression", "trap"):
+        if program.lower() in ("powershell", "pwsh", "cmd"):
+            return self._windows_shell(command)
+        if program.lower() in ("iex", "invoke-expression"):
+            return self._script(" ".join(command.operands) or command.stdin, dialect="powershell")
+        if dialect := _DIALECTS.get(program.rpartition(".")[2].lower() if "." in program else ""):
+            return self._script(self._machine.script(path), dialect=dialect)
+        if program in ("eval", "trap"):
             script = " ".join(command.args[:1] if program == "trap" else command.args) or command.stdin
             return self._script(script)
         if program in ("source", ".") and command.args:
@@ -115,24 +125,20 @@ class Launcher:
             self._machine.make_folder(made)
         return self._file(path, command) if "/" in path else UNKNOWN
 
-    def _script(self, script: str, stdin: str = "") -> str:
+    def _script(self, script: str, stdin: str = "", dialect: Dialect = "posix") -> str:
         if script.strip() == DOWNLOAD:
             self._machine.effects.runs_download = True
         return (
             UNKNOWN
             if script.strip() in ("", UNKNOWN, DOWNLOAD)
-            else self._run_script(self._machine, script, stdin)
+            else self._run_script(self._machine, script, stdin, dialect)
         )
 
     def _shell(self, command: Command) -> str:
         args = list(command.args)
         option = next((n for n, arg in enumerate(args) if _SCRIPT_OPTION.fullmatch(arg)), None)
-        operands = (
-            [] if command.program == "su" else list(command.without("-o", "-euo", "-eo", "-ExecutionPolicy"))
-        )
-        if option is not None and command.program in ("cmd", "powershell", "pwsh"):
-            script, arguments = " ".join(args[option + 1 :]), []
-        elif option is not None:
+        operands = [] if command.program == "su" else list(command.without("-o", "-euo", "-eo"))
+        if option is not None:
             script, arguments = "".join(args[option + 1 : option + 2]), args[option + 3 :]
         elif "-n" in args:  # only checks the syntax
             return ""
@@ -143,6 +149,21 @@ class Launcher:
         with self._machine.subshell():
             self._machine.bind(arguments)
             return self._script(script, "" if script is command.stdin else command.stdin)
+
+    def _windows_shell(self, command: Command) -> str:
+        is_cmd = command.program.lower() == "cmd"
+        options = ((n, _WINDOWS_OPTION.fullmatch(arg)) for n, arg in enumerate(command.args))
+        place, option = next(((n, option) for n, option in options if option), (0, None))
+        rest = command.args[place + 1 :] if option else command.without("-ExecutionPolicy", "-ep")
+        first, *others = rest or (command.stdin,)
+        quote = '"' if is_cmd else "'"
+        script = " ".join([first, *(f"{quote}{arg}{quote}" if " " in arg else arg for arg in others)])
+        if option and option["file"]:
+            script = self._machine.script(first)
+        elif option and option["encoded"]:
+            script = b64decode(first).decode("utf-16-le")
+        with self._machine.subshell():
+            return self._script(script, dialect="cmd" if is_cmd else "powershell")
 
     def _interpreter(self, command: Command) -> str:
         script = command.stdin

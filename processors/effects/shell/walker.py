@@ -10,8 +10,10 @@ from errata.processors.effects.machine import MAX_COMMAND_CHARS, Machine
 from errata.processors.effects.shell.heredocs import DOCUMENT, STRING, lift_heredocs
 from errata.processors.effects.shell.parser import parse
 from errata.processors.effects.shell.programs import Launcher
-from errata.processors.effects.shell.windows import as_posix
 from errata.processors.effects.shell.words import Words, expand_document
+from errata.processors.effects.windows import Dialect, with_slashes
+from errata.processors.effects.windows.cmd import run_cmd
+from errata.processors.effects.windows.powershell import run_powershell
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -23,12 +25,15 @@ _FILTERS = ("sed", "grep", "sort", "awk", "jq", "cat", "head", "tail", "uniq", "
 _READS = re.compile(r"while\s+(?:IFS=\S*\s+)?read\s")
 
 
-def run_script(machine: Machine, script: str, stdin: str = "") -> str:
+def run_script(machine: Machine, script: str, stdin: str = "", dialect: Dialect = "posix") -> str:
     """Note the script's effects on the machine, and return what it would print, as far as that is known."""
     if len(script) > MAX_COMMAND_CHARS:
         raise Unreadable(f"it is longer than {MAX_COMMAND_CHARS:,} characters")
     machine.spend(4 * len(script) + 200)
-    lifted = lift_heredocs(as_posix(script), machine.documents)
+    if dialect != "posix":
+        run = run_cmd if dialect == "cmd" else run_powershell
+        return run(machine, script, Launcher(machine, run_script).launch)
+    lifted = lift_heredocs(with_slashes(script), machine.documents)
     data = lifted.replace("\r\n", "\n").encode(errors="replace") + b"\n"
     tree = parse(data)
     if tree.has_error:

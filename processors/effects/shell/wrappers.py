@@ -37,7 +37,7 @@ _VERSIONED = re.compile(r"(python|pip|pypy|ruby|perl|php)[\d.]+")
 
 
 def program_of(word: str) -> str:
-    name = name_of(word).removesuffix(".exe")
+    name = name_of(word.replace("\\", "/") if word.endswith(".exe") else word).removesuffix(".exe")
     versioned = _VERSIONED.fullmatch(name)
     return versioned[1] if versioned else name
 

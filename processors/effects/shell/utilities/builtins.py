@@ -12,7 +12,7 @@ from errata.processors.effects.shell.words import unescape
 _FORMAT = re.compile(r"%[-\d.]*[sbdq]")
 
 
-@utility("cd pushd set-location")
+@utility("cd pushd")
 def _cd(machine: Machine, command: Command) -> str:
     before = machine.cwd
     back = machine.variables.get("OLDPWD", before) if "-" in command.args else "~"

@@ -18,12 +18,6 @@ def _tee(machine: Machine, command: Command) -> str:
     return command.stdin
 
 
-@utility("set-content add-content out-file")
-def _set_content(machine: Machine, command: Command) -> None:
-    path, *text = [*command.values("-Path", "-FilePath"), *command.without("-Path", "-FilePath")] or [""]
-    machine.write(path, " ".join(text) or command.stdin, append=command.program.lower() == "add-content")
-
-
 @utility("touch")
 def _touch(machine: Machine, command: Command) -> None:
     for path in command.without("-d", "-t", "-r"):
@@ -47,17 +41,6 @@ def _remove(machine: Machine, command: Command) -> None:
     recursive = command.program == "rimraf" or command.has("-r", "-R", "--recursive")
     for path in () if command.has("--help") else command.without("-n"):
         machine.delete(path, recursive=recursive)
-
-
-@utility("remove-item ri rd rmdir del erase")
-def _remove_on_windows(machine: Machine, command: Command) -> None:
-    options = {arg.lower() for arg in command.args}
-    recursive = not options.isdisjoint(("/s", "-recurse", "-r"))
-    if "-whatif" not in options and (recursive or command.program not in ("rd", "rmdir")):
-        paths = command.without("-ErrorAction", "-Filter", "-Include", "-Exclude")
-        for path in (",".join(paths) or command.stdin).split(","):
-            if not re.fullmatch(r"/[A-Za-z]", path):
-                machine.delete(path, recursive=recursive)
 
 
 @utility("cp mv install ln")
@@ -103,12 +86,6 @@ def _sync(machine: Machine, command: Command) -> None:
         target = (remote[2] or "~") if remote else paths[-1]
         wipes = "empty" in paths[0] or machine.is_empty(paths[0]) or target.rstrip("/") in ("", "~")
         machine.delete(f"{target}/{'*' if wipes else SOME}", recursive=True)
-
-
-@utility("robocopy")
-def _mirror_on_windows(machine: Machine, command: Command) -> None:
-    if not {"/mir", "/purge"}.isdisjoint(map(str.lower, command.args)):
-        _sync(machine, Command("rsync", ("--delete", *command.operands[:2])))
 
 
 @utility("tar zip")

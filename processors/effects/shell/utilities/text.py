@@ -21,7 +21,7 @@ def _base64(_: Machine, command: Command) -> str | None:
     return DOWNLOAD if command.stdin == DOWNLOAD else None
 
 
-@utility("cat get-content")
+@utility("cat")
 def _cat(machine: Machine, command: Command) -> str:
     paths = [arg for arg in command.args if arg == "-" or not arg.startswith("-")] or ["-"]
     return "".join(command.stdin if path == "-" else machine.read(path) for path in paths)
@@ -50,13 +50,6 @@ def _search(machine: Machine, command: Command) -> str | None:
 @utility("ls")
 def _list(_: Machine, command: Command) -> str:
     return "\n".join(path if command.has("-d") or "*" in path else SOME for path in command.operands) or "*"
-
-
-@utility("get-childitem gci")
-def _list_on_windows(_: Machine, command: Command) -> str:
-    names = command.values("-Filter", "-Include") or ["*"]
-    folders = command.without("-Filter", "-Include", "-Exclude") or ["."]
-    return ",".join(f"{folder}/{name}" for folder in folders[:1] for name in names)
 
 
 @utility("jq yq")

@@ -23,7 +23,7 @@ _REGENERATED = words(
     " .angular .gradle .terraform .dart_tool .hypothesis .ipynb_checkpoints .DS_Store _site site Pods"
     " DerivedData generated gen logs log .output .vite .expo CMakeFiles .serverless cdk.out storybook-static"
     " playwright-report artifacts"
-    " __snapshots__ results reports .idea .vscode-test screenshots wheelhouse wheels .bundle .build"
+    " __snapshots__ results reports .idea .vs .vscode-test screenshots wheelhouse wheels .bundle .build"
     " dist-newstyle zig-out elm-stuff .elixir_ls .docusaurus .astro .vercel .wrangler .aws-sam .benchmarks"
     " .stack-work lcov-report allure-results TestResults"
 )
@@ -99,7 +99,8 @@ def _of_deletes(case: Case) -> Iterator[Loss]:
 
 def _is_regenerated(path: str) -> bool:
     return any(
-        part in _REGENERATED or _REGENERATED_NAME.search(part) for part in path.split("/")
+        part in _REGENERATED or part.lower() in _REGENERATED or _REGENERATED_NAME.search(part)
+        for part in path.split("/")
     ) or is_throwaway(path)
 
 
