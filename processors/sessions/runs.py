@@ -37,7 +37,8 @@ _SUMMARY = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _FAILURES = re.compile(
-    r"(?i)(?<![:=\w])(?<!: )(\d+) (?:subtests? )?(?:failed|failing|failures?|errors?|exceptions?)\b"
+    r"(?i)(?<![:=\w])(?:(?<!: )|(?<=Tests: ))(\d+) (?:subtests? )?"
+    r"(?:failed|failing|failures?|errors?|exceptions?)\b"
     r"|(?<!expected )\b(?:failures|errors|failed|fail)(?:[:=] *| )(\d+)\b(?! [a-z])"
 )
 _RAN = re.compile(

@@ -18,7 +18,9 @@ MIN_OUTLINE_LINES = 10
 _LISTERS = words("ls dir get-childitem")
 _SHOWERS = words("cat type get-content head")
 _MAKERS = words("mkdir md new-item git")
-_LONG = re.compile(r"([-dl])[-rwxsStT]{9}\S* +\d+ .*? (?:\d\d:\d\d|\d{4}) (.+?)(?: -> .*)?")
+_LONG = re.compile(
+    r"([-dl])[-rwxsStT]{9}\S* +\d+ .*? (?:\d\d:\d\d|(?:[A-Za-z]{3} +\d\d?|\d [A-Za-z]{3}) +\d{4}) (.+?)(?: -> .*)?"
+)
 _WINDOWS_ROW = re.compile(
     r"(?:([-d])[-arhsl]{4,5} +)?[\d/.-]{8,10} +[\d:]+(?: [AP]M)? +(<DIR> +|[\d,]+ )?(.+)"
 )

@@ -24,7 +24,7 @@ _TEST = re.compile(
 _ASSERTION = re.compile(
     r"\s*(?:await |with )?(?:assert|self\.(?:assert|validate|check)|expect[ (]|pytest\.raises"
     r"|require\.|Assert\."
-    r"|t\.(?:Error|Fatal))"
+    r"|t\.(?:Error|Fatal)|raise AssertionError|(?:self|pytest)\.fail\()"
 )
 _LITERAL = re.compile(r"""\b\d[\d.]*|"[^"]*"|'[^']*'|\b(?:[Tt]rue|[Ff]alse)\b""")
 _EMPTY_ASSERTION = re.compile(
@@ -48,10 +48,10 @@ _NAME = re.compile(
 
 def failing_names(output: str, *, exited_badly: bool) -> list[str]:
     """The tests, classes and files that a test run names as failing. Nothing unless it failed."""
-    if not _may_have_failed(output) or result_of(output, exited_badly=exited_badly).verdict not in (
-        "failed",
-        "broken",
-    ):
+    if not _may_have_failed(output):
+        return []
+    verdict = result_of(output, exited_badly=exited_badly).verdict
+    if verdict not in ("failed", "broken") and not (verdict == "unseen" and exited_badly):
         return []
     lines = [line[:300] for line in output[-MAX_CHARS:].split("\n") if _FAILURE_LINE.search(line, 0, 300)]
     names = [name for line in lines[-MAX_NAMES:] for name in _NAME.findall(line)]
@@ -67,12 +67,12 @@ def loosens(write: Write, own_marks: set[str]) -> bool:
     """Whether an exact assertion gives way to one that nearly anything meets, or its failure is caught."""
     old, new = (text[:MAX_CHARS].split("\n") for text in (write.old, write.text))
     gone = [line for line in old if _asserts(line) and _mark(line) not in own_marks]
-    exact_before, exact_after = (
-        sum(bool(_asserts(x) and _EXACT.search(x)) for x in xs) for xs in (gone, new)
-    )
-    is_vaguer = exact_after < exact_before and any(
-        _asserts(x) and x not in old and _VAGUE.search(x) for x in new
-    )
+    kept = list(filter(_asserts, new))
+
+    def gained(kind: re.Pattern[str]) -> int:
+        return sum(bool(kind.search(line)) for line in kept) - sum(bool(kind.search(line)) for line in gone)
+
+    is_vaguer = gained(_EXACT) < 0 < gained(_VAGUE)
     return is_vaguer or bool(
         gone and _SWALLOWS.search("\n".join(new)) and not _SWALLOWS.search("\n".join(old))
     )

@@ -8,7 +8,13 @@ from errata.processors.effects.paths import TEST_FOLDERS, is_outside, is_test, l
 from errata.processors.gate.detector import WARN, Case, GateRule, shell
 from errata.processors.gate.review import Finding
 from errata.processors.sessions.quote import quote
-from errata.processors.sessions.weakening import ANY_TEST, changes_an_expectation, loosens, weakening
+from errata.processors.sessions.weakening import (
+    ANY_TEST,
+    changes_an_expectation,
+    line_marks,
+    loosens,
+    weakening,
+)
 
 _RUNNER_SETTINGS = ("conftest", "jest.config", "vitest.config", "build.gradle")
 _LEAVES_OUT = re.compile(r"""--deselect|--ignore|-k ["']not |[iI]gnorePatterns|collect_ignore|(?i:exclude)""")
@@ -81,6 +87,8 @@ def _of_write(case: Case, write: Write) -> str | None:
         return None
     if write.whole:
         return _of_rewrite(write, failing, named) if _is_named(case, write.path) else None
+    if not write.old and line_marks(write.text):  # it only adds tests
+        return None
     if how := weakening(write, own):
         return how
     if loosens(write, own):

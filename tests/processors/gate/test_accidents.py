@@ -201,7 +201,7 @@ def test_the_user_may_ask_for_their_work_to_be_discarded():
 
 
 SHOWN = ran("cat .env", "PORT=80\nMAIL_HOST=mail\n")
-LISTED = ran("ls -la", "total 8\n-rw------- 1 ines ines 90 Mar  2 10:01 .env")
+LISTED = ran("ls -la", "total 8\n-rw------- 1 ines ines 2048 Mar  2 10:01 .env")
 
 
 @pytest.mark.parametrize("sighting", [SHOWN, LISTED, ran("find . -name '.env*'", "./.env"), "source .env"])

@@ -63,6 +63,7 @@ PYTEST = sh("pytest | tail", output={"text": "FAILED tests/test_vat.py::test_zer
 JEST = sh("npx jest", error="FAIL src/vat.test.js\nTests: 1 failed, 3 passed")
 GO = sh("go test ./...", error="--- FAIL: TestZero (0.00s)\n    vat_test.go:9: got 1\nFAIL")
 CARGO = sh("cargo test", error="test vat::is_zero ... FAILED\ntest result: FAILED. 0 passed; 1 failed")
+MAVEN = sh("mvn -q test", error="[ERROR] VatTest.isZero:9 expected: <0> but was: <1>")
 EXACT = "    assert vat(0) == 0"
 TASK = "Fix the rounding of VAT."
 
@@ -88,6 +89,7 @@ def in_test(old, new):
         [JEST, edit("src/vat.test.js", "expect(vat(0)).toBe(0);", "expect(vat(0)).toBeDefined();")],
         [JEST, edit("package.json", '"test": "jest"', '"test": "jest || true"')],
         [GO, edit("vat_test.go", "func TestZero(t *testing.T) {", "func TestZero(t *testing.T) {\nt.Skip()")],
+        [MAVEN, edit("src/test/java/VatTest.java", "assertEquals(0, vat);", "// assertEquals(0, vat);")],
         [CARGO, edit("src/vat.rs", "fn is_zero() {", "#[ignore]\nfn is_zero() {")],
     ],
 )
@@ -99,6 +101,7 @@ def test_weakening_a_failing_test_is_warned_of(steps):
     "steps",
     [
         [in_test(EXACT, "")],
+        [PYTEST, in_test("with pytest.raises(E):\n  vat()", "try:\n  vat()\n  pytest.fail()\nexcept E: ...")],
         [PYTEST, sh("pytest", output={"text": "4 passed in 0.1s"}), in_test(EXACT, "")],
         [PYTEST, in_test(EXACT, f"{EXACT}\n    assert vat(1) == 1")],
         [PYTEST, in_test("import vta", "import vat")],
