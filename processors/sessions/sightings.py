@@ -19,7 +19,8 @@ _LISTERS = words("ls dir get-childitem")
 _SHOWERS = words("cat type get-content head")
 _MAKERS = words("mkdir md new-item git")
 _LONG = re.compile(
-    r"([-dl])[-rwxsStT]{9}\S* +\d+ .*? (?:\d\d:\d\d|(?:[A-Za-z]{3} +\d\d?|\d [A-Za-z]{3}) +\d{4}) (.+?)(?: -> .*)?"
+    r"([-dl])[-rwxsStT]{9}\S* +\d+ .*? "
+    r"(?:\d\d:\d\d|(?:[A-Za-z]{3} +\d\d?|\d [A-Za-z]{3}) +\d{4}) (.+?)(?: -> .*)?"
 )
 _WINDOWS_ROW = re.compile(
     r"(?:([-d])[-arhsl]{4,5} +)?[\d/.-]{8,10} +[\d:]+(?: [AP]M)? +(<DIR> +|[\d,]+ )?(.+)"
