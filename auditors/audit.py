@@ -16,8 +16,11 @@ from errata.auditors.night.settling import heed_people, revisit, settle_day
 from errata.auditors.verification.judges import open_cross_validating_tier, specialists
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
+from errata.streams.store import in_batches
 
 __all__ = ["AuditSummary", "forget_pruned", "run_audit"]
+
+_RECORDS_AT_ONCE = 100
 
 
 def run_audit(
@@ -34,7 +37,12 @@ def run_audit(
     `whole_days_only` leaves today alone, so that its first hours don't use up its review budget.
     `keep_going` is asked between opinions; it may block to pause. `tiers` replaces the configured models.
     """
-    with home.lock("audit", wait_s=0), open_cache(home) as database, _hands(home, tiers) as (openers, embed):
+    with (
+        home.lock("audit", wait_s=0),
+        open_cache(home) as database,
+        home.store.database.small_cache(),
+        _hands(home, tiers) as (openers, embed),
+    ):
         home.sync(progress)
         night = Night(home, database, progress, keep_going, embed)
         night.backlog.catch_up()
@@ -52,7 +60,8 @@ def run_audit(
                 tasks |= of_day
         for task in sorted(tasks) if day is None and keep_going() else []:
             revisit(night, task)
-        home.append(night.records.changed(home.clock()))
+        for records in in_batches(night.records.changed(home.clock()), _RECORDS_AT_ONCE):
+            home.append(records)
         night.backlog.mark_done(days)
         return night.summary
 

@@ -67,7 +67,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--cases", type=int, default=2048)
-    parser.add_argument("--latency-s", type=float, default=0.5)
+    parser.add_argument("--latency-s", type=float, default=1.0)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, Cluster() as cluster:
         (one_s, by_one), (two_s, by_two) = (

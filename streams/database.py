@@ -15,6 +15,7 @@ from errata.schemas.errors import ErrataError, Unavailable
 FORMAT_VERSION = 1
 BUSY_TIMEOUT_S = 60
 PAGE_BYTES = 4 * 2**20
+_CACHE_KB, _SMALL_CACHE_KB = 65536, 8192
 
 _TABLES = (
     # Without AUTOINCREMENT, a seq would be used again after a prune.
@@ -72,6 +73,15 @@ class Database:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
+    @contextmanager
+    def small_cache(self) -> Iterator[None]:
+        """For a thread that walks through the file, and would fill its cache with what is done with."""
+        self.rows(f"PRAGMA cache_size = -{_SMALL_CACHE_KB}")
+        try:
+            yield
+        finally:
+            self.rows(f"PRAGMA cache_size = -{_CACHE_KB}")
+
     def close(self) -> None:
         """Close this thread's connection. Those of other threads close when the threads end."""
         if connection := self._local.__dict__.pop(str(os.getpid()), None):
@@ -84,7 +94,7 @@ class Database:
         if process not in connections:
             connection = sqlite3.connect(self.path, timeout=BUSY_TIMEOUT_S, isolation_level=None)
             connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
-            connection.execute("PRAGMA cache_size = -65536")
+            connection.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
             connection.execute("PRAGMA wal_autocheckpoint = 10000")
             connection.execute("PRAGMA secure_delete = ON")  # with FAST, a reused page keeps its old tail
             connection.execute("PRAGMA temp_store = MEMORY")

@@ -199,7 +199,7 @@ class Store:
 
 
 def in_batches(
-    items: Iterable[T], most: int, size_bytes: Callable[[T], int], most_bytes: int = BATCH_BYTES
+    items: Iterable[T], most: int, size_bytes: Callable[[T], int] = lambda _: 0, most_bytes: int = BATCH_BYTES
 ) -> Iterator[list[T]]:
     """A batch ends with the item that fills it, by count or by size."""
     batch, total = [], 0

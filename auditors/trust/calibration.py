@@ -2,14 +2,28 @@
 
 import math
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
 
-from errata.schemas.events.audit import Trial
-
 _NEWTON_STEPS = 50
 _MOST_SURE = 0.999
+
+
+class Mark(NamedTuple):
+    """A `Trial` in a tenth of the memory, since a night holds those of every task."""
+
+    action_id: str
+    time: datetime
+    right: bool
+    by_person: bool
+    contested: bool
+    applied: bool
+    agent_right: bool
+    confidence: float
+    backing: float
+    lean: float
 
 
 class Prior(NamedTuple):
@@ -35,7 +49,7 @@ def expit(log_odds: float) -> float:
 
 
 class Calibration:
-    def __init__(self, trials: Sequence[Trial], prior: Prior) -> None:
+    def __init__(self, trials: Sequence[Mark], prior: Prior) -> None:
         rows = [(1.0, logit(trial.confidence), trial.backing, trial.by_person) for trial in trials]
         features = np.array(rows, dtype=float).reshape(-1, 4)
         right, lean = np.array([t.right for t in trials], float), np.array([t.lean for t in trials], float)

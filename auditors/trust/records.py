@@ -1,7 +1,7 @@
 """Earned trust: each judge's record on each task, and the say that it gives."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 from statistics import NormalDist
@@ -9,6 +9,7 @@ from statistics import NormalDist
 from errata.auditors.memory.casebook import confidence_of
 from errata.auditors.tasks import Task
 from errata.auditors.trust import calibration
+from errata.auditors.trust.calibration import Mark
 from errata.schemas.events.actions import Action
 from errata.schemas.events.audit import AgentRecord, JudgeRecord, Trial, Verdict
 from errata.schemas.events.base import derived_id
@@ -31,7 +32,7 @@ _SAME_NIGHT = timedelta(hours=24)
 class Standing:
     """What a judge's trials show."""
 
-    def __init__(self, trials: Sequence[Trial], settings: TrustSettings) -> None:
+    def __init__(self, trials: Sequence[Mark], settings: TrustSettings) -> None:
         self.trials = since_decline(trials)
         self.z = NormalDist().inv_cdf(settings.level)
         self.has_record = len(self.trials) >= settings.min_trials
@@ -73,7 +74,7 @@ def wilson_low(hits: int, count: int, z: float) -> float:
     return (hits + z * z / 2 - z * math.sqrt(hits * (count - hits) / count + z * z / 4)) / (count + z * z)
 
 
-def since_decline(trials: Sequence[Trial]) -> Sequence[Trial]:
+def since_decline(trials: Sequence[Mark]) -> Sequence[Mark]:
     """The trials since the judge got clearly worse, or all of them. A good past must not hide a bad night."""
     worst, start = _DECLINE_Z, None
     for by_person in (False, True):
@@ -96,7 +97,7 @@ class Records:
     ) -> None:
         self._stored = stored
         self._settings = settings
-        self._trials: dict[tuple[Task, str], list[Trial]] = {}
+        self._trials: dict[tuple[Task, str], list[Mark]] = {}
         self._tiers: dict[tuple[Task, str], int] = {}
         self._standings: dict[tuple[Task, str], Standing] = {}
         self._agents: dict[Task, calibration.Calibration] = {}
@@ -120,7 +121,7 @@ class Records:
         for trial in trials:
             known = merged.get(trial.action_id)
             if known is None or (known.by_person, known.right) != (trial.by_person, trial.right):
-                merged[trial.action_id] = trial
+                merged[trial.action_id] = Mark(**vars(trial))
         # Within a batch the order is a hash, so that ids sorted by topic don't look like a decline.
         ordered = sorted(merged.values(), key=lambda trial: (trial.time, derived_id(trial.action_id)))
         kept = {
@@ -135,17 +136,18 @@ class Records:
             if judge == AGENT:
                 self._agents.pop(task, None)
 
-    def changed(self, now: datetime) -> list[JudgeRecord | AgentRecord]:
-        return [self._record(task, judge, now) for task, judge in self._tiers]
+    def changed(self, now: datetime) -> Iterator[JudgeRecord | AgentRecord]:
+        return (self._record(task, judge, now) for task, judge in self._tiers)
 
-    def _trials_of(self, task: Task, judge: str) -> list[Trial]:
+    def _trials_of(self, task: Task, judge: str) -> list[Mark]:
         if (task, judge) not in self._trials:
             record = self._stored(task, judge)
-            self._trials[task, judge] = record.trials if record else []
+            self._trials[task, judge] = [Mark(**vars(trial)) for trial in record.trials] if record else []
         return self._trials[task, judge]
 
     def _record(self, task: Task, judge: str, now: datetime) -> JudgeRecord | AgentRecord:
-        trials, earlier = self._trials[task, judge], self._stored(task, judge)
+        trials = [Trial(**mark._asdict()) for mark in self._trials[task, judge]]
+        earlier = self._stored(task, judge)
         content = digest([(trial.action_id, trial.right, trial.by_person) for trial in trials])
         id_ = derived_id(earlier.id if earlier else "", "record", *task, judge, content)
         if judge == AGENT:
