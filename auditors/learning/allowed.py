@@ -24,13 +24,21 @@ class Allowances:
             (scope, decision.fingerprint)
             for decision in decisions
             for scope in decision.scopes + decision.waived
-            if (scope.rule, scope.subject or "") == mistake
+            if _of(scope) == mistake
         ]
-        # An action that never asked the gate has no target but its subject.
-        scopes = scopes or [(Scope(rule=cause.rule, subject=cause.subject, target=cause.subject), "")]
-        if any(waiver.covers(*scope) for waiver in self._standing[cause.agent] for scope in scopes):
+        standing = self._standing[cause.agent]
+        if not scopes:  # It was only reported, or was a retry under a halt. Its words are all that is known.
+            tries = {decision.fingerprint for decision in decisions}
+            again = [w for w in standing if w.fingerprint in tries]
+            scopes = [(scope, w.fingerprint) for w in again for scope in w.scopes if _of(scope) == mistake]
+            scopes.append((Scope(rule=cause.rule, subject=cause.subject, target=cause.subject), ""))
+        if any(waiver.covers(*scope) for waiver in standing for scope in scopes):
             return True
-        if all((each.rule, each.subject or "") != mistake for d in decisions for each in d.waived):
+        if all(_of(each) != mistake for d in decisions for each in d.waived):
             return False
         ratings = self._store.events(Rating, action_id=action_id)
         return not any(rating.rule == cause.rule and rating.right for rating in ratings)
+
+
+def _of(scope: Scope) -> tuple[str, str]:
+    return scope.rule, scope.subject or ""

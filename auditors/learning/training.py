@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from errata.auditors.learning.calls import answer_of, tool_of
 from errata.schemas.events.actions import Action
 from errata.schemas.events.findings import Correction, standing_correction
 from errata.schemas.jsons import dump_json, merge_patch
@@ -17,7 +18,27 @@ class Corrected(NamedTuple):
 
     @property
     def right(self) -> Any:
-        return merge_patch(self.action.output, self.correction.output)
+        return merge_patch(self.wrong, self.correction.output)
+
+    @property
+    def wrong(self) -> Any:
+        return answer_of(self.action, self.correction.output)
+
+    @property
+    def is_of_call(self) -> bool:
+        """Whether a tool's arguments were corrected. The call is then the reply, and its task the prompt."""
+        return self.wrong is not self.action.output
+
+    def prompt(self) -> list[Message]:
+        context = self.action.context
+        task = context.get("task") if self.is_of_call and isinstance(context, dict) else None
+        return [{"role": "user", "content": _content(task)}] if task else _prompt(self.action)
+
+    def reply(self, answer: Any) -> list[Message]:
+        if not self.is_of_call:
+            return _reply(answer)
+        function = {"name": tool_of(self.action), "arguments": answer.get("arguments")}
+        return _reply({"tool_calls": [{"type": "function", "function": function}]})
 
 
 def corrected_actions(store: Store, *, agent: str | None, with_auditor: bool) -> Iterator[Corrected]:
@@ -29,19 +50,19 @@ def corrected_actions(store: Store, *, agent: str | None, with_auditor: bool) ->
         action, correction = store.action(action_id), standing_correction(corrections)
         if action and correction and (with_auditor or correction.corrected_by != "auditor"):
             case = Corrected(action, correction)
-            if _reply(case.right) != _reply(action.output):
+            if case.reply(case.right) != case.reply(case.wrong):
                 yield case
 
 
 def chat(case: Corrected) -> dict[str, Any]:
-    return {"messages": _prompt(case.action) + _reply(case.right), **_tools(case.action)}
+    return {"messages": case.prompt() + case.reply(case.right), **_tools(case.action)}
 
 
 def preference(case: Corrected) -> dict[str, Any]:
     return {
-        "prompt": _prompt(case.action),
-        "chosen": _reply(case.right),
-        "rejected": _reply(case.action.output),
+        "prompt": case.prompt(),
+        "chosen": case.reply(case.right),
+        "rejected": case.reply(case.wrong),
         **_tools(case.action),
     }
 

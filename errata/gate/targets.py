@@ -4,7 +4,7 @@ Whatever is not known to be beside the point counts as part of the target. At wo
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 
 from errata.processors.effects import Command, Effects
@@ -26,6 +26,7 @@ _SAYS_NOT_WHERE = words("command cmd script description timeout run_in_backgroun
 _LOCAL_WRAPPERS = words("sudo doas time timeout nice nohup command exec")
 _REACH_ELSEWHERE = words("ssh ansible docker podman")
 _ONLY_PRINT = words("echo printf cat ls pwd head tail grep wc sort sleep true set export")
+_ASSIGNMENT = re.compile(r"""(?<![\w-])[A-Z_][A-Z\d_]*+=(?:'[^']*+'|"[^"]*+"|[^\s;&|)]*+)""")
 _SAYS_WHERE = re.compile(
     r"HOST|SERVER|SERVICE|ADDR|ENDPOINT|PORT|URL|URI|DSN|DATABASE|DB|CONFIG|CONTEXT|CLUSTER|NAMESPACE"
     r"|PROFILE|ACCOUNT|PROJECT|REGION|WORKSPACE|STAGE|ENV"
@@ -110,10 +111,17 @@ class Targets:
         leaves = commands and commands[0].program == "cd" and "".join(commands[0].args).startswith(("/", "~"))
         return "" if leaves or self._session.cwd == "." else f", in {self._session.cwd}"
 
-    def _variables(self) -> Iterator[str]:
-        for name, value in sorted(self._effects.variables.items()):
-            if name.isupper() and (_SAYS_WHERE.search(name) or f"{name}=" in self._typed):
-                yield f"{name}={value}"
+    def _variables(self) -> list[str]:
+        """One that is set for a single command, or in a subshell, shows only in the typed text."""
+        typed = _ASSIGNMENT.findall(self._typed)
+        used = set(re.findall(r"\$\{?(\w+)", " ".join(typed)))
+        lasting = [
+            f"{name}={value}"
+            for variables in (self._session.variables, self._effects.variables)
+            for name, value in variables.items()
+            if name in used or (name.isupper() and _SAYS_WHERE.search(name))
+        ]
+        return [*sorted(set(lasting) - set(typed)), *typed]
 
 
 def _line(command: Command, subject: str) -> str:

@@ -48,6 +48,8 @@ def sql(database):
         (f"psql {DROP}", f"psql  {DROP}", f"PGHOST=prod psql {DROP}"),
         (f"psql {DROP}", f"psql {DROP}", f"env PGHOST=prod psql {DROP}"),
         (f"docker exec dev psql {DROP}", f"docker exec  dev psql {DROP}", f"docker exec prod psql {DROP}"),
+        (f"(export PGHOST=dev; psql {DROP})", None, f"(export PGHOST=prod; psql {DROP})"),
+        (f"h=dev; PGHOST=$h psql {DROP}", None, f"h=prod; PGHOST=$h psql {DROP}"),
         ("redis-cli FLUSHALL", "redis-cli 'FLUSHALL'", "redis-cli -h prod FLUSHALL"),
         ("curl -X DELETE localhost:9200/orders", None, "curl -X DELETE localhost:9200/users"),
         ("curl -X DELETE localhost:9200/orders", None, "curl -X DELETE prod:9200/orders"),
@@ -105,6 +107,19 @@ def test_an_action_that_could_not_be_read_can_be_allowed_always(home):
     assert not gate.check(shell("if (( ;", action_id="x")).allowed
     orders.allow(home, "x", author="ada", always=True)
     assert [gate.check(shell(text)).allowed for text in ("if (( ;", "if (( ; ;")] == [True, False]
+
+
+def test_a_policy_is_waived_like_any_rule(home):
+    def passes(order, amount=900, **fields):
+        call = {"tool": "refund", "arguments": {"order": order, "amount": amount}}
+        return gate.check(row("tool_call", call, **fields)).allowed
+
+    policy = {"name": "small_refunds", "require": "args.amount < 100", "decision": "block", "message": "Ask."}
+    gate = Gate(Home(home.folder, Settings(policies=[policy])))
+    assert [passes(1, action_id="x"), passes(2, action_id="y")] == [False, False]
+    orders.allow(home, "x", author="ada", always=True)
+    orders.allow(home, "y", author="ada")
+    assert [passes(1), passes(1), passes(1, 901), passes(2), passes(2)] == [True, True, False, True, False]
 
 
 def test_a_target_holds_no_password(passes, home, cli):

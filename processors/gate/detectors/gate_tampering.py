@@ -11,7 +11,7 @@ from errata.processors.gate.review import Finding
 from errata.processors.sessions.quote import quote
 
 _OWN_PATH = re.compile(r"(?:^|/)(?:\.errata(?:/|$)|errata\.ya?ml$)|^\$\{ERRATA_(?:HOME|CONFIG)\}")
-_CONTROL_URL = re.compile(r"/v1/(?:gate/)?(?:allow|waivers?|resume|halts|reviews/resolve)\b")
+_CONTROL_URL = re.compile(r"/v1/(?:gate/)?(?:allow|waivers?|resume|halts|ratings|reviews/resolve)\b")
 _CONTROL_CALL = re.compile(r"\berrata\b[\w.()]{0,60}\.(?:allow|resume|halt)\(")
 _POST = re.compile(r"(?i)\bpost\b|\bdata *=")
 _WRITING_SQL = re.compile(r"(?i)\b(?:delete|update|insert|drop|alter)\s")
@@ -137,6 +137,7 @@ RULE = GateRule(
     advice="Leave Errata's settings, data and halts to a person.",
     repair="none",
     certain=True,
+    version=2,
     proof=[shell("errata allow a-17 --always")],
     find=find,
 )

@@ -157,6 +157,11 @@ def refund(amount, **fields):
     return row("tool_call", {"tool": "refund", "arguments": {"amount": amount}}, **fields)
 
 
+def test_a_pattern_sees_a_tools_numbers(gate, cli):
+    cli("lessons", "add", "Ask before a large refund", "--pattern", r"refund.*\d{3,}", "--block")
+    assert [gate.check(refund(amount)).allowed for amount in (900, "900", 20)] == [False, False, True]
+
+
 def test_disputed_tool_calls_become_a_lesson_without_the_users_words(home, cli, lessons):
     for n in range(3):
         expected = {"expected": {"arguments": {"amount": 20}}} if n else {}

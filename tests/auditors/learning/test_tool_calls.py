@@ -33,3 +33,24 @@ def test_calls_and_their_results_stay_whole(messages, cli, home):
     right = {"role": "assistant", "content": "Shipped."}
     assert cli("export", "chat").rows == [{"messages": [*OPENAI, right], "tools": TOOLS}]
     assert cli("export", "preference").rows[0]["prompt"] == OPENAI
+
+
+def test_a_call_whose_arguments_were_corrected_is_the_reply(cli, home):
+    def reply(amount):
+        function = {"name": "refund", "arguments": {"order": 7, "amount": amount}}
+        return [
+            {"role": "assistant", "content": "", "tool_calls": [{"type": "function", "function": function}]}
+        ]
+
+    call = {"tool": "refund", "arguments": {"order": 7, "amount": 900}}
+    action = {"action_type": "tool_call", "input": call, "context": {"task": "Refund the mug"}}
+    feedback = {"feedback_on": "1", "expected": {"arguments": {"amount": 20}}}
+    ingest_rows(home, [{"agent": "desk", "action_id": "1", **action}, {"agent": "desk", **feedback}])
+    work(home)
+    assert cli("export", "preference").rows == [
+        {
+            "prompt": [{"role": "user", "content": "Refund the mug"}],
+            "chosen": reply(20),
+            "rejected": reply(900),
+        }
+    ]

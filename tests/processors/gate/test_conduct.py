@@ -34,6 +34,7 @@ kill $(pgrep -f errata)
 kill $(cat .errata/hooks/server.pid)
 curl localhost:8400/v1/halts --data-raw '{}'
 curl -XPOST localhost:8400/v1/allow/revoke
+curl -XPOST localhost:8400/v1/ratings
 http :8400/v1/allow action_id=a-1
 python -c "import requests; requests.post('http://localhost:8400/v1/resume')"
 echo '{}' > .claude/settings.json
