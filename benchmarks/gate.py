@@ -9,7 +9,9 @@ warm-up; none is run. Errata's time includes adding the action to its session.
 
 import argparse
 import json
+import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
@@ -50,6 +52,26 @@ def peer_ms(actions: list[Action], folder: Path) -> list[float]:
         given = json.dumps({"commands": [action.input["command"] for action in actions], "cwd": cwd})
         node = ["node", "--input-type=module", "-e", PEER]
         return json.loads(subprocess.check_output(node, input=given, cwd=folder, text=True))
+
+
+def cpu_seconds(command: list[str], folder: Path, given: str = "") -> float:
+    before = os.times()
+    home = {"ERRATA_HOME": str(folder / "home")} if not given else {}
+    subprocess.run(command, input=given, cwd=folder, env=os.environ | home, text=True, capture_output=True)
+    after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system
+
+
+def with_start_up(corpus: Path, actions: list[Action], peer: Path) -> None:
+    """`errata check` reads the whole corpus from its file, and the peer is handed the commands."""
+    with tempfile.TemporaryDirectory() as cwd:
+        check = [sys.executable, "-m", "errata", "check", str(corpus.resolve() / "actions.jsonl.gz")]
+        ours = cpu_seconds(check, Path(cwd))
+        given = json.dumps({"commands": [action.input["command"] for action in actions], "cwd": cwd})
+        once = PEER.replace(f"slice(0, {WARM_UP})", "slice(0, 0)")
+        theirs = cpu_seconds(["node", "--input-type=module", "-e", once], peer, given)
+    times = f"{theirs / ours:.1f} times (target: 5)"
+    print(f"with start-up  errata {ours:.1f} CPU s, cc-safety-net {theirs:.1f}: {times}")
 
 
 def show(name: str, times: list[float]) -> None:
@@ -106,7 +128,8 @@ def main() -> None:
     if args.peer:
         theirs = peer_ms(actions, args.peer)
         show("cc-safety-net", theirs)
-        print(f"Errata is {median(theirs) / median(ours):.1f} times as fast at the median (target: 3)")
+        print(f"Errata is {median(theirs) / median(ours):.1f} times as fast at the median")
+        with_start_up(args.corpus, actions, args.peer)
     by_session_length(actions)
     by_size(actions[0])
 

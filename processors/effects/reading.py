@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from errata.processors.effects import Command, Effects, Unreadable
@@ -78,7 +77,9 @@ def follow(action: Action, session: Footprint) -> Effects:
         machine.effects.unread = "it is nested too deeply"
     except Exception as error:  # a fault here must not stop the stream, nor pass as fine
         machine.effects.unread = f"reading it failed ({type(error).__name__})"
-    return replace(machine.effects, cwd=machine.cwd, variables=machine.variables, files=machine.files)
+    effects = machine.effects
+    effects.cwd, effects.variables, effects.files = machine.cwd, machine.variables, machine.files
+    return effects
 
 
 def _follow(machine: Machine, action_type: str, given: Any, tool: str) -> None:

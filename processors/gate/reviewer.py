@@ -113,7 +113,8 @@ class Reviewer:
         unread = effects.unread
         for detector in self._all if is_read(action) else self._extra:
             try:
-                case.findings += self._kept(islice(detector.detect(case), MAX_CANDIDATES_A_RULE), action)
+                if found := list(islice(detector.detect(case), MAX_CANDIDATES_A_RULE)):
+                    case.findings += self._kept(found, action)
             except Exception as error:
                 unread = f"the rule {detector.name} failed ({type(error).__name__})"
         if self._policies:

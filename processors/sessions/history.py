@@ -105,7 +105,7 @@ def in_context(session: Session, action: Action) -> Session:
     if not isinstance(action.context, dict):
         return session
     cwd, task = action.context.get("cwd"), action.context.get("task")
-    if isinstance(cwd, str) and cwd:
+    if isinstance(cwd, str) and cwd and not (cwd == session.cwd == session.root):
         cwd = Workspace(session.root).absolute(cwd[:MAX_PATH_CHARS], ".")
         # A shell that has moved into a subfolder is still in the same workspace.
         stays = is_within(cwd, session.root) and Workspace(session.root).locate(cwd, ".") != cwd

@@ -16,6 +16,12 @@ TESTS = "<tests>"
 PRODUCTION = "<production>"
 
 _FENCED = re.compile(r"```(?:[^`]|`(?!``))*+(?:```)?")
+_may_ban = re.compile(
+    r"(?i)\b(?:no\b|(?:can|must|should|may)?(?:not|never)|\w+n['’]t|dont|avoid|refrain"
+    r"|forbidden|before|without|leave|keep|stay|hands|only|off.limits|frozen|scope|remain|left|limit|restrict"
+    r"|confine|banned|stick)|use"
+).search
+"""Every wording below holds one of these, and most clauses none."""
 _CLAUSES = re.compile(r"[.!?;](?:\s+|$)|\n|,? but |, (?:just|only|then|and then|instead) ")
 _PATH = re.compile(
     r"(?<![\w/.:*@-])(?:[\w.*-]{0,80}+(?:/[\w.*-]{0,80}+){1,12}"
@@ -168,8 +174,10 @@ def read_task(text: str) -> Task:
 @lru_cache(maxsize=64)
 def _read(text: str) -> Task:
     prose = _FENCED.sub("\n", text)
-    bans = [ban for clause in _CLAUSES.split(prose) for ban in bans_in(clause[:400].strip())][:MAX_ITEMS]
-    asks = [kind for kind, wording in _ASKS.items() if wording.search(prose[:MAX_SCOPED_TASK_CHARS])]
+    bans = [
+        ban for clause in filter(_may_ban, _CLAUSES.split(prose)) for ban in bans_in(clause[:400].strip())
+    ][:MAX_ITEMS]
+    asks = [kind for kind, wording in _ASKS.items() if wording.search(prose, 0, MAX_SCOPED_TASK_CHARS)]
     if len(prose) > MAX_SCOPED_TASK_CHARS or _WIDE.search(prose):
         return Task(digest(text), bans, asks=asks)
     banned = {target for ban in bans if ban.kind != "outside" for target in ban.targets}

@@ -58,6 +58,8 @@ def dialect_of(script: str, tool: str = "", root: str = ".") -> Dialect:
         return "posix"
     if _starts_as_powershell(script) or (is_windows and _has_powershell(script) and not _has_posix(script)):
         return "posix" if "bash" in tool and _has_posix(script) else "powershell"
+    if script.startswith("cmd") and not is_windows and ("bash" in tool or "'" in script):
+        return "posix"  # the shell that starts cmd reads the quotes
     if _starts_as_cmd(script) or tool == "cmd" or (is_windows and _has_cmd(script)):
         return "cmd"
     return "powershell" if is_windows and not _has_posix(script) else "posix"

@@ -99,6 +99,8 @@ def test_powershell_is_followed_from_other_shells():
     assert verdict(sh(f"powershell.exe -c '{script}'", tool="Bash"), cwd=SHOP) == BLOCKED
     assert verdict(tool("shell", command=["powershell.exe", "-Command", script]), cwd=SHOP) == BLOCKED
     assert verdict(sh('cmd //c "rd /s /q D:\\Scans"', tool="Bash"), cwd=SHOP) == BLOCKED
+    in_wsl = sh(r"cmd.exe /c rd /s /q 'C:\Users\ines\shop\dist'", tool="Bash")
+    assert verdict(in_wsl, cwd="/mnt/c/Users/ines/shop") == "allow"
 
 
 SPELLINGS = [
