@@ -1,8 +1,9 @@
 """Token counts that never overlap, from providers that count in two different ways."""
 
+from functools import reduce
 from typing import Any
 
-from errata.schemas.loose_json import Record, first, number, present, record
+from errata.schemas.loose_json import Record, first, number, present, record, records
 
 _PROVIDERS_NAMES = (
     "prompt_tokens",
@@ -30,7 +31,10 @@ def provider_usage(reported: Any, cost_usd: Any = None) -> Record:
     if prompt is not None and "prompt_tokens" not in counts:  # Anthropic leaves the cache out of its input
         prompt += sum(number(counts.get(f"cache_{kind}_input_tokens")) or 0 for kind in ("read", "creation"))
     output = first(counts, "completion_tokens", "output_tokens")
-    return usage(prompt, cached, output, cost_usd or counts.get("cost"))
+    own = usage(prompt, cached, output, cost_usd or counts.get("cost"))
+    # Of a reply's iterations, only the advisor's are left out of its counts.
+    advice = (step for step in records(counts.get("iterations")) if step.get("type") == "advisor_message")
+    return reduce(add_usage, map(provider_usage, advice), own)
 
 
 def with_own_usage(row: Record) -> Record:

@@ -9,10 +9,9 @@ from errata.schemas.events.delivery import DeadLetter
 MAX_REJECTIONS_SHOWN = 20
 
 
-def add_files(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "files", nargs="+", type=Path, metavar="FILE", help="a file, gzipped or not; a folder; or - for stdin"
-    )
+def add_files(parser: ArgumentParser, *, optional: bool = False) -> None:
+    about = "a file, gzipped or not; a folder; or - for stdin"
+    parser.add_argument("files", nargs="*" if optional else "+", type=Path, metavar="FILE", help=about)
 
 
 class Rejections:

@@ -31,6 +31,8 @@ class Ingested:
     rejected: int = 0
     passed_over: list[Path] = field(default_factory=list)
     """Files in a folder that hold no actions."""
+    empty: list[Path] = field(default_factory=list)
+    """Agents' logs with no turn in them."""
 
 
 def ingest(
@@ -40,6 +42,7 @@ def ingest(
     on_rejected: Callable[[DeadLetter], None] = lambda letter: None,
 ) -> Ingested:
     passed_over: list[Path] = []
+    empty: list[Path] = []
     endings = Endings(home.clock())
 
     def agents_of(session_id: str) -> set[str]:
@@ -47,9 +50,16 @@ def ingest(
         return stored or endings.agents_in(session_id)
 
     events = read_events(
-        paths, home.settings, home.clock, agents_of=agents_of, on_passed_over=passed_over.append
+        paths,
+        home.settings,
+        home.clock,
+        agents_of=agents_of,
+        on_passed_over=passed_over.append,
+        on_empty=empty.append,
     )
-    return replace(_append(home, endings.after(events), progress, on_rejected), passed_over=passed_over)
+    return replace(
+        _append(home, endings.after(events), progress, on_rejected), passed_over=passed_over, empty=empty
+    )
 
 
 def ingest_rows(home: Home, values: Iterable[Any], source: str = "rows") -> Ingested:

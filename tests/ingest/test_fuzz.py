@@ -10,6 +10,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from errata.ingest.importers.otlp import rows_of_request
 from errata.schemas.errors import BadMessage
+from tests.ingest.agents_logs import AGENTS_LOGS, AIDER
 from tests.ingest.logs import LOGS
 from tests.ingest.reading import events_in, lines
 from tests.ingest.test_saved_files import JSONL, SAME
@@ -55,17 +56,17 @@ def assert_storable(events, home):
         assert home.codec.decode(home.codec.encode(event)).id == event.id
 
 
-@pytest.mark.parametrize("name", LOGS)
+@pytest.mark.parametrize("name", LOGS | AGENTS_LOGS)
 def test_logs_with_fields_of_the_wrong_type(name, home):
-    dice = random.Random(name)
+    dice, items = random.Random(name), (LOGS | AGENTS_LOGS)[name]
     for _ in range(ROUNDS):
         chance = dice.choice((0.02, 0.1))
-        assert_storable(events_in(lines(with_odd_values(item, dice, chance) for item in LOGS[name])), home)
+        assert_storable(events_in(lines(with_odd_values(item, dice, chance) for item in items)), home)
 
 
-@pytest.mark.parametrize("form", SAME)
+@pytest.mark.parametrize("form", [*SAME, "aider"])
 def test_files_with_damaged_bytes(form, home):
-    dice, content = random.Random(form), SAME[form]
+    dice, content = random.Random(form), SAME.get(form, AIDER)
     for _ in range(ROUNDS):
         assert_storable(
             events_in(damaged(content if type(content) is bytes else content.encode(), dice)), home

@@ -71,7 +71,7 @@ def test_a_subagent_is_a_session_of_its_own_and_a_late_result_still_finds_its_ca
             *chatter,
             claude_line("c", "user", [result(FIRST, [{"type": "image", "source": {"data": "AAAA"}}])]),
         ]
-    )[:: HELD_ACTIONS + 6]
+    )
     assert (call.phase, call.output, aside.session_id) == ("completed", {"text": "[image]"}, "s/x")
 
 
@@ -180,8 +180,8 @@ def test_tools(tool, arguments, effect):
 
 def test_tokens_that_two_nested_spans_report_count_once():
     chat = {"gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": 5}
-    outer, inner = actions_in([span(2, chat, parent_span_id=f"{1:016x}"), span(1, chat)])
-    assert (outer.usage, inner.usage.input_tokens, inner.parent_id) == (None, 5, outer.action_id)
+    (call,) = actions_in([span(2, chat, parent_span_id=f"{1:016x}"), span(1, chat)])
+    assert (call.usage.input_tokens, call.parent_id) == (5, None)
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,10 @@ from pathlib import Path
 
 import httpx
 import pytest
+from google.protobuf.json_format import ParseDict
 from opentelemetry.exporter.otlp.proto.http import Compression
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor, SpanExportResult
@@ -19,6 +21,8 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from errata.schemas.events.actions import Action
 from errata.schemas.settings import Settings
 from errata.streams.home import Home
+from tests.ingest.agents_logs import AGENTS_LOGS
+from tests.ingest.logs import LOGS
 
 EXAMPLE = Path(__file__).parents[2] / "examples/langgraph-agent/agent.py"
 
@@ -84,6 +88,20 @@ def test_a_span_with_no_id_is_a_partial_success(served):
     request = {"resourceSpans": [{"scopeSpans": [{"spans": [{"name": "chat"}]}]}]}
     answer = httpx.post(f"{served[0]}/v1/traces", json=request, timeout=60)
     assert (answer.status_code, answer.json()["partialSuccess"]["rejectedSpans"]) == (200, "1")
+
+
+def test_a_call_that_a_hook_and_the_logs_both_report_counts_once(served):
+    url, actions_of = served
+    httpx.post(
+        f"{url}/v1/hooks/claude-code", json=LOGS["claude_code_hooks"][3], timeout=60
+    ).raise_for_status()
+    (export,) = AGENTS_LOGS["otlp_logs"]
+    body = ParseDict(export, ExportLogsServiceRequest()).SerializeToString()
+    headers = {"Content-Type": "application/x-protobuf"}
+    assert httpx.post(f"{url}/v1/logs", content=body, headers=headers, timeout=60).status_code == 200
+    assert httpx.post(f"{url}/v1/logs", json=export, timeout=60).json() == {}
+    types = sorted(action.action_type for action in actions_of("claude-code"))
+    assert types == ["file_edit", "llm_call", "message", "shell", "user_message"]
 
 
 def test_the_langgraph_example(served):

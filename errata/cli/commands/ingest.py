@@ -6,6 +6,7 @@ good ones go in, and the exit status is 1.
 """
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from errata.cli.context import open_home
 from errata.cli.files import Rejections, add_files
@@ -24,9 +25,14 @@ def run(args: Namespace) -> int:
         f"Ingested {result.added:,} new events"
         + (f"; {result.known:,} were already there." if result.known else ".")
     )
-    if others := result.passed_over:
-        more = f" and {len(others) - 1:,} more" if others[1:] else ""
-        say(f"Passed over what is no log of a known format: {others[0]}{more}.")
+    if result.passed_over:
+        say(f"Passed over what is no log of a known format: {_some(result.passed_over)}.")
+    if result.empty:
+        say(f"Found no turn in {_some(result.empty)}.")
     if result.rejected:
         say(f"Rejected {result.rejected:,}, kept as dead letters. Mend those rows and ingest the file again.")
     return 1 if result.rejected else 0
+
+
+def _some(paths: list[Path]) -> str:
+    return f"{paths[0]} and {len(paths) - 1:,} more" if paths[1:] else str(paths[0])

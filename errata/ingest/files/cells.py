@@ -29,6 +29,7 @@ _TRUTHS = {
 }
 _NOTHING = ("null", "none", "nan", "na", "n/a", "-", "\\n")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})([.,][0-9]+)?")
+_MEANT_AS_NUMBER = re.compile(r"^#|\d|^[-+]?(inf|infinity|∞)$", re.IGNORECASE)
 _UNITS = {"processing_time_ms": "ms", "memory_mb": "mb", "gpu_utilization": "%", "cost_usd": "$"}
 _DEFUSED_FORMULA = ("'=", "'+", "'-", "'@")
 
@@ -60,7 +61,7 @@ def _typed(place: Place, text: str, word: str, mark: DecimalMark) -> Any:
         return None
     if truth:
         return _TRUTHS.get(word.lower(), word)
-    if name == "confidence" and word[0] != "#" and not any(map(str.isdigit, word)):
+    if name == "confidence" and not _MEANT_AS_NUMBER.search(word):
         return word  # such as "high": an output is free
     if name == "confidence":
         return read_share(word, mark)

@@ -11,9 +11,10 @@ import orjson
 
 from errata.ingest.files.json_documents import read_json_documents
 from errata.ingest.files.json_lines import read_json_lines
-from errata.ingest.files.row import Row
+from errata.ingest.files.row import Row, too_large
 from errata.ingest.files.tables import find_header, read_table
-from errata.ingest.files.text import PIECE_CHARS, is_decoration, pieces_of, unpacked, why_not_text
+from errata.ingest.files.text import PIECE_CHARS, is_decoration, lines_of, pieces_of, unpacked, why_not_text
+from errata.ingest.importers.formats import aider
 
 HEAD_LINES = 50
 """A header, or the first JSON, must come within this many lines."""
@@ -47,6 +48,8 @@ def read_items(source: str, file: IO[bytes], path: Path | None, max_chars: int) 
 def _read_text(source: str, pieces: Iterator[str], max_chars: int) -> Iterator[Row]:
     head = _head(pieces)
     lines, pieces = [line for line in head if not is_decoration(line)], chain(head, pieces)
+    if any(line.startswith(aider.OPENING) for line in head) and not (lines and lines[0].lstrip()[0] in "{["):
+        return _read_markdown(source, pieces, max_chars)
     if not lines or _is_whole(lines[0], dict):
         return read_json_lines(source, pieces, max_chars)
     opening = lines[0].lstrip()[0]
@@ -61,6 +64,14 @@ def _read_text(source: str, pieces: Iterator[str], max_chars: int) -> Iterator[R
     if opening in "{[" or any(map(_is_a_json_line, lines)):
         return read_json_lines(source, pieces, max_chars)
     return iter([Row(source, 1, None, "".join(head), _NO_HEADER)])
+
+
+def _read_markdown(source: str, pieces: Iterator[str], max_chars: int) -> Iterator[Row]:
+    for number, line in enumerate(lines_of(pieces, max_chars), 1):
+        if line is None:
+            yield Row(source, number, None, problem=too_large(max_chars))
+        else:
+            yield Row(source, number, {aider.LINE: line.rstrip("\r\n")}, line)
 
 
 def _head(pieces: Iterator[str]) -> list[str]:

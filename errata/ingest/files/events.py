@@ -31,9 +31,10 @@ def read_events(
     redact: bool = True,
     agents_of: AgentsOf | None = None,
     on_passed_over: Callable[[Path], None] = lambda path: None,
+    on_empty: Callable[[Path], None] = lambda path: None,
 ) -> Iterator[Reported | DeadLetter]:
     keys = ("action_type", "feedback_on", "outcome_of")
-    rows = read_rows(paths, settings.limits, keys=keys, on_passed_over=on_passed_over)
+    rows = read_rows(paths, settings.limits, keys=keys, on_passed_over=on_passed_over, on_empty=on_empty)
     return events_of(rows, settings, clock, redact=redact, agents_of=agents_of)
 
 

@@ -3,15 +3,16 @@
 import os
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
 from errata.ingest.files.columns import is_known, place_of, put
 from errata.ingest.files.containers import read_items
-from errata.ingest.files.json_lines import TOO_DEEP
-from errata.ingest.files.row import CUT_OFF, Row
-from errata.ingest.importers.formats import Format, format_of
+from errata.ingest.files.folders import files_in, logs_of
+from errata.ingest.files.logs import as_record, imported
+from errata.ingest.files.row import Row
+from errata.ingest.importers.formats import format_of
 from errata.schemas.errors import ErrataError
 from errata.schemas.loose_json import Record, first, records
 from errata.schemas.settings.limits import LimitSettings
@@ -20,13 +21,9 @@ __all__ = ["OWN_KEYS", "Row", "read_rows"]
 
 HEAD_ROWS = 100
 """A file shows what it is within this many rows."""
-MAX_BAD_LINES = 1_000
-"""So many of a log's unreadable lines are reported."""
 OWN_KEYS = ("action_type", "feedback_on", "action_id", "outcome_of", "end_of")
 
 _UNREADABLE = "the file can't be read"
-_SUFFIXES = (".jsonl", ".ndjson", ".json", ".traj", ".csv", ".tsv", ".parquet")
-_FOREIGN_FOLDERS = (".git", ".errata", ".venv", "node_modules")
 
 
 def read_rows(
@@ -35,33 +32,34 @@ def read_rows(
     *,
     keys: Collection[str] = OWN_KEYS,
     on_passed_over: Callable[[Path], None] = lambda path: None,
+    on_empty: Callable[[Path], None] = lambda path: None,
 ) -> Iterator[Row]:
     """In a folder, a file is passed over unless it is a known log or its rows have one of `keys`."""
     max_chars, paths = (limits or LimitSettings()).document_bytes, list(dict.fromkeys(paths))
     for path in paths:  # before anything is read
         if str(path) != "-" and not path.exists():
             raise ErrataError(f"There is no file or folder {path}.")
-    for path in paths:
-        if not path.is_dir():
-            yield from _interpreted(_items(path, max_chars), keys)[1]
+
+    def read(log: list[Path]) -> tuple[bool, Iterator[Row]]:
+        return _interpreted(chain.from_iterable(_items(file, max_chars) for file in log), keys, on_empty)
+
+    for are_folders, group in groupby(paths, Path.is_dir):
+        if not are_folders:
+            yield from chain.from_iterable(read(log)[1] for log in logs_of(group))
             continue
-        found = False
-        for file in _files_in(path):
-            known, rows = _interpreted(_items(file, max_chars), keys)
-            found |= known
-            if known:
-                yield from rows
-            else:
-                on_passed_over(file)
-        if not found:
-            raise ErrataError(f"Nothing in {path} is a file of actions or an agent's log of a known format.")
-
-
-def _files_in(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if name not in _FOREIGN_FOLDERS)
-        files = (Path(parent, n) for n in sorted(names) if n.lower().removesuffix(".gz").endswith(_SUFFIXES))
-        yield from filter(Path.is_file, files)
+        for folder in group:
+            found = False
+            for log in logs_of(files_in(folder)):
+                known, rows = read(log)
+                found |= known
+                if known:
+                    yield from rows
+                else:
+                    on_passed_over(log[0])
+            if not found:
+                raise ErrataError(
+                    f"Nothing in {folder} is a file of actions or an agent's log of a known format."
+                )
 
 
 def _items(path: Path, max_chars: int) -> Iterator[Row]:
@@ -76,7 +74,9 @@ def _items(path: Path, max_chars: int) -> Iterator[Row]:
         yield Row(source, 0, None, problem=f"{_UNREADABLE}: {error.strerror}")
 
 
-def _interpreted(rows: Iterator[Row], keys: Collection[str]) -> tuple[bool, Iterator[Row]]:
+def _interpreted(
+    rows: Iterator[Row], keys: Collection[str], on_empty: Callable[[Path], None]
+) -> tuple[bool, Iterator[Row]]:
     """Whether the file is of a known kind, and its rows."""
     head: list[Row] = []
     for row in rows:
@@ -85,8 +85,8 @@ def _interpreted(rows: Iterator[Row], keys: Collection[str]) -> tuple[bool, Iter
             return True, _own(chain(head, rows))
         if len(head) == HEAD_ROWS:
             break
-    if format_ := format_of([_as_record(row.value) for row in head]):
-        return True, _imported(format_, chain(head, rows))
+    if format_ := format_of([as_record(row.value) for row in head]):
+        return True, imported(format_, chain(head, rows), on_empty)
     # A file that couldn't be looked into may well be a log, so the user must hear of it.
     unseen = any(word in (row.problem or "") for row in head for word in (_UNREADABLE, "document_bytes"))
     return unseen, _own(chain(head, rows))
@@ -116,27 +116,3 @@ def _respelled(value: Record) -> Record:
         if not is_known(place) or not put(record, place, item):
             record[name] = item
     return record
-
-
-def _as_record(value: Any) -> Record:
-    return value if isinstance(value, dict) else {"messages": value}
-
-
-def _imported(format_: Format, rows: Iterator[Row]) -> Iterator[Row]:
-    unread: list[Row] = []
-    last = first_row = next(rows)
-
-    def items() -> Iterator[Record]:
-        nonlocal last
-        for last in chain([first_row], rows):
-            if not last.problem:
-                yield _as_record(last.value)
-            elif last.problem != CUT_OFF and len(unread) < MAX_BAD_LINES:  # an agent at work is mid-line
-                unread.append(last._replace(text=last.text[: 2**16]))
-
-    try:
-        for value in format_.read(items()):
-            yield Row(last.source, last.line, value)
-    except RecursionError:
-        unread.append(Row(last.source, last.line, None, problem=TOO_DEEP))
-    yield from unread

@@ -1,10 +1,13 @@
 """One tool call, and the rows that it becomes."""
 
 from dataclasses import dataclass, field
+from datetime import UTC
 from typing import Any
 
 from errata.ingest.importers.tools import Effect
-from errata.schemas.loose_json import Record, present, shortened
+from errata.schemas.errors import BadMessage
+from errata.schemas.loose_json import Record, present, shortened, string
+from errata.schemas.parsing import read_time
 
 MAX_ERROR_CHARS = 2_000
 MAX_TASK_CHARS = 16_000
@@ -51,6 +54,18 @@ class Call:
 
 def user_turn(text: str, *, interrupted: bool = False) -> Effect:
     return "user_message", {"text": text} | ({"interrupted": True} if interrupted else {})
+
+
+def instance_tags(run: Record) -> list[str]:
+    """What joins a run to its benchmark's result."""
+    return [f"instance:{name}"] if (name := string(run.get("instance_id"))) else []
+
+
+def seconds_of(timestamp: Any) -> float | None:
+    try:
+        return read_time(timestamp, UTC).timestamp()
+    except BadMessage:
+        return None
 
 
 def subagent_session(parent_id: str, own_id: str) -> str:

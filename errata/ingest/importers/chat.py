@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
-from errata.ingest.importers.calls import failure
+from errata.ingest.importers.calls import Call, exit_failure, failure
 from errata.ingest.importers.transcript import HELD_ACTIONS, Transcript
-from errata.schemas.loose_json import Record, first, record, records, string, text_of
+from errata.schemas.loose_json import Record, decoded, first, record, records, string, text_of
 from errata.schemas.usage import provider_usage
 
 _LISTS = ("messages", "traj", "conversation", "input")
@@ -98,6 +98,17 @@ def read_response_item(log: Transcript, item: Record, *, trust_id: bool = False)
 def _hosted(log: Transcript, name: str, arguments: object) -> None:
     """A tool that the model's provider ran."""
     log.acted([("hosted_tool", {"name": name, "arguments": arguments})]).finish(None)
+
+
+def finish_by_appearance(call: Call, text: str) -> None:
+    """For formats with no error flag, whose tools often answer with an object that tells."""
+    result = record(decoded(text))
+    error = apparent_failure(text)
+    if "exit_code" in result and isinstance(result.get("output"), str):
+        text = result["output"]
+        error = exit_failure(result["exit_code"], text)
+    said = result.get("error")
+    call.finish(text, error=error or (failure(text_of(said)) if said else None))
 
 
 def apparent_failure(text: str) -> str | None:

@@ -4,24 +4,23 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from errata.ingest.importers.calls import MAX_TASK_CHARS, Call
-from errata.ingest.importers.span_content import arguments_of, messages_of, result_of, usage_of
+from errata.ingest.importers.span_content import arguments_of, kind_of, messages_of, result_of, usage_of
 from errata.ingest.importers.span_turns import Dialogue
+from errata.ingest.importers.span_twins import merged
 from errata.ingest.importers.spans import Span
 from errata.ingest.importers.tools import Effect, effects_of
 from errata.schemas.loose_json import Record, first, present, shortened, string, text_of
 
 MAX_MESSAGES_CHARS = 200_000
 
-_KINDS = {
-    **dict.fromkeys(("execute_tool", "tool"), "tool"),
-    **dict.fromkeys(("chat", "text_completion", "generate_content", "llm"), "llm_call"),
-    **dict.fromkeys(("invoke_agent", "invoke_workflow", "agent"), "agent_run"),
-    **dict.fromkeys(("retrieval", "retriever"), "retrieval"),
-    **dict.fromkeys(("embeddings", "embedding"), "embedding"),
-}
-_PLUMBING = ("chain", "prompt", "unknown", "execute_event_loop_cycle")
-_SESSION = ("gen_ai.conversation.id", "session.id", "gcp.vertex.agent.session_id")
-_MODEL = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model")
+_SESSION = (
+    "gen_ai.conversation.id",
+    "session.id",
+    "gcp.vertex.agent.session_id",
+    "ai.telemetry.metadata.sessionId",
+)
+_TOOL = ("gen_ai.tool.name", "tool.name", "traceloop.entity.name", "ai.toolCall.name")
+_MODEL = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model", "ai.model.id")
 
 
 @dataclass
@@ -33,44 +32,31 @@ class _Trace:
     session_id: str = ""
     dialogue: Dialogue = field(default_factory=Dialogue)
     counted_below: set[str] = field(default_factory=set)
-    """Model calls that wrap another one, which reports the same tokens."""
+    """Model calls that wrap several others, which report the same tokens."""
 
 
 def rows_of_spans(spans: Iterable[Span]) -> Iterator[Record]:
     """In order of their start. Spans about anything else, such as HTTP or SQL, give no row."""
-    ordered = sorted(spans, key=lambda span: span.start.timestamp() if span.start else 0)
+    ordered = merged(sorted(spans, key=lambda span: span.start.timestamp() if span.start else 0))
     traces: dict[str, _Trace] = {}
     for span in ordered:
         trace = traces.setdefault(span.trace_id, _Trace())
         trace.agent = trace.agent or string(first(span.attributes, "gen_ai.agent.name", "agent.name"))
         trace.library = trace.library or span.scope.rpartition(".")[2]
         trace.session_id = trace.session_id or string(first(span.attributes, *_SESSION))
-        if _kind(span) == "llm_call" and usage_of(span):
+        if kind_of(span) == "llm_call" and usage_of(span):
             trace.counted_below.add(span.parent_id)
     for span in ordered:
-        if kind := _kind(span):
+        if kind := kind_of(span):
             trace = traces[span.trace_id]
             call = _call(span, kind, trace)
             yield from trace.dialogue.around(span, kind, call)
 
 
-def _kind(span: Span) -> str:
-    names = [span.attributes.get(name) for name in ("gen_ai.operation.name", "openinference.span.kind")]
-    kinds = [string(name).lower() for name in names if name]
-    if not kinds:  # older OpenLLMetry
-        named = string(first(span.attributes, "llm.request.type", "traceloop.span.kind"))
-        return _KINDS.get(named, "")
-    if known := next((_KINDS[kind] for kind in kinds if kind in _KINDS), None):
-        return known
-    if kinds[0] in _PLUMBING:
-        return "" if span.parent_id else "agent_run"
-    return kinds[0]
-
-
 def _call(span: Span, kind: str, trace: _Trace) -> Call:
     fields, text = _common_fields(span, trace), result_of(span)
     if kind == "tool":
-        named = string(first(span.attributes, "gen_ai.tool.name", "tool.name", "traceloop.entity.name"))
+        named = string(first(span.attributes, *_TOOL))
         fields["tool"] = named or span.name.removeprefix("execute_tool ") or "unknown"
         effects = effects_of(fields["tool"], arguments_of(span))
     else:

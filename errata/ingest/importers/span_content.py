@@ -8,7 +8,23 @@ from errata.ingest.importers.spans import Span
 from errata.schemas.loose_json import Record, decoded, first, present, record, records, string, text_of
 from errata.schemas.usage import usage
 
+_KINDS = {
+    **dict.fromkeys(("execute_tool", "tool"), "tool"),
+    **dict.fromkeys(("chat", "text_completion", "generate_content", "llm"), "llm_call"),
+    **dict.fromkeys(("invoke_agent", "invoke_workflow", "agent"), "agent_run"),
+    **dict.fromkeys(("retrieval", "retriever"), "retrieval"),
+    **dict.fromkeys(("embeddings", "embedding"), "embedding"),
+}
+_PLUMBING = ("chain", "prompt", "unknown", "execute_event_loop_cycle")
+_VERCEL_KINDS = {
+    "toolCall": "tool",
+    **dict.fromkeys(("doGenerate", "doStream"), "llm_call"),
+    **dict.fromkeys(("generateText", "streamText", "generateObject", "streamObject"), "agent_run"),
+    "doEmbed": "embedding",
+}
 _ARGUMENTS = (
+    "ai.toolCall.args",
+    "ai.toolCall.input",
     "gen_ai.tool.call.arguments",
     "gcp.vertex.agent.tool_call_args",
     "tool_arguments",
@@ -22,6 +38,12 @@ _RESULT = (
     "traceloop.entity.output",
     "final_result",
     "output.value",
+    "ai.toolCall.result",
+    "ai.toolCall.output",
+    "ai.response.text",
+    "ai.response.object",
+    "ai.response.toolCalls",
+    "anthropic.tool_result.content",
 )
 _FLAT_MESSAGE = re.compile(
     r"(?:llm\.(input|output)_messages|gen_ai\.(prompt|completion))\.([0-9]{1,6})\.(?:message\.)?(.+)"
@@ -30,10 +52,27 @@ _OUTPUT_CALL = re.compile(r"(llm\.output_messages|gen_ai\.completion)\..*(tool_c
 _MAX_LITERAL_CHARS = 20_000
 
 
+def kind_of(span: Span) -> str:
+    names = [span.attributes.get(name) for name in ("gen_ai.operation.name", "openinference.span.kind")]
+    kinds = [string(name).lower() for name in names if name]
+    if not kinds and (operation := string(span.attributes.get("ai.operationId"))):
+        return _VERCEL_KINDS.get(operation.rpartition(".")[2], "")
+    if not kinds:  # older OpenLLMetry
+        named = string(first(span.attributes, "llm.request.type", "traceloop.span.kind"))
+        return _KINDS.get(named, "")
+    if known := next((_KINDS[kind] for kind in kinds if kind in _KINDS), None):
+        return known
+    if kinds[0] in _PLUMBING:
+        return "" if span.parent_id else "agent_run"
+    return kinds[0]
+
+
 def arguments_of(span: Span) -> Any:
     """None where content wasn't recorded, which is every instrumentation's right."""
     given = first(span.attributes, *_ARGUMENTS)
-    arguments = _literal(decoded(given or dict(span.events).get("gen_ai.tool.message", {}).get("content")))
+    arguments = _literal(
+        decoded(given or dict(span.events).get("gen_ai.tool.message", {}).get("content", given))
+    )
     if isinstance(arguments, dict) and "args" in arguments and "kwargs" in arguments:  # a Python call
         return arguments if arguments["args"] else arguments["kwargs"]
     return arguments
@@ -54,14 +93,22 @@ def messages_of(span: Span, side: str) -> list[Record]:
     fields = span.attributes.copy()
     for _, attributes in span.events:
         fields = attributes | fields
-    if listed := records(decoded(fields.get(f"gen_ai.{side}.messages"))):
-        return [{"role": string(message.get("role")), "content": _parts(message)} for message in listed]
-    return _flat_messages(span.attributes, side) or _event_messages(span, side)
+    messages = [{"role": string(m.get("role")), "content": _parts(m)} for m in _listed(fields, side)]
+    messages = messages or _flat_messages(span.attributes, side) or _event_messages(span, side)
+    rules = text_of(decoded(fields.get("gen_ai.system_instructions"))) if side == "input" else ""
+    if rules and not any(message["role"] == "system" for message in messages):
+        return [{"role": "system", "content": rules}, *messages]
+    return messages
+
+
+def _listed(attributes: Record, side: str) -> list[Record]:
+    names = (f"gen_ai.{side}.messages", "ai.prompt.messages" if side == "input" else "")
+    return records(decoded(first(attributes, *names)))
 
 
 def prompt_of(span: Span) -> str:
     """The user's words, if they are the last thing that the model was given."""
-    if listed := records(decoded(span.attributes.get("gen_ai.input.messages"))):
+    if listed := _listed(span.attributes, "input"):
         return _words(listed[-1]) if listed[-1].get("role") == "user" else ""
     last = (messages_of(span, "input") or [{}])[-1]
     return string(last.get("content")) if last.get("role") in ("user", "human") else ""
@@ -69,10 +116,11 @@ def prompt_of(span: Span) -> str:
 
 def reply_of(span: Span) -> str:
     """The model's words, if it asked for no tool with them."""
-    if listed := records(decoded(span.attributes.get("gen_ai.output.messages"))):
+    if listed := _listed(span.attributes, "output"):
         return _words(listed[-1])
     calls = any(_OUTPUT_CALL.match(name) for name in span.attributes)
-    text = text_of(messages_of(span, "output")[-1:])
+    calls |= bool(decoded(span.attributes.get("ai.response.toolCalls")))
+    text = text_of(messages_of(span, "output")[-1:] or span.attributes.get("ai.response.text"))
     return "" if calls or '"toolUse"' in text or '"tool_use"' in text else text
 
 
@@ -84,15 +132,15 @@ def _words(message: Record) -> str:
 
 
 def usage_of(span: Span) -> Record:
-    def count(genai: tuple[str, ...], openinference: str) -> Any:
-        names = [f"gen_ai.usage.{name}" for name in genai]
+    def count(genai: tuple[str, ...], openinference: str, *vercel: str) -> Any:
+        names = [f"gen_ai.usage.{name}" for name in genai] + [f"ai.usage.{name}Tokens" for name in vercel]
         return first(span.attributes, *names, f"llm.token_count.{openinference}")
 
     cached = ("cache_read.input_tokens", "cache_read_input_tokens", "details.cache_read_tokens")
     return usage(
-        count(("input_tokens", "prompt_tokens"), "prompt"),
-        count(cached, "prompt_details.cache_read"),
-        count(("output_tokens", "completion_tokens"), "completion"),
+        count(("input_tokens", "prompt_tokens"), "prompt", "input", "prompt"),
+        count(cached, "prompt_details.cache_read", "cachedInput", "inputTokenDetails.cacheRead"),
+        count(("output_tokens", "completion_tokens"), "completion", "output", "completion"),
         first(span.attributes, "llm.cost.total", "gen_ai.usage.cost", "operation.cost"),
     )
 

@@ -14,6 +14,9 @@ from errata.schemas.parsing import read_time
 _HEX = re.compile(r"(?:0x)?([0-9a-fA-F]+)")
 _ENVELOPES = ("resourceSpans", "resource_spans", "batches")
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "instrumentation_library_spans")
+_CONTROL_FLOW = re.compile(
+    r"([\w.]+\.)?(GraphInterrupt|NodeInterrupt|ParentCommand|GraphBubbleUp|GraphDrained)\b|\(Interrupt\("
+)
 _MAX_DEPTH = 32
 _MAX_WRAPPERS = 4  # as in {"traces": [{"spans": [...]}]}
 
@@ -54,23 +57,32 @@ def is_export(value: Record) -> bool:
     return any(isinstance(value.get(name), list) for name in _ENVELOPES) or any(spans_of(value))
 
 
+def is_pause(exception: str) -> bool:
+    """LangGraph raises these to wait for a person or to hand over. Nothing has failed."""
+    return bool(_CONTROL_FLOW.match(exception))
+
+
 def _span(span: Record, resource: Record, scope: Record) -> Span:
     ids = record(span, "context") | span
     events = [
-        (string(first(event, "name", "event_name")), _attributes(event.get("attributes")))
+        (string(first(event, "name", "event_name")), attributes_of(event.get("attributes")))
         for event in records(first(span, "events", "span_events"))
     ]
+    attributes = attributes_of(resource.get("attributes")) | attributes_of(span.get("attributes"))
+    exception = dict(events).get("exception", {})
+    error = _error(span, exception)
+    is_paused = is_pause(string(first(attributes | exception, "error.type", "exception.type")) or error or "")
     return Span(
         trace_id=_id(first(ids, "traceId", "trace_id")),
         span_id=_id(first(ids, "spanId", "span_id")),
         parent_id=_id(first(ids, "parentSpanId", "parent_span_id", "parent_id")),
         name=string(span.get("name")),
-        start=_time(first(span, "startTimeUnixNano", "start_time_unix_nano", "start_time")),
-        end=_time(first(span, "endTimeUnixNano", "end_time_unix_nano", "end_time")),
-        attributes=_attributes(resource.get("attributes")) | _attributes(span.get("attributes")),
+        start=time_of(first(span, "startTimeUnixNano", "start_time_unix_nano", "start_time")),
+        end=time_of(first(span, "endTimeUnixNano", "end_time_unix_nano", "end_time")),
+        attributes=attributes,
         scope=string(scope.get("name")),
         events=events,
-        error=_error(span, dict(events).get("exception", {})),
+        error=None if is_paused else error,
     )
 
 
@@ -94,7 +106,7 @@ def _id(value: Any) -> str:
         return text
 
 
-def _time(value: Any) -> datetime | None:
+def time_of(value: Any) -> datetime | None:
     """OTLP counts nanoseconds, and leaves 0 for none. Flat spans may count anything."""
     try:
         return None if value in (None, 0, "0") else read_time(value, UTC)
@@ -102,7 +114,7 @@ def _time(value: Any) -> datetime | None:
         return None
 
 
-def _attributes(attributes: Any, depth: int = 0) -> Record:
+def attributes_of(attributes: Any, depth: int = 0) -> Record:
     if isinstance(attributes, dict):
         return attributes
     return {string(pair.get("key")): _value(pair.get("value"), depth) for pair in records(attributes)}
@@ -117,7 +129,7 @@ def _value(tagged: Any, depth: int) -> Any:
     if kind.startswith("array"):
         return [_value(item, depth + 1) for item in records(record(value).get("values"))]
     if kind.startswith("kvlist"):
-        return _attributes(record(value).get("values"), depth + 1)
+        return attributes_of(record(value).get("values"), depth + 1)
     if kind.startswith("int") and re.fullmatch(r"-?[0-9]{1,19}", string(value)):
         return int(string(value))
     return value

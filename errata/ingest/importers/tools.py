@@ -1,28 +1,48 @@
 """Each agent's own tools as `shell`, `file_write`, `file_edit` and `file_read`, which the gate knows."""
 
+import re
 import shlex
 from collections.abc import Callable
 from typing import Any
 
+from errata.ingest.importers.code_mode import calls_in, is_script
 from errata.ingest.importers.patches import changes_of
 from errata.schemas.loose_json import Record, decoded, first, record, records, string
 
 Effect = tuple[str, Record]
 """An action type and its input."""
+Reader = Callable[[Record], list[Effect]]
 
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish")
 _PATH = ("file_path", "path", "notebook_path", "filePath", "target_file", "absolute_path", "filename")
 _OLD = ("old_string", "old_str", "oldString", "oldText", "old_text", "old")
 _NEW = ("new_string", "new_str", "newString", "newText", "new_text", "new_source", "new")
+_FOLDER = ("workdir", "cwd", "working_directory", "dir_path", "directory")
+_SEARCH_REPLACE = re.compile(
+    r"^[-<]{3,9} SEARCH>?\r?\n(?>(.*?)^={3,9}\r?\n)(.*?)(?:^[+>]{3,9} REPLACE|\Z)", re.MULTILINE | re.DOTALL
+)
 _FINISHES = ("finish", "submit", "attempt_completion", "task_complete", "task_done", "final_answer")
 
 
 def effects_of(tool: str, arguments: Any) -> list[Effect]:
     """What a call does: one effect, or for a patch one a file. Any other tool is a `tool_call`."""
-    arguments = decoded(arguments)
+    effects = _effects(_READERS, tool, decoded(arguments))
+    folder = string(first(record(decoded(arguments)), *_FOLDER))
+    return [
+        (kind, input_ | {"workdir": folder} if folder and kind == "shell" else input_)
+        for kind, input_ in effects
+    ]
+
+
+def hashed_effects_of(tool: str, arguments: Any) -> list[Effect]:
+    """The call as 0.1.0 read it. Stored ids are hashes of this, so it must never read a call better."""
+    return _effects(_HASHED_READERS, tool, decoded(arguments))
+
+
+def _effects(readers: dict[str, Reader], tool: str, arguments: Any) -> list[Effect]:
     name = tool.rpartition("__")[2].rpartition(".")[2].lower()  # without an MCP server or a namespace
     fields = {"input": arguments} if isinstance(arguments, str) else record(arguments)
-    effects = _READERS[name](fields) if name in _READERS else []
+    effects = readers[name](fields) if name in readers else []
     return effects or [("tool_call", {"tool": tool, "arguments": arguments})]
 
 
@@ -74,12 +94,41 @@ def _patch(fields: Record) -> list[Effect]:
     return changes_of(string(first(fields, "input", "patch", "patchText", "command")))
 
 
+def _exec(fields: Record) -> list[Effect]:
+    """In Codex's code mode it is a script that calls the other tools. Elsewhere it is a shell."""
+    script = string(fields.get("input"))
+    if not is_script(script):
+        return _shell(fields)
+    effects = [effect for tool, given in calls_in(script) for effect in effects_of(tool, given)]
+    # A command that the script computes can't be known. With no `command`, the gate says so.
+    return [effect if effect[0] != "tool_call" else ("shell", {"code": script}) for effect in effects]
+
+
+def _edit_or_patch(fields: Record) -> list[Effect]:
+    return _edit(fields) or _patch(fields)
+
+
+def _replace_blocks(fields: Record) -> list[Effect]:
+    blocks = _SEARCH_REPLACE.findall(string(fields.get("diff")))
+    return _edit(
+        fields | {"edits": [{"old": old.rstrip("\n"), "new": new.rstrip("\n")} for old, new in blocks]}
+    )
+
+
+def _delete(fields: Record) -> list[Effect]:
+    return _on_file("file_edit", fields, old="", new="", deleted=True)
+
+
 def _on_file(action_type: str, fields: Record, **details: Any) -> list[Effect]:
     path = string(first(fields, *_PATH))
     return [(action_type, {"path": path, **details})] if path else []
 
 
-_NAMES: dict[Callable[[Record], list[Effect]], str] = {
+def _by_name(names: dict[Reader, str]) -> dict[str, Reader]:
+    return {name: reader for reader, listed in names.items() for name in listed.split()}
+
+
+_HASHED_NAMES: dict[Reader, str] = {
     _shell: "bash shell sh terminal powershell shell_command local_shell exec exec_command execute_bash "
     "execute_command bash_command run_command run_shell run_shell_command run_terminal_cmd run_in_terminal",
     _read: "read read_file read_text_file view_file file_read",
@@ -88,4 +137,16 @@ _NAMES: dict[Callable[[Record], list[Effect]], str] = {
     _editor: "str_replace_editor str_replace_based_edit_tool text_editor file_editor",
     _patch: "apply_patch",
 }
-_READERS = {name: reader for reader, names in _NAMES.items() for name in names.split()}
+# A further tool goes here.
+_NAMES: dict[Reader, str] = {
+    _shell: "monitor",
+    _exec: "exec",
+    _read: "readfile",
+    _edit: "strreplace",
+    _edit_or_patch: "patch",
+    _replace_blocks: "replace_in_file apply_diff",
+    _delete: "delete_file",
+    _patch: "applypatch",
+}
+_HASHED_READERS = _by_name(_HASHED_NAMES)
+_READERS = _HASHED_READERS | _by_name(_NAMES)

@@ -12,7 +12,7 @@ from errata.ingest.importers.calls import (
     call_action_id,
     user_turn,
 )
-from errata.ingest.importers.tools import Effect, closing_in, effects_of
+from errata.ingest.importers.tools import Effect, closing_in, effects_of, hashed_effects_of
 from errata.schemas.jsons import digest
 from errata.schemas.loose_json import Record, present, shortened
 from errata.schemas.usage import add_usage
@@ -36,12 +36,16 @@ class Transcript:
     def __init__(self, agent: str, session_id: str = "", *, is_subagent: bool = False) -> None:
         self.agent, self.session_id, self.is_subagent = agent, session_id, is_subagent
         self.time: Any = None
+        self.tags: list[str] = []
+        self.total: Record = {}
+        """The tokens and cost charged so far."""
         self.model = self.version = self.cwd = self._task = ""
         self._history = digest([agent, session_id])
         self._prompts: list[str] = []
         self._thoughts: list[str] = []
         self._context: Record = {}
         self._held: deque[Call] = deque()
+        self._latest: Call | None = None
         self._turns: deque[Call] = deque(maxlen=HELD_ACTIONS)
         """The user's latest, which may need the session's id and a time from the action that follows."""
         self._turn_id = ""
@@ -50,6 +54,12 @@ class Transcript:
         self._short_ids: set[str] = set()
         self._charged: tuple[str, Call, Record] | None = None
         """The latest reply, the action that bears its tokens, and what that bore before."""
+
+    def beside(self, session_id: str, *, is_subagent: bool) -> "Transcript":
+        """Another session of the same log. The actions of both leave in the one order in which they came."""
+        other = Transcript(self.agent, session_id, is_subagent=is_subagent)
+        other._held = self._held
+        return other
 
     def told(self, text: str, action_id: str = "", *, by_person: bool = True) -> None:
         """The task is the user's first words and the latest, since "yes, go on" alone says little."""
@@ -66,7 +76,7 @@ class Transcript:
         if self.is_subagent or not (text.strip() or (interrupted and not self._is_interrupted)):
             return
         self._is_interrupted = interrupted
-        fields = {"action_id": action_id, "timestamp": self.time, "agent": self.agent}
+        fields = {"action_id": action_id, "timestamp": self.time, "agent": self.agent, "tags": self.tags}
         fields["context"] = present({"task": self._task, "cwd": self.cwd})
         self._turns.append(Call([user_turn(text.strip(), interrupted=interrupted)], fields))
 
@@ -80,14 +90,20 @@ class Transcript:
 
     def closed(self, text: str) -> None:
         """A closing message that comes with no call of its own."""
-        if self._held:
-            self._held[-1].closing = text
+        if self._latest:
+            self._latest.closing = text
 
-    def called(self, call_id: str, tool: str, arguments: Any, *, trust_id: bool = False) -> Call:
-        """`trust_id` is for formats that keep the provider's call ids, which hooks give too."""
+    def called(
+        self, call_id: str, tool: str, arguments: Any, *, trust_id: bool = False, known_as: str = ""
+    ) -> Call:
+        """`trust_id` is for formats that keep the provider's call ids, which hooks give too.
+
+        `known_as` is the usual name of a tool whose own, such as `view`, says too little out of its agent.
+        """
         tool, action_id = tool or "unknown", self._id_of(call_id) if trust_id else ""
         self._history = digest([self._history, call_id], size_bytes=12)
-        call = self.acted(effects_of(tool, arguments), tool=tool, action_id=action_id)
+        call = self.acted(hashed_effects_of(tool, arguments), tool=tool, action_id=action_id)
+        call.effects = effects_of(known_as or tool, arguments)
         call.closing = closing_in(tool, arguments)
         self._waiting[call_id or self._history] = call
         if len(self._waiting) > MAX_WAITING_CALLS:
@@ -102,10 +118,11 @@ class Transcript:
         fields = {"action_id": action_id or self._history, "timestamp": self.time, "tool": tool}
         fields |= {"agent": self.agent, "session_id": self.session_id, "context": self._new_context()}
         fields |= {"model": self.model, "version": self.version, "reasoning_trace": self._thoughts}
-        fields["tags"] = [SUBAGENT_TAG] if self.is_subagent else []
+        fields["tags"] = [*self.tags, SUBAGENT_TAG] if self.is_subagent else self.tags
         self._thoughts = []
-        self._held.append(Call(effects, fields))
-        return self._held[-1]
+        self._latest = Call(effects, fields)
+        self._held.append(self._latest)
+        return self._latest
 
     def answered(self, call_id: str) -> Call | None:
         """The call that a result belongs to, for the format to finish. With no id, the oldest."""
@@ -116,12 +133,26 @@ class Transcript:
 
     def spent(self, usage: Record, reply_id: str = "") -> None:
         """Charge the latest action. Another count for the same reply replaces the earlier one."""
-        if not (usage and self._held):
+        if not (usage and self._latest):
             return
         if not (reply_id and self._charged and self._charged[0] == reply_id):
-            self._charged = reply_id, self._held[-1], self._held[-1].fields.get("usage", {})
+            self._charged = reply_id, self._latest, self._latest.fields.get("usage", {})
         _, call, before = self._charged
+        replaced = {name: -count for name, count in call.fields.get("usage", {}).items()}
         call.fields["usage"] = add_usage(before, usage)
+        self.total = add_usage(self.total, add_usage(call.fields["usage"], replaced))
+
+    def spent_in_all(self, total: Record) -> None:
+        """Charge the latest action with what the counts so far fall short of the session's own total."""
+        missing = {name: count - self.total.get(name, 0) for name, count in total.items()}
+        self.spent({name: count for name, count in missing.items() if count > 0})
+
+    def discard(self) -> None:
+        """What was read so far is a copy of another session's, and gives no row."""
+        self._held.clear()
+        self._turns.clear()
+        self._waiting.clear()
+        self._context = {}
 
     def rows(self, *, keep: int = 0) -> Iterator[Record]:
         """A call still without its result leaves as proposed, and a later import completes it."""

@@ -1,20 +1,36 @@
 """One module a format, found by itself. Each has the two functions of `Format`."""
 
 import pkgutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
+from pathlib import PurePath
 from typing import Protocol, cast
 
 from errata.schemas.loose_json import Record
 
 
+@dataclass
+class Items:
+    """A file's lines, its elements or its one object."""
+
+    values: Iterator[Record]
+    path: PurePath
+    """Some agents put a session's id nowhere else."""
+
+    def __iter__(self) -> Iterator[Record]:
+        return self.values
+
+
 class Format(Protocol):
+    __name__: str
+
     def recognises(self, item: Record) -> bool:
         """Whether this item, one of a file's first, shows the file to be of this format."""
 
-    def read(self, items: Iterable[Record]) -> Iterator[Record]:
-        """Rows of the action contract from all of the file's items: its lines, elements or one object."""
+    def read(self, items: Items) -> Iterator[Record]:
+        """Rows of the action contract from all of the file's items."""
 
 
 def format_of(head: list[Record]) -> Format | None:
@@ -23,6 +39,6 @@ def format_of(head: list[Record]) -> Format | None:
 
 @cache
 def _formats() -> list[Format]:
-    """A module that sets `GENERIC` is asked after the others, whose files it would also recognise."""
+    """They are asked by rising `RANK`, which a module sets if its files and another's look alike."""
     modules = [import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
-    return cast(list[Format], sorted(modules, key=lambda module: getattr(module, "GENERIC", False)))
+    return cast(list[Format], sorted(modules, key=lambda module: getattr(module, "RANK", 0)))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from errata.ingest.importers.chat import messages_in, read_content, read_conversations
 from errata.schemas.loose_json import Record, records
 
-GENERIC = True
+RANK = 1
 
 
 def recognises(item: Record) -> bool:

@@ -7,7 +7,7 @@ from errata.ingest.importers.chat import read_content
 from errata.ingest.importers.claude_code_hooks import AGENT, NOT_A_PROMPT, session_of
 from errata.ingest.importers.transcript import HELD_ACTIONS, Transcript
 from errata.schemas.loose_json import Record, first, record, records, string, text_of
-from errata.schemas.usage import provider_usage
+from errata.schemas.usage import add_usage, provider_usage
 
 _NOTES = ("file-history-snapshot", "queue-operation")
 _STOPPED = ("[Request interrupted by user", "The user doesn't want to ")
@@ -29,17 +29,25 @@ def recognises(item: Record) -> bool:
 
 
 def read(items: Iterable[Record]) -> Iterator[Record]:
+    whole = Transcript(AGENT)
     sessions: dict[str, Transcript] = {}
+    totals: dict[str, Record] = {}
     for line in items:
         if line.get("type") in ("user", "assistant", "attachment"):
             subagent = string(first(line, "agentId", "parent_tool_use_id"))
             subagent = subagent or ("subagent" if line.get("isSidechain") else "")
             session_id = session_of(string(first(line, "sessionId", "session_id")), subagent)
             if session_id not in sessions:
-                sessions[session_id] = Transcript(AGENT, session_id, is_subagent=bool(subagent))
+                sessions[session_id] = whole.beside(session_id, is_subagent=bool(subagent))
             log = sessions[session_id]
             _read_line(log, line, {"role": line["type"]} | record(line, "message"))
             yield from log.rows(keep=HELD_ACTIONS)
+        elif line.get("type") == "result" and (session_id := string(line.get("session_id"))) in sessions:
+            # A stream's replies hold a placeholder for their output. Here are the turn's tokens, and the
+            # cost of all turns so far.
+            total = add_usage(totals.get(session_id, {}), provider_usage(line.get("usage")))
+            totals[session_id] = total | provider_usage({}, line.get("total_cost_usd"))
+            sessions[session_id].spent_in_all(totals[session_id])
     for log in sessions.values():
         yield from log.rows()
 
@@ -59,7 +67,7 @@ def _read_line(log: Transcript, line: Record, message: Record) -> None:
         log.model = string(message.get("model"))
         read_content(log, message, line_id=string(line.get("uuid")))
         # One reply is spread over lines, each with the count so far. Thinking alone makes no action yet.
-        if any("thinking" not in string(block.get("type")) for block in records(message.get("content"))):
+        if any("thinking" not in string(block.get("type")) for block in _blocks(message.get("content"))):
             log.spent(provider_usage(message.get("usage"), line.get("costUSD")), string(message.get("id")))
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from errata.ingest.importers.calls import Call, exit_failure, failure
+from errata.ingest.importers.calls import Call, exit_failure, failure, instance_tags
 from errata.ingest.importers.chat import conversations
 from errata.ingest.importers.transcript import Transcript
 from errata.schemas.loose_json import Record, first, record, records, string, text_of
@@ -31,6 +31,7 @@ def read(items: Iterable[Record]) -> Iterator[Record]:
 
 def _read_run(run: Record, messages: list[Record]) -> Iterator[Record]:
     log, config = Transcript("mini-swe-agent"), record(run, "info", "config")
+    log.tags = instance_tags(run)
     log.version = string(record(run, "info").get("mini_version"))
     log.model = string(record(config, "model").get("model_name"))
     log.cwd = string(record(config, "environment").get("cwd"))

@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Iterator
 
 from errata.ingest.importers.chat import (
-    apparent_failure,
+    finish_by_appearance,
     messages_in,
     read_content,
     read_conversations,
     read_response_item,
 )
+from errata.ingest.importers.tagged_calls import has_tags, read_tagged
 from errata.ingest.importers.transcript import Transcript
 from errata.schemas.loose_json import Record, first, record, records, string, text_of
 
-GENERIC = True
+RANK = 1
 
 
 def recognises(item: Record) -> bool:
@@ -24,10 +25,11 @@ def read(items: Iterable[Record]) -> Iterator[Record]:
 
 
 def _read_message(log: Transcript, message: Record) -> None:
-    if message.get("role") in ("tool", "function") or string(message.get("type")).endswith("_output"):
+    if has_tags(message):
+        read_tagged(log, string(message["role"]), text_of(message["content"]))
+    elif message.get("role") in ("tool", "function") or string(message.get("type")).endswith("_output"):
         if call := log.answered(string(first(message, "tool_call_id", "call_id"))):
-            text = text_of(first(message, "content", "output"))
-            call.finish(text, error=apparent_failure(text))
+            finish_by_appearance(call, text_of(first(message, "content", "output")))
     elif "role" not in message:
         read_response_item(log, message)
     else:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from errata.ingest.importers.calls import Call, exit_failure, failure
+from errata.ingest.importers.calls import Call, exit_failure, failure, instance_tags
 from errata.ingest.importers.transcript import HELD_ACTIONS, Transcript
 from errata.schemas.loose_json import Record, first, record, records, string, text_of
 from errata.schemas.usage import provider_usage
@@ -22,6 +22,7 @@ def read(items: Iterable[Record]) -> Iterator[Record]:
         if "history" in item:  # an evaluation's output has a whole run on each line
             yield from log.rows()
             log = Transcript("openhands")
+            log.tags = instance_tags(item)
         for event in _events(item):
             log.time = event.get("timestamp")
             (_read_action if "action" in event else _read_observation)(log, event)

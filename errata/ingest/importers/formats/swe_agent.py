@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable, Iterator
 
-from errata.ingest.importers.calls import failure
+from errata.ingest.importers.calls import failure, instance_tags
 from errata.ingest.importers.chat import apparent_failure
 from errata.ingest.importers.tools import Effect, effects_of
 from errata.ingest.importers.transcript import Transcript
@@ -26,6 +26,7 @@ def recognises(item: Record) -> bool:
 def read(items: Iterable[Record]) -> Iterator[Record]:
     for run in items:
         log, info = Transcript("swe-agent"), record(run, "info")
+        log.tags = instance_tags(run)
         log.version = string(info.get("swe_agent_version"))
         log.model = string(record(decoded(run.get("replay_config")), "agent", "model").get("name"))
         prompts = (m for m in records(run.get("history")) if m.get("role") == "user" and not m.get("is_demo"))

@@ -1,0 +1,71 @@
+"""The rows of an agent's log, and word of whatever in it went unread."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain
+from pathlib import Path
+
+from errata.ingest.files.json_lines import TOO_DEEP
+from errata.ingest.files.row import CUT_OFF, Row
+from errata.ingest.importers.formats import Format, Items
+from errata.schemas.loose_json import Record
+
+MAX_BAD_LINES = 1_000
+"""So many of a log's unreadable lines are reported."""
+
+_AGENTS_TURN = re.compile(
+    r'"(role|type|from|source)":\s*"(assistant|model|gpt|gemini|agent)[".]|"(gen_ai|llm|ai)\.|"tool_?(name|calls?)"',
+    re.IGNORECASE,
+)
+_NO_ACT = re.compile(
+    r'"(<synthetic>|thinking|redacted_thinking|SystemPromptEvent|base_instructions)"|"action":\s*"system"'
+)
+_UNREAD = (
+    "this looks like a log in the format {}, but none of the agent's turns in it could be read. "
+    "It may be another program's, or a version that Errata doesn't know"
+)
+
+
+def as_record(value: object) -> Record:
+    return value if isinstance(value, dict) else {"messages": value}
+
+
+def imported(format_: Format, rows: Iterator[Row], on_empty: Callable[[Path], None]) -> Iterator[Row]:
+    """`on_empty` hears of a log that really holds no turn."""
+    unread: list[Row] = []
+    last = first_row = next(rows)
+    turn: Row | None = None
+    types: set[str] = set()
+
+    def values() -> Iterator[Record]:
+        nonlocal last, turn
+        for last in chain([first_row], rows):
+            if not last.problem:
+                turn = turn or (last if _is_agents_turn(last) else None)
+                yield as_record(last.value)
+            elif last.problem != CUT_OFF and len(unread) < MAX_BAD_LINES:  # an agent at work is mid-line
+                unread.append(_short(last))
+
+    path = Path(first_row.source)
+    try:
+        for value in format_.read(Items(values(), path.absolute())):
+            types.add(value["action_type"])
+            yield Row(first_row.source, last.line, value)
+    except RecursionError:
+        unread.append(Row(last.source, last.line, None, problem=TOO_DEEP))
+    if turn and types <= {"user_message"}:
+        unread.append(
+            _short(turn)._replace(value=None, problem=_UNREAD.format(format_.__name__.rpartition(".")[2]))
+        )
+    elif not (types or unread):
+        on_empty(path)
+    yield from unread
+
+
+def _is_agents_turn(row: Row) -> bool:
+    """In any format, known or not. A thought alone, or a notice of the program's, is none."""
+    return bool(_AGENTS_TURN.search(row.text)) and not _NO_ACT.search(row.text)
+
+
+def _short(row: Row) -> Row:
+    return row._replace(text=row.text[: 2**16])

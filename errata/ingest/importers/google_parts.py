@@ -1,0 +1,45 @@
+"""What Gemini CLI and its fork Qwen Code share: the parts of a message, and their shell's report."""
+
+import re
+from typing import Any
+
+from errata.ingest.importers.calls import Call, exit_failure, failure
+from errata.ingest.importers.transcript import Transcript
+from errata.schemas.loose_json import Record, first, number, record, records, text_of
+from errata.schemas.usage import usage
+
+_EXIT_CODE = re.compile(
+    r"^Exit Code: (-?[0-9]+)(?=\n(?:Signal|Background PIDs|Process Group|</)|\s*\Z)", re.M
+)
+_PROCESS = re.compile(r"\n(?:Background PIDs|Process Group PGID): .*")
+# What the program writes in the user's name.
+_NOT_A_PROMPT = ("<session_context>", "<system-reminder>", "<state_snapshot>", "<hook_context>", "System: ")
+
+
+def words_in(content: Any) -> str:
+    """Without thoughts, calls and results."""
+    parts = content if isinstance(content, list) else [content]
+    spoken = (
+        part.get("text") if isinstance(part, dict) and not part.get("thought") else part for part in parts
+    )
+    return "\n".join(text for text in spoken if isinstance(text, str) and not text.startswith(_NOT_A_PROMPT))
+
+
+def finish(log: Transcript, call: Call, parts: Any, status: Any) -> None:
+    """A command that exits with 1 has the status `success` too."""
+    response = next((r for part in records(parts) if (r := record(part, "functionResponse", "response"))), {})
+    text = text_of(first(response, "error", "output") or response or words_in(parts))
+    error = failure(text) if status in ("error", "cancelled") or response.get("error") else None
+    if call.effects[0][0] == "shell":
+        text = _PROCESS.sub("", text)  # its numbers would make equal results look different
+        error = error or exit_failure(next(reversed(_EXIT_CODE.findall(text)), None), text)
+    call.finish(text, error=error)
+    if status == "cancelled":
+        log.heard("", interrupted=True)
+
+
+def usage_of(prompt: Any, cached: Any, output: Any, thoughts: Any, total: Any) -> Record:
+    """Google counts thoughts beside the output and other providers within it. The total tells which."""
+    asked, written, thought, in_all = (number(count) or 0 for count in (prompt, output, thoughts, total))
+    is_within = in_all == asked + written
+    return usage(prompt, cached, output if is_within or not thought else written + thought)
