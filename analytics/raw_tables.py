@@ -10,7 +10,7 @@ from errata.analytics.engine import identifier, literal
 from errata.schemas.avro_schema import Schema, schema_of
 from errata.schemas.events import event_kinds
 
-_LEFT_OUT = ("Checkpoint", "Forget", "Tick")
+_LEFT_OUT = ("Checkpoint", "Forget", "SessionEnd", "Tick")
 _SCALARS = {
     "string": "VARCHAR",
     "bytes": "VARCHAR",  # as text, with escapes for what isn't UTF-8
@@ -45,6 +45,7 @@ _OF_ACTIONS = (
         "The confidence that the agent reported, from 0 to 1, if any.",
     ),
     Column("action_confidence", "DOUBLE", "NULL", "Errata's own confidence in it, from 0.1 to 0.99."),
+    Column("cost_is_estimate", "BOOLEAN", "false", "Whether its cost was worked out from its tokens."),
 )
 
 

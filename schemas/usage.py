@@ -1,8 +1,9 @@
 """Token counts that never overlap, from providers that count in two different ways."""
 
+from functools import reduce
 from typing import Any
 
-from errata.schemas.loose_json import Record, first, number, present, record
+from errata.schemas.loose_json import Record, first, number, present, record, records
 
 _PROVIDERS_NAMES = (
     "prompt_tokens",
@@ -30,15 +31,19 @@ def provider_usage(reported: Any, cost_usd: Any = None) -> Record:
     if prompt is not None and "prompt_tokens" not in counts:  # Anthropic leaves the cache out of its input
         prompt += sum(number(counts.get(f"cache_{kind}_input_tokens")) or 0 for kind in ("read", "creation"))
     output = first(counts, "completion_tokens", "output_tokens")
-    return usage(prompt, cached, output, cost_usd or counts.get("cost"))
+    own = usage(prompt, cached, output, cost_usd or counts.get("cost"))
+    # Of a reply's iterations, only the advisor's are left out of its counts.
+    advice = (step for step in records(counts.get("iterations")) if step.get("type") == "advisor_message")
+    return reduce(add_usage, map(provider_usage, advice), own)
 
 
 def with_own_usage(row: Record) -> Record:
-    """The row with Errata's counts added, if its `usage` is a provider's object."""
+    """The row with Errata's counts added, if its `usage` is a provider's object and hasn't them yet."""
     given = record(row, "usage")
-    if not any(name in given for name in _PROVIDERS_NAMES):
+    if given.keys().isdisjoint(_PROVIDERS_NAMES) or given.keys() >= {"input_tokens", "cached_tokens"}:
         return row
-    return row | {"usage": given | provider_usage(given)}
+    nothing_read = {"cached_tokens": 0} if "cache_creation_input_tokens" in given else {}
+    return row | {"usage": given | nothing_read | provider_usage(given)}
 
 
 def add_usage(one: Record, other: Record) -> Record:

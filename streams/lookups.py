@@ -1,7 +1,9 @@
 """Questions that the store answers without decoding an event."""
 
+from collections.abc import Iterator
+
 from errata.schemas.events.base import Event
-from errata.streams.store import Store
+from errata.streams.store import E, Store
 
 # An action that was proposed and then completed has two events, and is listed at the later.
 _NEWEST = """SELECT action_id FROM records AS listed INDEXED BY by_time WHERE kind = 'Action' AND NOT EXISTS (
@@ -22,6 +24,13 @@ def session_action_ids(store: Store, session_id: str) -> list[str]:
     return _column(store, f"{_OF_SESSION} GROUP BY action_id ORDER BY min(time_us), min(seq)", session_id)
 
 
+def session_agents(store: Store, session_id: str) -> list[str]:
+    """In the order in which they first acted."""
+    sql = """SELECT agent FROM records INDEXED BY by_session WHERE session_id = ? AND kind = 'Action'
+        GROUP BY agent ORDER BY min(time_us), min(seq)"""
+    return _column(store, sql, session_id)
+
+
 def first_action_id(store: Store, session_id: str) -> str | None:
     return next(iter(_column(store, f"{_OF_SESSION} ORDER BY seq LIMIT 1", session_id)), None)
 
@@ -32,6 +41,13 @@ def has_acted(store: Store, agent: str, session_id: str | None = None) -> bool:
         return bool(_column(store, f"{_OF_SESSION} AND agent = ? LIMIT 1", session_id, agent))
     sql = "SELECT action_id FROM records WHERE kind = 'Action' AND agent = ? ORDER BY seq DESC LIMIT 1"
     return bool(_column(store, sql, agent))
+
+
+def newest_of_agent(store: Store, kind: type[E], agent: str, limit: int) -> Iterator[E]:
+    """Each is decoded only once it is asked for."""
+    sql = "SELECT event_id FROM records WHERE kind = ? AND agent = ? ORDER BY seq DESC LIMIT ?"
+    found = map(store.get, _column(store, sql, kind.__name__, agent, limit))
+    return (event for event in found if isinstance(event, kind))
 
 
 def count_unanswered(store: Store, kind: type[Event], answer: type[Event]) -> int:
@@ -63,6 +79,12 @@ def first_related_seq(store: Store, after_seq: int) -> int:
     sql = """SELECT min((SELECT min(seq) FROM records INDEXED BY by_action WHERE action_id = new.action_id))
         FROM records AS new NOT INDEXED WHERE new.seq > ? AND new.action_id NOT NULL"""
     return _number(store, sql, after_seq) or after_seq
+
+
+def bytes_of_last_actions(store: Store, count: int, up_to_seq: int) -> int:
+    sql = """SELECT total(size) FROM (SELECT length(value) AS size FROM records INDEXED BY by_kind
+        WHERE kind = 'Action' AND seq <= ? ORDER BY seq DESC LIMIT ?)"""
+    return _number(store, sql, up_to_seq, count)
 
 
 def _column(store: Store, sql: str, *parameters: object) -> list[str]:

@@ -1,8 +1,10 @@
 """Finding mistakes that a blocking rule, a person or the agent's own repair has confirmed."""
 
 from collections import OrderedDict
+from collections.abc import Iterable
 
-from errata.auditors.learning import commands
+from errata.auditors.dossier import Dossier, load_dossier
+from errata.auditors.learning import calls, commands
 from errata.auditors.learning.cues import count_in, words_of
 from errata.auditors.learning.library import MAX_EVIDENCE, lesson_id
 from errata.auditors.learning.notes import (
@@ -14,27 +16,40 @@ from errata.auditors.learning.notes import (
     Notes,
     Session,
 )
-from errata.auditors.learning.wording import ADVICE, is_plain_name
-from errata.processors.catalogue import BUILT_IN
+from errata.auditors.learning.wording import is_plain_name
+from errata.processors.feedback import RULE as DISPUTED
 from errata.processors.lessons import LEARNED
 from errata.processors.recent import push, recall, remember
-from errata.schemas.events.actions import Action, session_key
+from errata.processors.rule import Rule
+from errata.schemas.events.actions import Action, Feedback, session_key
 from errata.schemas.events.audit import Resolution
 from errata.schemas.events.base import Event
 from errata.schemas.events.findings import Correction, Flag
-from errata.schemas.events.gate import Rating
+from errata.schemas.events.gate import GateDecision, Rating, Waiver, WaiverEnded
 from errata.schemas.events.lessons import LessonKind
 from errata.schemas.events.steps import Step
 from errata.streams.store import Store
 
-KINDS: tuple[type[Event], ...] = (Action, Flag, Step, Rating, Resolution, Correction)
+KINDS: tuple[type[Event], ...] = (
+    Action,
+    Feedback,
+    Flag,
+    Step,
+    Rating,
+    Resolution,
+    Correction,
+    GateDecision,
+    Waiver,
+    WaiverEnded,
+)
 
 REPAIR_WITHIN_COMMANDS = 6
 RECENT_FINDINGS = 100
 
 
 class EvidenceReader:
-    def __init__(self, notes: Notes, store: Store) -> None:
+    def __init__(self, notes: Notes, store: Store, rules: dict[str, Rule]) -> None:
+        self._rules = rules
         self._notes = notes
         self._store = store
         self.touched: dict[str, Cause] = {}
@@ -43,23 +58,30 @@ class EvidenceReader:
         match event:
             case Action():
                 self._read_action(event)
-            case Flag() if event.rule in ADVICE:
+            case Flag() if event.rule in self._rules:
                 self._count_finding(event.rule, event.action_id, overturned=None)
-                if BUILT_IN[event.rule].certain or event.severity == "critical":
+                if _is_sure(event, self._rules):
                     self._judge(event, event.rule, event, right=True)
+            case Flag(rule=rule) if rule == DISPUTED:
+                self._judge(event, rule, event, right=True)
+            case Feedback(correct=True):
+                self._read_dispute(event.action_id, event, stands=False)
+            case GateDecision() | Waiver() | WaiverEnded():
+                self._read_allowance(event)
             case Step(status="repaired", rule=str(rule)):
                 self._judge(event, rule, event, right=True)
             case Rating(right=bool(right)):
                 self._judge(event, event.rule, event, right=right)
-            case Resolution():
-                for flag in self._store.events(Flag, action_id=event.action_id):
-                    self._judge(flag, flag.rule, event, right=not event.correct)
-            case Correction() if event.corrected_by != "auditor":
-                self._read_correction(event)
+            case Resolution() | Correction() if dossier := load_dossier(self._store, event.action_id):
+                self._read_corrections(dossier, event)
+                if resolution := dossier.last(Resolution):
+                    self._read_decision(dossier, resolution)
 
     def _judge(self, finding: Flag | Step | Rating, rule: str, by: Event, *, right: bool) -> None:
         """`by` shows that the finding was right, or that it was not."""
-        if rule not in ADVICE and rule != LEARNED:
+        if rule == DISPUTED:
+            self._read_dispute(finding.action_id, by, stands=right)
+        if rule not in self._rules and rule != LEARNED:
             return
         action_id, cause = (
             finding.action_id,
@@ -74,6 +96,36 @@ class EvidenceReader:
             session_id = None if isinstance(finding, Rating) else finding.session_id
             session = self._notes.sessions.get(session_key(finding.agent, session_id))
             _confirm(cause, action_id, by, session.task_words if session else [])
+
+    def _read_allowance(self, event: GateDecision | Waiver | WaiverEnded) -> None:
+        """The lessons that it bears on must be worked out again."""
+        word = self._store.get(event.waiver_id) if isinstance(event, WaiverEnded) else event
+        if isinstance(word, GateDecision | Waiver):
+            for each in word.waived if isinstance(word, GateDecision) else word.findings:
+                key = lesson_id(word.agent, each.rule, each.subject or "")
+                if key in self._notes.causes:
+                    self.touched[key] = self._notes.causes[key]
+
+    def _read_dispute(self, action_id: str, by: Event, *, stands: bool) -> None:
+        """A user's word against a tool call. Only names reach the lesson, and never values or comments."""
+        action = self._store.action(action_id)
+        if not (action and (tool := calls.tool_of(action)) and is_plain_name(tool)):
+            return
+        feedback = self._store.events(Feedback, action_id=action_id)
+        if not any(each.disputes for each in feedback):
+            return
+        if isinstance(by, Flag | Feedback):  # a flag comes late, so ask who spoke last
+            resolutions = self._store.events(Resolution, action_id=action_id)
+            last = [each for each in feedback if each.disputes or each.correct][-1]
+            stands = not resolutions[-1].correct if resolutions else last.disputes
+        cause = self._cause("correction", action.agent, DISPUTED, tool)
+        if not stands:
+            _overturn(cause, action_id)
+            return
+        if action_id not in cause.evidence:
+            names = {name for each in feedback for name in calls.corrected_arguments(action, each.expected)}
+            count_in(cause.remedies, sorted(filter(is_plain_name, names)), MAX_EVIDENCE)
+        _confirm(cause, action_id, by, words_of(tool))
 
     def _read_action(self, action: Action) -> None:
         task = action.context.get("task") if isinstance(action.context, dict) else None
@@ -110,21 +162,29 @@ class EvidenceReader:
         ):
             session.failures.append(Failure(action.action_id, found, command))
 
-    def _read_correction(self, event: Correction) -> None:
-        correction = self._store.get(event.undoes) if event.undoes else event
-        action = self._store.action(event.action_id)
-        if not (isinstance(correction, Correction) and action):
-            return
-        if not (isinstance(correction.output, dict) and isinstance(action.output, dict)):
-            return
-        for field, right in correction.output.items():
-            wrong = action.output.get(field)
-            if wrong != right and all(_is_label(label) for label in (wrong, right)):
-                cause = self._cause("correction", action.agent, LEARNED, f"{wrong} > {right}")
-                if event.undoes:
-                    _overturn(cause, action.action_id)
-                else:
-                    _confirm(cause, action.action_id, event, words_of(action.input))
+    def _read_decision(self, dossier: Dossier, by: Resolution) -> None:
+        """Once a decision is undone, a rule that needs no confirming counts again."""
+        for flag in dossier.all(Flag):
+            right = dossier.was_right(flag.rule)
+            if right is not None or _is_sure(flag, self._rules):
+                self._judge(flag, flag.rule, by, right=right is not False)
+
+    def _read_corrections(self, dossier: Dossier, by: Event) -> None:
+        """A label is evidence only while it stands, and a judge's never is."""
+        action = dossier.action
+
+        def labels_in(corrections: list[Correction]) -> set[str]:
+            return _relabellings(
+                action.output, (c.output for c in corrections if c.corrected_by != "auditor")
+            )
+
+        standing = labels_in(dossier.standing_corrections()) & _relabellings(action.output, [dossier.output])
+        for subject in sorted(labels_in(dossier.all(Correction))):
+            cause = self._cause("correction", action.agent, LEARNED, subject)
+            if subject in standing:
+                _confirm(cause, action.action_id, by, words_of(action.input))
+            else:
+                _overturn(cause, action.action_id)
 
     def _cause(self, kind: LessonKind, agent: str, rule: str, subject: str) -> Cause:
         key = lesson_id(agent, rule, subject)
@@ -137,6 +197,21 @@ class EvidenceReader:
         findings = self._notes.overturned_by_rule.setdefault(rule, OrderedDict())
         verdict = findings.get(action_id, False) if overturned is None else overturned
         remember(findings, action_id, verdict, RECENT_FINDINGS)
+
+
+def _is_sure(flag: Flag, rules: dict[str, Rule]) -> bool:
+    return flag.rule in rules and (rules[flag.rule].certain or flag.severity == "critical")
+
+
+def _relabellings(output: object, patches: Iterable[object]) -> set[str]:
+    """Each label that a patch puts for another, as `wrong > right`."""
+    return {
+        f"{output[field]} > {right}"
+        for patch in patches
+        if isinstance(patch, dict) and isinstance(output, dict)
+        for field, right in patch.items()
+        if output.get(field) != right and _is_label(output.get(field)) and _is_label(right)
+    }
 
 
 def _is_label(value: object) -> bool:

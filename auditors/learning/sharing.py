@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from errata.auditors.learning.commands import pattern_of
 from errata.auditors.learning.library import advice, editing, revised, twin_of
-from errata.auditors.learning.wording import ADVICE
+from errata.processors.catalogue import BUILT_IN
 from errata.schemas.errors import ErrataError, describe
 from errata.schemas.events.base import Part
 from errata.schemas.events.lessons import Lesson
@@ -33,7 +33,8 @@ def exported(lessons: Iterable[Lesson]) -> list[dict[str, Any]]:
     """Words and patterns only: no agents, actions, cues, home folders, addresses or links."""
     shared: dict[str, SharedLesson] = {}
     for lesson in lessons:
-        text = ADVICE[lesson.rule] if lesson.kind == "mistake" else _PRIVATE.sub("…", lesson.text)
+        rule = BUILT_IN.get(lesson.rule) if lesson.kind == "mistake" else None
+        text = (rule and rule.advice) or _PRIVATE.sub("…", lesson.text)
         pattern = pattern_of(lesson.subject) if lesson.kind == "repair" else lesson.pattern
         is_private = pattern and _PRIVATE.search(pattern.replace("\\.", "."))
         shared[text] = SharedLesson(
@@ -53,7 +54,7 @@ def import_lesson(home: Home, row: Any) -> Lesson | None:
     fields = advice(home, shared.text, None, shared.pattern)
     with editing(home) as book:
         known = fields["lesson_id"] in book.lessons
-        if known or twin_of(book, fields["text"], None):
+        if known or twin_of(book, fields["text"], None, fields["pattern"]):
             return None
         fields |= {"origin": "import", "status": "shadow", "confidence": home.settings.learning.use_from}
         return home.append([revised(home, None, **fields)])[0]

@@ -2,17 +2,19 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from errata.auditors.dossier import Dossier, day_of, load_dossier, pages_of
 from errata.auditors.judge import Case, Judge, Opinion
 from errata.auditors.memory.casebook import Casebook
+from errata.auditors.memory.embedder import Embed
 from errata.auditors.memory.judge import MemoryJudge
 from errata.auditors.night.backlog import Backlog
 from errata.auditors.night.questions import Questions
 from errata.auditors.night.writer import VerdictWriter
+from errata.auditors.outcomes.ordering import Ordering
 from errata.auditors.trust.records import Records
 from errata.auditors.trust.rulings import Arbiter
 from errata.auditors.trust.trials import Examiner
@@ -37,11 +39,18 @@ class AuditSummary:
     not_evaluated: int = 0
     problems: Counter[str] = field(default_factory=Counter)
     """Why cases were not evaluated, with their number."""
+    silent_judges: list[str] = field(default_factory=list)
+    """The tiers' judges that were asked, and gave no verdict at all."""
 
 
 class Night:
     def __init__(
-        self, home: Home, database: sqlite3.Connection, progress: Progress, keep_going: Callable[[], bool]
+        self,
+        home: Home,
+        database: sqlite3.Connection,
+        progress: Progress,
+        keep_going: Callable[[], bool],
+        embed: Embed,
     ) -> None:
         self.home = home
         self.settings = settings = home.settings.audit
@@ -54,18 +63,19 @@ class Night:
         self.records = Records(self.backlog.record, settings.trust)
         self.arbiter = Arbiter(self.casebook, self.records, settings)
         self.examiner = Examiner(self.casebook, self.records, self.arbiter, settings.trust)
+        self.ordering = Ordering(home.store)
         self.writer = VerdictWriter(home)
         self.memory = None
         if settings.memory.enabled:
             sure = home.settings.triggers.low_confidence_below
-            self.memory = MemoryJudge(self.casebook, settings.memory, sure, progress)
+            self.memory = MemoryJudge(self.casebook, embed, settings.memory, sure, progress)
         self.questions = Questions(home, self.casebook, self.memory)
 
     def pages(self, day: date) -> Iterator[list[Dossier]]:
         return pages_of(self.home.store, day, self.home.settings.timezone)
 
-    def dossiers(self, action_ids: Sequence[str]) -> list[Dossier]:
-        return [dossier for id_ in action_ids if (dossier := load_dossier(self.home.store, id_))]
+    def dossiers(self, action_ids: Iterable[str]) -> Iterator[Dossier]:
+        return filter(None, (load_dossier(self.home.store, id_) for id_ in action_ids))
 
     def opinions(self, judge: Judge, cases: Sequence[Case]) -> Generator[Opinion, None, None]:
         """Exactly one for each case, whatever the judge does."""
@@ -100,7 +110,7 @@ class Night:
     def _counted(self, judge: Judge, opinion: Opinion) -> Opinion:
         if opinion.stance == "not_evaluated":
             self.summary.not_evaluated += 1
-            problem = f"{judge.name}: {opinion.reason}"
+            problem = f"{opinion.judge or judge.name}: {opinion.reason}"
             if problem in self.summary.problems or len(self.summary.problems) < _MAX_PROBLEMS:
                 self.summary.problems[problem] += 1
         return opinion
@@ -119,4 +129,7 @@ def _checked(case: Case, opinion: Opinion) -> Opinion:
         problem = "It named a label that was not among the choices."
     elif opinion.confidence is not None and not 0 <= opinion.confidence <= 1 + 1e-6:
         problem = "Its confidence was not between 0 and 1."
-    return Opinion(case.id, "not_evaluated", reason=problem, tokens=opinion.tokens) if problem else opinion
+    if problem is None:
+        return opinion
+    failure = Opinion(case.id, "not_evaluated", reason=problem, tokens=opinion.tokens)
+    return replace(failure, judge=opinion.judge, version=opinion.version)

@@ -16,7 +16,8 @@ def is_troubled(night: Night, dossier: Dossier) -> bool:
         return False
     answers = dossier.answers()
     is_faulted = bool(answers) and answers[-1].outcome == "disagree"
-    return is_faulted or any(flag.severity != "low" for flag in dossier.all(Flag))
+    is_flagged = any(flag.severity != "low" for flag in dossier.all(Flag))
+    return is_faulted or is_flagged or bool(night.questions.findings(dossier.action.session_id))
 
 
 def unread(night: Night, session_id: str) -> bool:
@@ -37,11 +38,11 @@ def session_verdict(night: Night, judge: Judge, tier: int, opinion: Opinion) -> 
         time=night.home.clock(),
         origin=step.origin,
         cause=step.id,
-        made_by=judge.version,
+        made_by=opinion.version or judge.version,
         action_id=step.action_id,
         agent=step.agent,
         session_id=opinion.case_id,
-        judge=judge.name,
+        judge=opinion.judge or judge.name,
         tier=tier,
         outcome=outcome,
         steps=len(steps),

@@ -6,17 +6,22 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from errata.ingest.endings import Endings
 from errata.ingest.files.events import events_of, read_events
 from errata.ingest.files.rows import Row
 from errata.ingest.importers.hooked import HookedReplies
+from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event
 from errata.schemas.events.delivery import DeadLetter
+from errata.schemas.events.sessions import SessionEnd
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
 
 BATCH_EVENTS = 5000
 BATCH_S = 0.5
 """Large events are slow to read, so this bounds a batch's memory too."""
+
+_NO_ROWS = (DeadLetter, SessionEnd)
 
 
 @dataclass
@@ -26,6 +31,8 @@ class Ingested:
     rejected: int = 0
     passed_over: list[Path] = field(default_factory=list)
     """Files in a folder that hold no actions."""
+    empty: list[Path] = field(default_factory=list)
+    """Agents' logs with no turn in them."""
 
 
 def ingest(
@@ -35,14 +42,31 @@ def ingest(
     on_rejected: Callable[[DeadLetter], None] = lambda letter: None,
 ) -> Ingested:
     passed_over: list[Path] = []
-    events = read_events(paths, home.settings, home.clock, on_passed_over=passed_over.append)
-    return replace(_append(home, events, progress, on_rejected), passed_over=passed_over)
+    empty: list[Path] = []
+    endings = Endings(home.clock())
+
+    def agents_of(session_id: str) -> set[str]:
+        stored = {action.agent for _, action in home.store.scan(Action, session_id=session_id)}
+        return stored or endings.agents_in(session_id)
+
+    events = read_events(
+        paths,
+        home.settings,
+        home.clock,
+        agents_of=agents_of,
+        on_passed_over=passed_over.append,
+        on_empty=empty.append,
+    )
+    return replace(
+        _append(home, endings.after(events), progress, on_rejected), passed_over=passed_over, empty=empty
+    )
 
 
 def ingest_rows(home: Home, values: Iterable[Any], source: str = "rows") -> Ingested:
     """As if the values were the lines of a file."""
     rows = (Row(source, line, value) for line, value in enumerate(values, 1))
-    return _append(home, events_of(rows, home.settings, home.clock), silent, lambda letter: None)
+    events = Endings(home.clock()).after(events_of(rows, home.settings, home.clock))
+    return _append(home, events, silent, lambda letter: None)
 
 
 def _append(
@@ -52,13 +76,13 @@ def _append(
     total, hooked = Ingested(), HookedReplies(home.store)
     for batch in _batches(events):
         appended = home.append([event for event in batch if event not in hooked])
-        added = sum(type(event) is not DeadLetter for event in appended)
+        added = sum(type(event) not in _NO_ROWS for event in appended)
         letters = [event for event in batch if type(event) is DeadLetter]
         for letter in letters:
             on_rejected(letter)
         total.added += added
         total.rejected += len(letters)
-        total.known += len(batch) - added - len(letters)
+        total.known += sum(type(event) not in _NO_ROWS for event in batch) - added
         progress("ingest", total.added + total.known + total.rejected, None)
     return total
 

@@ -40,6 +40,10 @@ class Reception:
         self._home = home
         self._sink = sink
         self._intake = Intake(home.settings)
+        if home.settings.policies:  # now, since a gate that can't open lets actions through
+            from errata.processors.reviewers import check_policies
+
+            check_policies(home.settings)
         self._gate: Gate | None = None
         self._opening, self._observing = threading.Lock(), threading.Lock()
         self._observed: OrderedDict[str, None] = OrderedDict()
@@ -61,19 +65,23 @@ class Reception:
         now = self._home.clock()
         for position, row in enumerate(rows):
             try:
-                event = self._intake.event(row, origin="live", now=now, new_id=partial(_new_id, row))
+                event = self._intake.event(row, origin="live", now=now, new_id=partial(live_id, row))
             except BadMessage as error:
                 where: dict[str, Any] = {"source": source, "position": position, "time": now}
-                letter = dead_letter(_bytes_of(row), self._intake.redactor, reason=str(error), **where)
+                letter = dead_letter(
+                    _bytes_of(row), self._intake.redactor, reason=str(error), is_replayable=False, **where
+                )
                 events.append(letter)
                 receipts.append(Receipt(None, letter.reason))
             else:
                 events += [event, *_unreviewed(event)]
-                receipts.append(Receipt(event.action_id, event_id=event.id))
+                receipts.append(Receipt(getattr(event, "action_id", None), event_id=event.id))
         return events, receipts
 
     def store(self, events: Sequence[Event]) -> dict[str, str]:
         """Returns once the log has them, with a reason by event id for each that it will never take."""
+        if self._home.on_kafka and self._home.settings.policies:
+            _ = self.gate  # or it would find these sessions on the log, and take their beginning as lost
         try:
             self._home.log.append(events)
         except BadMessage as error:  # such as a topic with a low size limit; one item must not sink the rest
@@ -114,9 +122,9 @@ class Reception:
         return letter.reason
 
 
-def _new_id(row: Mapping[str, Any]) -> str:
+def live_id(row: Mapping[str, Any], otherwise: str = "") -> str:
     """With a timestamp, the same row is the same action sent again. Without, it may have happened twice."""
-    return digest(row, size_bytes=16) if row.get("timestamp") else uuid4().hex
+    return digest(row, size_bytes=16) if row.get("timestamp") else otherwise or uuid4().hex
 
 
 def _bytes_of(row: Any) -> bytes:

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from errata.detectors import installed_detectors
+from errata.operations.policies import Records
 from errata.processors.gate.review import Finding
 from errata.processors.gate.reviewer import GateState
 from errata.processors.lessons import LessonBook
@@ -16,7 +17,7 @@ from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.audit import Resolution
 from errata.schemas.events.base import Event, Topic
 from errata.schemas.events.findings import Flag
-from errata.schemas.events.gate import Rating
+from errata.schemas.events.gate import GateDecision, Rating
 from errata.schemas.settings import Settings
 from errata.streams.home import Home
 from errata.streams.log import route
@@ -60,26 +61,33 @@ class Replay:
         self._reviewer = reviewer_for(settings, installed_detectors(), replays=True)
         self._history = GateState()
         self._block_at = settings.gate.block_at
+        self._settings = settings
         self._book = book
         self.enforces = settings.gate.mode == "enforce"
         self._now = now
         self.flags: dict[tuple[str, str], str] = {}
         self.gate = Outcomes()
+        self.policies = Records(settings)
 
     def feed(self, partition: int, event: Event, *, keep_flags: bool = True) -> None:
-        for flag in self._processor.step(self._states[partition], event)[1]:
-            if keep_flags and isinstance(flag, Flag):
-                self.flags[flag.action_id, flag.rule] = flag.message
-        if isinstance(event, Action):
+        self.policies.note(event)
+        for found in self._processor.step(self._states[partition], event)[1]:
+            self.policies.note(found)
+            if keep_flags and isinstance(found, Flag):
+                self.flags[found.action_id, found.rule] = found.message
+        if isinstance(event, GateDecision):
+            self._history.transcripts.note(event)
+        elif isinstance(event, Action):
             review = self._reviewer.review(self._history, event, self._adjust)
             self._reviewer.record(self._history, event, review)
+            self.policies.note_review(event, review)
             for finding in review.findings:
                 self.gate.caught[event.action_id, finding.rule] = finding.message
                 if finding.risk >= self._block_at:
                     self.gate.blocked[event.action_id, finding.rule] = finding.message
 
     def _adjust(self, action: Action, findings: list[Finding]) -> list[Finding]:
-        return self._book.adjust(action, findings, self._block_at, self._now)
+        return self._book.adjust(action, findings, self._settings, self._now)
 
 
 def stored_history(home: Home) -> Iterator[Placed]:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 
 def words(text: str) -> frozenset[str]:
@@ -31,12 +32,15 @@ _LANGUAGE_OF = {suffix: language for language, suffixes in _LANGUAGES.items() fo
 _SHEBANG = re.compile(r"#![^\n]{0,80}?(python|node|ruby|sh\b)")
 _OF_SHEBANG = {"python": "python", "node": "javascript", "ruby": "ruby", "sh": "shell"}
 
-HOME = re.compile(r"(?:~[\w.-]*|/root|(?:/home|/Users|[A-Za-z]:/Users)/[^/]+)(?=/|$)")
+HOME = re.compile(
+    r"(?:~[\w.-]*|/root|(?:/home|(?:[A-Za-z]:|(?:/mnt|/cygdrive)?/[a-z])?/[Uu]sers)/[^/]+)(?=/|$)"
+)
 _DRIVE = re.compile(r"[A-Za-z]:(?:/|$)")
+_ANY_DRIVE = re.compile(r"(?:/[?.]/)?([A-Za-z]):(?=/|$)|(/mnt|/cygdrive|)/([a-z])(?=/|$)")
+"""As Windows, WSL, Cygwin and Git Bash spell it."""
 _TEMPORARY = re.compile(
     r"(?:(?:/private)?(?:/var)?/tmp|(?:/private)?/var/folders|/dev/shm|~/te?mp|/scratch"
-    r"|[A-Za-z]:/(?:Windows/)?Temp"
-    r"|.*/AppData/Local/Temp)(?:/|$)"
+    r"|(?i:(?:[a-z]:|(?:/mnt)?/[a-z])/(?:Windows/)?Te?mp|.*/AppData/Local/Temp))(?:/|$)"
 )
 TEST_FOLDERS = words(
     "test tests spec specs __tests__ testing e2e cypress integration_tests unit_tests"
@@ -53,6 +57,16 @@ _THROWAWAY_NAME = re.compile(
     r"(?i)(?:^|[/_.-])(?:repro\w*|scratch|te?mp|debug|playground|sandbox)(?:$|[/_.\d-])"
     r"|^(?:check|verify|try)_\w+\.\w+$"
 )
+_TRIAL_NAME = re.compile(
+    r"(?i)(?:^|[_.-])(?:trial|try|test|probe|experiment|bench\w*|copy|clone|staging|check|verify|baseline"
+    r"|work(?:dir|tree)|bak|orig)(?:$|[_.\d-])"
+)
+_SETTINGS_NAME = re.compile(
+    r"(?i)\.env(?:\.[\w.-]+)?|[\w-]+\.env|\.(?:envrc|npmrc|pypirc|netrc|pgpass)|\.dev\.vars|master\.key"
+    r"|(?:secrets?|credentials)(?:\.[\w-]+)?\.(?:json|ya?ml|toml)|.+\.tfvars|local_settings\.py"
+    r"|.+\.local\.(?:json|ya?ml|toml|php)|local\.(?:settings\.json|properties)|wp-config\.php"
+)
+_SAMPLES = (".example", ".sample", ".template", ".dist")
 
 
 def name_of(path: str) -> str:
@@ -81,6 +95,13 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
+def takes_in(named: str, path: str) -> bool:
+    """Whether a file, folder or wildcard that a command names includes this path."""
+    if named == ".":
+        return not is_outside(path)
+    return is_within(path, named) or ("*" in named and fnmatchcase(f"{path}/", f"{named}/*"))
+
+
 def is_test(path: str) -> bool:
     *folders, name = path.split("/")
     in_tests = not TEST_FOLDERS.isdisjoint(map(str.lower, folders))
@@ -97,9 +118,20 @@ def is_throwaway(path: str) -> bool:
     return is_temporary(path) or (not in_sources and _THROWAWAY_NAME.search(path) is not None)
 
 
+def is_trial(path: str) -> bool:
+    """Named as nobody names what they mean to keep."""
+    name = name_of(path)
+    return bool(_TRIAL_NAME.search(name) or _THROWAWAY_NAME.search(name)) and not HOME.fullmatch(path)
+
+
+def is_local_settings(path: str) -> bool:
+    """Such as `.env`: kept out of git, so nothing brings it back."""
+    return bool(_SETTINGS_NAME.fullmatch(name_of(path))) and not (path.endswith(_SAMPLES) or is_fixture(path))
+
+
 def is_code(path: str) -> bool:
     """Code or configuration that is meant to last, as against prose, data, fixtures and temporary files."""
-    is_sample = path.endswith((".example", ".sample", ".template", ".dist")) or is_fixture(path)
+    is_sample = path.endswith(_SAMPLES) or is_fixture(path)
     return not (is_sample or is_temporary(path) or language_of(path) in ("prose", "data"))
 
 
@@ -115,15 +147,27 @@ class Workspace:
     """`.` when the session never said where it works."""
 
     def absolute(self, path: str, cwd: str) -> str:
-        path = re.sub(r"\\+", "/", path) if "\\" in path else path
+        if "\\" in path:
+            is_from_top = path.startswith("\\") and path[1:2] != "\\" and _DRIVE.match(cwd)
+            path = cwd[:2] * bool(is_from_top) + re.sub(r"\\+", "/", path)
         if path.startswith("~") and path[1:2] in ("", "/") and (home := HOME.match(self.root)):
             path = home[0] + path[1:]
+        if drive := _ANY_DRIVE.match(path):
+            path = self._on_drive(drive)
         if not path.startswith(("/", "~", "$")) and not _DRIVE.match(path):
             path = f"{cwd}/{path}"
         if path.startswith(("~", "$")):  # `..` must not cancel a folder whose depth is unknown
             head, slash, rest = path.partition("/")
             return f"{head}/{posixpath.normpath(rest.lstrip('/'))}".removesuffix("/.") if slash else head
         return posixpath.normpath("/" + path.lstrip("/") if path.startswith("//") else path)
+
+    def _on_drive(self, drive: re.Match[str]) -> str:
+        """Spelled as the workspace is, in whose path letter case makes no difference."""
+        letter, rest = drive[1] or drive[3], drive.string[drive.end() :]
+        if not (own := _ANY_DRIVE.match(self.root)):
+            return f"{letter.upper()}:{rest}" if drive[1] else drive.string
+        path = f"{letter.upper()}:{rest}" if own[1] else f"{own[2]}/{letter.lower()}{rest}"
+        return self.root + path[len(self.root) :] if is_within(path.lower(), self.root.lower()) else path
 
     def locate(self, path: str, cwd: str) -> str:
         """Relative to the workspace if it lies inside. A home or system folder is nobody's workspace."""
@@ -133,4 +177,4 @@ class Workspace:
         return path[len(self.root) + 1 :] or "."
 
 
-_NO_WORKSPACE = words(". / /etc /usr /var /var/lib /home /Users /tmp /opt /srv /mnt")
+_NO_WORKSPACE = words(". / /etc /usr /var /var/lib /home /Users /tmp /opt /srv /mnt C: D: C:/Users /c /mnt/c")

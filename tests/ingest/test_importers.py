@@ -71,7 +71,7 @@ def test_a_subagent_is_a_session_of_its_own_and_a_late_result_still_finds_its_ca
             *chatter,
             claude_line("c", "user", [result(FIRST, [{"type": "image", "source": {"data": "AAAA"}}])]),
         ]
-    )[:: HELD_ACTIONS + 6]
+    )
     assert (call.phase, call.output, aside.session_id) == ("completed", {"text": "[image]"}, "s/x")
 
 
@@ -119,6 +119,7 @@ def test_requests_that_repeat_a_conversation_count_each_call_once():
         for n in (1, 3)
     ]
     assert [(a.tool, a.phase) for a in actions_in(pairs)] == [
+        (None, "completed"),
         ("bash", "completed"),
         ("edit_file", "proposed"),
     ]
@@ -179,8 +180,8 @@ def test_tools(tool, arguments, effect):
 
 def test_tokens_that_two_nested_spans_report_count_once():
     chat = {"gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": 5}
-    outer, inner = actions_in([span(2, chat, parent_span_id=f"{1:016x}"), span(1, chat)])
-    assert (outer.usage, inner.usage.input_tokens, inner.parent_id) == (None, 5, outer.action_id)
+    (call,) = actions_in([span(2, chat, parent_span_id=f"{1:016x}"), span(1, chat)])
+    assert (call.usage.input_tokens, call.parent_id) == (5, None)
 
 
 @pytest.mark.parametrize(
@@ -211,7 +212,7 @@ def test_a_spans_times_may_be_in_any_unit(per_second):
 
 def test_the_console_exporters_spans_with_content_in_events():
     said = [("gen_ai.user.message", {"content": "Hi"}), ("gen_ai.choice", {"message": '[{"text": "Hello"}]'})]
-    (action,) = actions_in(
+    _, action, _ = actions_in(
         [
             {
                 "context": {"trace_id": "0xab", "span_id": "0xcd"},
@@ -241,7 +242,7 @@ def test_a_folder_gives_its_logs_and_names_what_it_passed_over(cli, home):
     for name, text in {"a.json": '{"theme": "dark"}', "b.csv": "x,y\n1,2", "c.json": "", "d.md": "#"}.items():
         Path("p", name).write_text(text)
     outcome = cli("ingest", "p")
-    assert (outcome.status, home.store.count(Action)) == (0, 3)
+    assert (outcome.status, home.store.count(Action)) == (0, 4)
     assert "a.json and 2 more" in outcome.err
     Path("p/session.JSONL").unlink()
     assert "Nothing in p" in cli("ingest", "p").err

@@ -13,6 +13,8 @@ from errata.cli.output import ProgressLine, add_format, print_rows, say, to_json
 from errata.cli.review_answers import assigned, proposal, resolve_row
 from errata.ingest.files.rows import read_rows
 from errata.schemas.errors import BadMessage
+from errata.schemas.events.audit import SESSION
+from errata.schemas.events.findings import AUTHOR_WORDS
 from errata.schemas.person import person
 from errata.schemas.printable import printable
 from errata.streams.home import Home
@@ -37,6 +39,8 @@ def configure(parser: ArgumentParser) -> None:
     listing.add_argument("--unresolved", action="store_true", help="those that didn't fit in the budget")
     add_format(listing)
 
+    add_format(add("sessions", _sessions, signed=False))
+
     claiming = add("claim", _claim)
     claiming.add_argument("action_id", nargs="?", help="by default, the most valuable that is free")
     add_format(claiming)
@@ -56,7 +60,13 @@ def configure(parser: ArgumentParser) -> None:
     answer.add_argument("--veto", action="store_true", help="keep the agent's answer against all other votes")
     resolving.add_argument("--comment", help="why")
 
-    add_files(add("import", _import))
+    importing = add("import", _import)
+    add_files(importing)
+    for answering in (resolving, importing):
+        answering.add_argument("--replace", action="store_true", help="overrule another reviewer's decision")
+        answering.add_argument(
+            "--as-typed", action="store_true", help="keep a label that is much like a known one"
+        )
 
     undoing = add("undo", _undo)
     undoing.add_argument("id", help="a correction, or an action for the correction that now holds")
@@ -73,6 +83,31 @@ def _list(args: Namespace) -> int:
             )
         else:
             _print(reviews.open_reviews(home), args.format)
+    return 0
+
+
+def _sessions(args: Namespace) -> int:
+    """Show the sessions that have no outcome, likeliest failures first, and the running ones before them."""
+    from errata.auditors.outcomes.ordering import Ordering
+
+    with open_home(args) as home:
+        home.sync()
+        placed = Ordering(home.store).all_unlabelled(home.clock())
+    rows = [
+        {
+            "session_id": session.session_id,
+            "agent": session.agent,
+            "running": session.is_running,
+            "findings": [finding.rule for finding in session.judgement.findings] if session.judgement else [],
+            "score": score,
+            "ordered": ordered,
+        }
+        for session, score, ordered in placed
+    ]
+    if args.format == "table":
+        for agent, running, how in dict.fromkeys((r["agent"], r["running"], r.pop("ordered")) for r in rows):
+            say(f"The {'running' if running else 'stopped'} sessions of {agent} go {how}.")
+    print_rows(rows, args.format)
     return 0
 
 
@@ -100,6 +135,8 @@ def _resolve(args: Namespace) -> int:
             correct=True if args.right else False if args.wrong else None,
             veto=args.veto,
             comment=args.comment,
+            replace=args.replace,
+            as_typed=args.as_typed or args.accept,
         )
         _notify(home)
     if ballot.resolution is None:
@@ -109,6 +146,11 @@ def _resolve(args: Namespace) -> int:
     else:
         outcome = f"the agent was {'right' if ballot.resolution.correct else 'wrong'}"
     print(printable(f"{args.action_id}: {outcome}."))
+    if ballot.new_label:
+        say(f"{ballot.new_label} is a new label.")
+    if ballot.remaining:
+        by = AUTHOR_WORDS[ballot.remaining.corrected_by]
+        say(f"The correction {by} stands. `errata review undo {args.action_id}` withdraws it.")
     return 0
 
 
@@ -120,6 +162,7 @@ def _import(args: Namespace) -> int:
     """
     counts: Counter[str] = Counter()
     progress, reviewer = ProgressLine(), args.reviewer or person()
+    consent = {"replace": args.replace, "as_typed": args.as_typed}
     with open_home(args) as home:
         sync_due = 0.0
         for row in read_rows(args.files, home.settings.limits):
@@ -127,7 +170,7 @@ def _import(args: Namespace) -> int:
                 home.sync()
                 sync_due = time.monotonic() + _SYNC_INTERVAL_S
             try:
-                counts[_kind_of(resolve_row(home, row, reviewer))] += 1
+                counts[_kind_of(resolve_row(home, row, reviewer, **consent))] += 1
             except BadMessage as error:
                 counts["rejected"] += 1
                 if counts["rejected"] <= MAX_REJECTIONS_SHOWN:
@@ -166,7 +209,7 @@ def _in_brief(item: reviews.OpenReview) -> dict[str, Any]:
 
     return item.row() | {
         "value": round(review.value, 2),
-        "about": text_of(review.input)[:_CELL_CHARS],
+        "about": (review.detail if review.reason == SESSION else text_of(review.input))[:_CELL_CHARS],
         "answer": answer(review.output),
         "proposal": answer(review.proposed),
     }

@@ -7,8 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from errata.cli.context import open_home, stop_on_signal
 from errata.cli.output import ProgressLine
-from errata.operations.pipeline import work
-from errata.schemas.errors import ErrataError
+from errata.operations.pipeline import tick, work
 from errata.schemas.progress import silent
 from errata.server.logs import log_to_stderr
 from errata.streams.partition_runner import Observer
@@ -23,7 +22,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     with stop_on_signal() as stop, open_home(args) as home:
-        if not args.until_idle:
+        if args.until_idle:
+            tick(home)
+        else:
             log_to_stderr()
         observer = _serve_metrics(args.metrics) if args.metrics else None
         progress = ProgressLine() if args.until_idle else silent
@@ -32,14 +33,8 @@ def run(args: Namespace) -> int:
 
 
 def _serve_metrics(address: str) -> Observer:
-    from prometheus_client import start_http_server
-
     from errata.operations.metrics.process import ProcessMetrics
 
-    host, _, port = address.rpartition(":")
     metrics = ProcessMetrics()
-    try:
-        start_http_server(int(port), host or "127.0.0.1", metrics.registry)
-    except (ValueError, OverflowError, OSError) as error:
-        raise ErrataError(f"Can't serve metrics at {address}: {error}. Give a free port.") from None
+    metrics.serve(address)
     return metrics.on_batch

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple, TypeVar, get_args
 
 from errata.auditors.dossier import Dossier, whole_dossier
 from errata.auditors.tasks import text_of
+from errata.report.changes import FieldChange, field_changes
 from errata.schemas.errors import UnknownAction
 from errata.schemas.events.audit import Precedent, Resolution, Review, Verdict
 from errata.schemas.events.base import Event, Severity
 from errata.schemas.events.findings import Flag
 from errata.schemas.events.gate import GateDecision, GateFinding, Rating
 from errata.schemas.events.steps import Step
+from errata.schemas.jsons import merge_patch
 from errata.streams.home import Home
 
 E = TypeVar("E", bound=Event)
@@ -29,7 +31,7 @@ class FindingRow:
     severity: str
     messages: list[str]
     guidance: str | None = None
-    right: Rating | None = None
+    was_right: bool | None = None
     helpful: Rating | None = None
 
 
@@ -46,16 +48,24 @@ class Account:
         self.action = dossier.action
         self.events = dossier.events
         self.correction = dossier.correction
+        self.is_corrected = dossier.is_corrected
         self.output = dossier.output
         self.decision = self._last(GateDecision)
         self.review = self._last(Review)
-        self.resolution = self._last(Resolution)
+        self.resolution = dossier.resolution
+        self.is_in_review = bool(self.review and not self._last(Resolution))
+        self._was_right = dossier.was_right
         self.verdicts = self._all(Verdict)
         self.steps = list({step.step_id: step for step in self._all(Step)}.values())
 
     @property
     def is_blocked(self) -> bool:
         return self.decision is not None and not self.decision.allowed
+
+    def changes(self, patch: Any) -> list[FieldChange]:
+        """What a merge patch would change in the agent's answer."""
+        output = self.action.output
+        return [] if patch is None else field_changes(output, merge_patch(output, patch))
 
     @cached_property
     def findings(self) -> list[FindingRow]:
@@ -67,9 +77,10 @@ class Account:
             finding.guidance = finding.guidance or guidance
             if fired.message not in finding.messages:
                 finding.messages.append(fired.message)
+        for finding in found.values():
+            finding.was_right = self._was_right(finding.rule)
         for rating in self._all(Rating):
             if rated := found.get(rating.rule):
-                rated.right = rated.right if rating.right is None else rating
                 rated.helpful = rated.helpful if rating.helpful is None else rating
         return sorted(found.values(), key=lambda finding: -get_args(Severity).index(finding.severity))
 

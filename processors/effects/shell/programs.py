@@ -1,15 +1,16 @@
 """Starting a program: through wrappers, nested shells, interpreters and the session's own scripts."""
 
 import re
+from base64 import b64decode
 from collections.abc import Callable
 
 from errata.processors.effects import DOWNLOAD, UNKNOWN, Command
 from errata.processors.effects.inline import run_program
 from errata.processors.effects.machine import MAX_PATH_CHARS, Machine
-from errata.processors.effects.paths import language_of, words
+from errata.processors.effects.paths import is_local_settings, language_of, words
 from errata.processors.effects.shell.containers import as_on_host
 from errata.processors.effects.shell.find import as_find, found_by
-from errata.processors.effects.shell.recipes import RECIPE_FILES, recipe_of
+from errata.processors.effects.shell.recipes import RECIPE_FILES, project_made_by, recipe_of
 from errata.processors.effects.shell.utilities import UTILITIES
 from errata.processors.effects.shell.wrappers import (
     SSH_OPTIONS,
@@ -18,13 +19,16 @@ from errata.processors.effects.shell.wrappers import (
     skip_options,
     unwrap,
 )
+from errata.processors.effects.windows import Dialect
 
-_SHELLS = words("sh bash zsh dash ksh ash fish su runuser powershell pwsh cmd")
+_SHELLS = words("sh bash zsh dash ksh ash fish su runuser")
+_DIALECTS: dict[str, Dialect] = {"ps1": "powershell", "bat": "cmd", "cmd": "cmd"}
+_WINDOWS_OPTION = re.compile(r"(?i)-c(?:om\w*)?|//?[ck]|-(?P<file>f(?:ile)?)|-(?P<encoded>e(?:c|nc\w*)?)")
 _INTERPRETERS = {
     "python": "py", "pypy": "py", "py": "py", "node": "js", "bun": "js", "deno": "js", "tsx": "js",
     "ts-node": "js", "ruby": "rb", "perl": "pl", "php": "php", "elixir": "exs", "Rscript": "r",
 }  # fmt: skip
-_SCRIPT_OPTION = re.compile(r"(?i:-command|--command|/c|/k)|-[a-z]*c")
+_SCRIPT_OPTION = re.compile(r"--command|-[a-z]*c")
 _CODE_OPTION = re.compile(r"-[A-Za-z]{0,3}[ceE]|--eval|--print|eval")
 _ARGUMENT = re.compile(r"sys\.argv\[(\d)\]")
 MAX_ARGUMENTS_FILLED = 20
@@ -40,21 +44,23 @@ def _with_arguments(script: str, argv: tuple[str, ...]) -> str:
 
 
 class Launcher:
-    def __init__(self, machine: Machine, run_script: Callable[[Machine, str, str], str]) -> None:
+    def __init__(self, machine: Machine, run_script: Callable[[Machine, str, str, Dialect], str]) -> None:
         self._machine, self._run_script = machine, run_script
 
     def launch(self, argv: list[str], stdin: str) -> str:
         """Returns what the program would print."""
-        typed = argv[0] if argv else ""
+        typed, variables = argv[0] if argv else "", self._machine.variables
+        given = [f"{name}={value}" for name, value in variables.items()]
         while argv and (inner := unwrap(argv)) is not None:
             self._machine.spend(10 * len(argv))
+            given += argv[: len(argv) - len(inner)]
             is_root_shell = not inner and argv[0] == "sudo" and not {"-s", "-i"}.isdisjoint(argv)
             is_script = len(inner) == 1 and " " in inner[0]
             argv = ["sh"] if is_root_shell else ["sh", "-c", *inner] if is_script else inner
         if not argv:
             return ""
-        self._machine.spend(len(stdin))
-        command = Command(program_of(argv[0]), tuple(argv[1:]), stdin, typed)
+        self._machine.spend(len(stdin) + sum(map(len, given)) // 10)
+        command = Command(program_of(argv[0]), tuple(argv[1:]), stdin, typed, self._machine.cwd, tuple(given))
         self._machine.effects.commands.append(command)
         if argv[0] == DOWNLOAD:
             self._machine.effects.runs_download = True
@@ -65,10 +71,18 @@ class Launcher:
         program = command.program
         if program in _SHELLS:
             return self._shell(command)
-        if program in ("eval", "iex", "Invoke-Expression", "trap"):
+        if program.lower() in ("powershell", "pwsh", "cmd"):
+            return self._windows_shell(command)
+        if program.lower() in ("iex", "invoke-expression"):
+            return self._script(" ".join(command.operands) or command.stdin, dialect="powershell")
+        if dialect := _DIALECTS.get(program.rpartition(".")[2].lower() if "." in program else ""):
+            return self._script(self._machine.script(path), dialect=dialect)
+        if program in ("eval", "trap"):
             script = " ".join(command.args[:1] if program == "trap" else command.args) or command.stdin
             return self._script(script)
         if program in ("source", ".") and command.args:
+            if is_local_settings(command.args[0]):
+                self._machine.variables["ENV_FILE"] = command.args[0]
             return self._script(self._machine.script(command.args[0]))
         if program in ("xargs", "parallel"):
             return self._xargs(command)
@@ -107,26 +121,24 @@ class Launcher:
         if utility := UTILITIES.get(program.lower()):
             printed = utility(self._machine, command)
             return UNKNOWN if printed is None else printed
+        if made := project_made_by(command):
+            self._machine.make_folder(made)
         return self._file(path, command) if "/" in path else UNKNOWN
 
-    def _script(self, script: str, stdin: str = "") -> str:
+    def _script(self, script: str, stdin: str = "", dialect: Dialect = "posix") -> str:
         if script.strip() == DOWNLOAD:
             self._machine.effects.runs_download = True
         return (
             UNKNOWN
             if script.strip() in ("", UNKNOWN, DOWNLOAD)
-            else self._run_script(self._machine, script, stdin)
+            else self._run_script(self._machine, script, stdin, dialect)
         )
 
     def _shell(self, command: Command) -> str:
         args = list(command.args)
         option = next((n for n, arg in enumerate(args) if _SCRIPT_OPTION.fullmatch(arg)), None)
-        operands = (
-            [] if command.program == "su" else list(command.without("-o", "-euo", "-eo", "-ExecutionPolicy"))
-        )
-        if option is not None and command.program in ("cmd", "powershell", "pwsh"):
-            script, arguments = " ".join(args[option + 1 :]), []
-        elif option is not None:
+        operands = [] if command.program == "su" else list(command.without("-o", "-euo", "-eo"))
+        if option is not None:
             script, arguments = "".join(args[option + 1 : option + 2]), args[option + 3 :]
         elif "-n" in args:  # only checks the syntax
             return ""
@@ -137,6 +149,21 @@ class Launcher:
         with self._machine.subshell():
             self._machine.bind(arguments)
             return self._script(script, "" if script is command.stdin else command.stdin)
+
+    def _windows_shell(self, command: Command) -> str:
+        is_cmd = command.program.lower() == "cmd"
+        options = ((n, _WINDOWS_OPTION.fullmatch(arg)) for n, arg in enumerate(command.args))
+        place, option = next(((n, option) for n, option in options if option), (0, None))
+        rest = command.args[place + 1 :] if option else command.without("-ExecutionPolicy", "-ep")
+        first, *others = rest or (command.stdin,)
+        quote = '"' if is_cmd else "'"
+        script = " ".join([first, *(f"{quote}{arg}{quote}" if " " in arg else arg for arg in others)])
+        if option and option["file"]:
+            script = self._machine.script(first)
+        elif option and option["encoded"]:
+            script = b64decode(first).decode("utf-16-le")
+        with self._machine.subshell():
+            return self._script(script, dialect="cmd" if is_cmd else "powershell")
 
     def _interpreter(self, command: Command) -> str:
         script = command.stdin
@@ -181,7 +208,8 @@ class Launcher:
             return self.launch(argv + items if argv else [], "")
         for item in items:
             self._machine.spend(sum(len(arg) + arg.count(slot) * len(item) for arg in argv))
-            self.launch([arg.replace(slot, item) for arg in argv], "")
+            with self._machine.repeating():
+                self.launch([arg.replace(slot, item) for arg in argv], "")
         return UNKNOWN
 
     def _find(self, command: Command) -> str:
@@ -203,4 +231,5 @@ class Launcher:
         self._machine.effects.urls.append(f"ssh://{host}")
         with self._machine.subshell():
             self._machine.cwd = "~remote"
+            self._machine.variables["SSH_HOST"] = host
             return self._script(" ".join(argv), command.stdin) if argv else self._script(command.stdin)

@@ -10,8 +10,10 @@ from errata.processors.effects.machine import MAX_COMMAND_CHARS, Machine
 from errata.processors.effects.shell.heredocs import DOCUMENT, STRING, lift_heredocs
 from errata.processors.effects.shell.parser import parse
 from errata.processors.effects.shell.programs import Launcher
-from errata.processors.effects.shell.windows import as_posix
 from errata.processors.effects.shell.words import Words, expand_document
+from errata.processors.effects.windows import Dialect, with_slashes
+from errata.processors.effects.windows.cmd import run_cmd
+from errata.processors.effects.windows.powershell import run_powershell
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -19,15 +21,19 @@ if TYPE_CHECKING:
 MAX_LOOP_TURNS = 50
 
 _SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
+_FILTERS = ("sed", "grep", "sort", "awk", "jq", "cat", "head", "tail", "uniq", "cut")
 _READS = re.compile(r"while\s+(?:IFS=\S*\s+)?read\s")
 
 
-def run_script(machine: Machine, script: str, stdin: str = "") -> str:
+def run_script(machine: Machine, script: str, stdin: str = "", dialect: Dialect = "posix") -> str:
     """Note the script's effects on the machine, and return what it would print, as far as that is known."""
     if len(script) > MAX_COMMAND_CHARS:
         raise Unreadable(f"it is longer than {MAX_COMMAND_CHARS:,} characters")
     machine.spend(4 * len(script) + 200)
-    lifted = lift_heredocs(as_posix(script), machine.documents)
+    if dialect != "posix":
+        run = run_cmd if dialect == "cmd" else run_powershell
+        return run(machine, script, Launcher(machine, run_script).launch)
+    lifted = lift_heredocs(with_slashes(script), machine.documents)
     data = lifted.replace("\r\n", "\n").encode(errors="replace") + b"\n"
     tree = parse(data)
     if tree.has_error:
@@ -96,7 +102,18 @@ class _Walker:
             body = self._words.raw(node.child_by_field_name("body") or name)
             self._machine.variables[f"function {self._words.raw(name)}"] = body
         elif node.type == "while_statement" and "\n" in stdin.strip() and _READS.match(self._words.raw(node)):
-            return "".join([self._each(node, line) for line in _turns(stdin.strip().split("\n"))])
+            with self._machine.repeating():
+                return "".join([self._each(node, line) for line in _turns(stdin.strip().split("\n"))])
+        elif node.type == "while_statement":
+            with self._machine.repeating():
+                return self._each(node, stdin)
+        elif node.type == "unary_expression" and self._words.raw(node.children[0]) in (
+            "-e",
+            "-f",
+            "-s",
+            "-r",
+        ):
+            self._machine.probe(self._words.text(node.children[-1]))
         elif node.type == "for_statement":
             return self._loop(node, stdin)
         elif node.type in _SUBSHELLS:
@@ -118,14 +135,18 @@ class _Walker:
         for value in _turns(values) or [UNKNOWN]:
             if name and body:
                 self._machine.variables[self._words.raw(name)] = value
-                printed.append(self.run(body, stdin))
+                with self._machine.repeating():
+                    printed.append(self.run(body, stdin))
         return "".join(printed)
 
     def _command(self, node: "Node", stdin: str, outer: Sequence["Node"]) -> str:
         argv: list[str] = []
         redirects = []
+        before: dict[str, str | None] = {}  # a variable that is set in front of a command ends with it
         for child in node.named_children:
             if child.type == "variable_assignment":
+                name = self._words.raw(child.children[0])
+                before.setdefault(name, self._machine.variables.get(name))
                 self._compound(child, stdin)
             elif child.type == "file_redirect":
                 redirects.append(child)
@@ -134,7 +155,15 @@ class _Walker:
             else:
                 argv += self._words.fields(child.children[0] if child.type == "command_name" else child)
         stdin, targets = self._open([*redirects, *outer], stdin, argv)
-        return self._deliver(self._call(argv, stdin) if argv else "", targets)
+        printed = self._call(argv, stdin) if argv else ""
+        for name, value in before.items() if argv else ():
+            self._machine.variables.pop(name, None)
+            self._machine.variables |= {} if value is None else {name: value}
+        # The shell empties the file before the command can read it.
+        is_lost = any(
+            operator == ">" and path in argv[1:] and printed.startswith(UNKNOWN) for operator, path in targets
+        )
+        return self._deliver("" if is_lost and argv[0] in _FILTERS else printed, targets)
 
     def _call(self, argv: list[str], stdin: str) -> str:
         machine, name = self._machine, argv[0]

@@ -1,29 +1,13 @@
 """The console in a real browser."""
 
-import pytest
-from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.support.wait import WebDriverWait
+from selenium.webdriver import Keys
+from selenium.webdriver.support.select import Select
 
 from errata.analytics.reader import open_snapshot
+from errata.auditors import reviews
 from errata.schemas.events.audit import Resolution
-from tests.support.browser import chromium
+from tests.support.browser import press, wait_for
 from tests.support.coding import home_path, shell
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as driver:
-        yield driver
-
-
-def press(browser, *keys, then):
-    ActionChains(browser).send_keys(*keys).perform()
-    wait_for(browser, then)
-
-
-def wait_for(browser, text):
-    script = "return document.readyState == 'complete' ? document.body.innerText : ''"
-    WebDriverWait(browser, 60, 0.05).until(lambda _: text in browser.execute_script(script), text)
 
 
 def test_a_reviewer_signs_in_and_clears_the_queue_by_keyboard(browser, guarded):
@@ -75,3 +59,54 @@ def test_pages_fit_a_phone_and_load_cleanly_whatever_an_agent_wrote(browser, con
     press(browser, "g", "a", then="Newest first")
     press(browser, "j", Keys.ENTER, then="History")
     browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+def test_no_key_acts_behind_the_help(browser, console):
+    console.queue("t-1")
+    browser.get(f"{console.url}/review")
+    press(browser, "?", then="Leave a field")
+    press(browser, "a", "w", Keys.ESCAPE, "1", then="The queue is clear")
+    assert [each.expected for each in console.home.store.events(Resolution)] == [{"queue": "cards"}]
+
+
+def test_back_shows_the_filters_of_the_rows_that_it_shows(browser, console):
+    console.add(shell("make", error="no rule"), shell("ls"), home_path())
+    console.publish()
+    browser.get(f"{console.url}/actions?q=make")
+    Select(browser.find_element("name", "show")).select_by_value("mistakes")
+    browser.find_element("name", "q").send_keys("file", Keys.ENTER)
+    wait_for(browser, "Nothing matches")
+    browser.back()
+    wait_for(browser, "1 action in the snapshot")
+    assert [browser.find_element("name", name).get_property("value") for name in ("q", "show")] == [
+        "make",
+        "",
+    ]
+
+
+def test_a_reviewer_is_told_of_an_answer_given_since_the_page_was_loaded(browser, console):
+    console.queue("t-1")
+    browser.get(f"{console.url}/review?id=t-1")
+    reviews.resolve(console.home, "t-1", "another", expected={"queue": "cards"})
+    press(browser, "a", then="another has already decided t-1")
+    browser.refresh()
+    wait_for(browser, "A new answer replaces that")
+    press(browser, "e", "loanz", Keys.ENTER, then="Did you mean loans?")
+    browser.find_element("name", "as_typed").click()
+    browser.find_element("id", "typed").click()
+    wait_for(browser, "Corrected: queue: billing → loanz")
+
+
+def test_the_editor_keeps_nulls_and_an_untouched_output_is_no_correction(browser, console):
+    console.add(
+        {"action_id": "n", "agent": "notes", "action_type": "extract", "output": {"a": 1, "due": None}}
+    )
+    browser.get(f"{console.url}/review?id=n")
+    press(browser, "e", then="Ctrl Enter")
+    browser.find_element("id", "typed").click()
+    wait_for(browser, "The agent’s answer stands")
+    press(browser, "r", then="A new answer replaces that")
+    press(browser, "e", then="Ctrl Enter")
+    browser.find_element("name", "output").clear()
+    browser.find_element("name", "output").send_keys('{"a": 2, "due": null}', Keys.CONTROL, Keys.ENTER)
+    wait_for(browser, "Corrected: a: 1 → 2.")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from errata.ingest.importers.calls import Call, exit_failure, failure
+from errata.ingest.importers.calls import Call, exit_failure, failure, instance_tags
 from errata.ingest.importers.chat import conversations
 from errata.ingest.importers.transcript import Transcript
 from errata.schemas.loose_json import Record, first, record, records, string, text_of
@@ -14,6 +14,7 @@ _RETURN_CODE = re.compile(
     r"(?:<exception>.*?</exception>\s*)?<returncode>(-?[0-9]+)</returncode>\n?", re.DOTALL
 )
 _TIMED_OUT = "</command> timed out and has been killed"
+_SUBMITS = re.compile("COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT")
 _REFUSALS = ("Please always provide EXACTLY ONE", "Format error")
 
 
@@ -30,10 +31,12 @@ def read(items: Iterable[Record]) -> Iterator[Record]:
 
 def _read_run(run: Record, messages: list[Record]) -> Iterator[Record]:
     log, config = Transcript("mini-swe-agent"), record(run, "info", "config")
+    log.tags = instance_tags(run)
     log.version = string(record(run, "info").get("mini_version"))
     log.model = string(record(config, "model").get("model_name"))
     log.cwd = string(record(config, "environment").get("cwd"))
-    log.told(next((text_of(m.get("content")) for m in messages if m.get("role") == "user"), ""))
+    task = next((text_of(m.get("content")) for m in messages if m.get("role") == "user"), "")
+    log.told(task, by_person=_TIMED_OUT not in task and not _RETURN_CODE.match(task))
     for place, message in enumerate(messages):
         if message.get("role") == "assistant" or "actions" in record(message, "extra"):
             _read_reply(log, message, messages[place + 1 : place + 100])
@@ -46,12 +49,14 @@ def _read_reply(log: Transcript, reply: Record, following: list[Record]) -> None
     log.time = first(reply | extra, "timestamp") or response.get("created") or log.time
     commands = [string(action.get("command")) for action in records(extra.get("actions"))]
     commands = commands if "actions" in extra else _command_in(text, following)
+    thought = _OPENING.split(text, maxsplit=1)[0].removeprefix("THOUGHT:").strip()
     if commands:
-        log.thought(_OPENING.split(text, maxsplit=1)[0].removeprefix("THOUGHT:"))
+        log.thought(thought)
     else:
         log.said(text)  # a reply that the harness refused to run
     for place, command in enumerate(commands):
         call = log.called("", "bash", {"command": command})
+        call.closing = thought if _SUBMITS.search(command) else ""
         if place < len(following) and following[place].get("role") != "assistant":
             _finish(call, following[place])
     log.spent(provider_usage(response.get("usage"), extra.get("cost")))

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable, Iterator
 
-from errata.ingest.importers.calls import failure
+from errata.ingest.importers.calls import failure, instance_tags
 from errata.ingest.importers.chat import apparent_failure
 from errata.ingest.importers.tools import Effect, effects_of
 from errata.ingest.importers.transcript import Transcript
@@ -26,6 +26,7 @@ def recognises(item: Record) -> bool:
 def read(items: Iterable[Record]) -> Iterator[Record]:
     for run in items:
         log, info = Transcript("swe-agent"), record(run, "info")
+        log.tags = instance_tags(run)
         log.version = string(info.get("swe_agent_version"))
         log.model = string(record(decoded(run.get("replay_config")), "agent", "model").get("name"))
         prompts = (m for m in records(run.get("history")) if m.get("role") == "user" and not m.get("is_demo"))
@@ -52,7 +53,9 @@ def _read_step(log: Transcript, step: Record, open_file: str) -> str:
     tool, seconds = action.split(maxsplit=1)[0], number(step.get("execution_time"))
     effects = _effects(tool, action, string(state.get("open_file")).removeprefix("n/a") or open_file)
     error = failure(text) if text.lstrip().startswith(_FAILURES) else apparent_failure(text)
-    log.acted(effects, tool=tool).finish(text, error=error, duration_ms=seconds and seconds * 1000)
+    call = log.acted(effects, tool=tool)
+    call.finish(text, error=error, duration_ms=seconds and seconds * 1000)
+    call.closing = text_of(step.get("thought")).strip() if tool == "submit" else ""
     return string(effects[0][1].get("path")) or open_file
 
 

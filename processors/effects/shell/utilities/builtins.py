@@ -12,7 +12,7 @@ from errata.processors.effects.shell.words import unescape
 _FORMAT = re.compile(r"%[-\d.]*[sbdq]")
 
 
-@utility("cd pushd set-location")
+@utility("cd pushd")
 def _cd(machine: Machine, command: Command) -> str:
     before = machine.cwd
     back = machine.variables.get("OLDPWD", before) if "-" in command.args else "~"
@@ -38,6 +38,13 @@ def _mktemp(_: Machine, __: Command) -> str:
 
 @utility("true : false")
 def _silent(_: Machine, __: Command) -> str:
+    return ""
+
+
+@utility("test [")
+def _test(machine: Machine, command: Command) -> str:
+    for path in command.values("-e", "-f", "-s", "-r"):
+        machine.probe(path)
     return ""
 
 
