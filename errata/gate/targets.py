@@ -10,7 +10,6 @@ from functools import cached_property
 from errata.processors.effects import Command, Effects
 from errata.processors.effects.paths import Workspace, words
 from errata.processors.effects.reading import follow
-from errata.processors.effects.shell.wrappers import program_of
 from errata.processors.gate.detectors import group_of
 from errata.processors.gate.review import Finding
 from errata.processors.sessions.state import Session
@@ -23,10 +22,10 @@ MAX_TARGET_CHARS = 300
 
 _FILE_ACTIONS = ("file_write", "file_edit", "file_read")
 _SAYS_NOT_WHERE = words("command cmd script description timeout run_in_background")
-_LOCAL_WRAPPERS = words("sudo doas time timeout nice nohup command exec")
+_LOCAL_WRAPPERS = words("env sudo doas time timeout nice nohup command exec")
 _REACH_ELSEWHERE = words("ssh ansible docker podman")
 _ONLY_PRINT = words("echo printf cat ls pwd head tail grep wc sort sleep true set export")
-_ASSIGNMENT = re.compile(r"""(?<![\w-])[A-Z_][A-Z\d_]*+=(?:'[^']*+'|"[^"]*+"|[^\s;&|)]*+)""")
+_ASSIGNMENT = re.compile(r"(\w+)=")
 _SAYS_WHERE = re.compile(
     r"HOST|SERVER|SERVICE|ADDR|ENDPOINT|PORT|URL|URI|DSN|DATABASE|DB|CONFIG|CONTEXT|CLUSTER|NAMESPACE"
     r"|PROFILE|ACCOUNT|PROJECT|REGION|WORKSPACE|STAGE|ENV"
@@ -74,10 +73,18 @@ class Targets:
         commands = self._effects.commands
         if finding.rule == "destructive_command":
             commands = [command for command in commands if command.program not in _ONLY_PRINT]
-        lines = [_line(command, finding.subject or "") for command in commands]
-        if not (lines and self._is_local):  # the wrapper that says where is not among the commands
-            lines = list(dict.fromkeys([" ".join(self._typed.split()), *lines]))
-        return " ".join([*self._variables(), "; ".join(lines), *self._extras]) + self._folder
+        lines = [" ".join([*self._setting(each), _line(each, finding.subject or "")]) for each in commands]
+        return " ".join(["; ".join(lines) or self._typed, *self._extras]) + self._folder
+
+    def _setting(self, command: Command) -> list[str]:
+        """The variables and wrappers that may say where it runs."""
+        variables, wrappers = [], []
+        for word in command.given:
+            if not (name := _ASSIGNMENT.match(word)):
+                wrappers.append(word)
+            elif (name[1].isupper() and _SAYS_WHERE.search(name[1])) or name[0] in self._typed:
+                variables.append(word)
+        return [*sorted(variables), *_far(wrappers)]
 
     @property
     def _typed(self) -> str:
@@ -87,17 +94,11 @@ class Targets:
 
     @property
     def _is_local(self) -> bool:
-        # A wrapper after `sudo` leaves no trace in the command, so only a bare one is taken for local.
         return all(
             _REACH_ELSEWHERE.isdisjoint((command.program, *command.operands[:2]))
-            and (program_of(command.typed) == command.program or self._is_barely_wrapped(command))
+            and not _far([word for word in command.given if not _ASSIGNMENT.match(word)])
             for command in self._effects.commands
         )
-
-    def _is_barely_wrapped(self, command: Command) -> bool:
-        wrapped = re.findall(rf"(?<![\w-]){re.escape(command.typed)} +(?:\d+\w? +)?(\S+)", self._typed)
-        programs = {each.program for each in self._effects.commands}
-        return command.typed in _LOCAL_WRAPPERS and bool(wrapped) and programs.issuperset(wrapped)
 
     @property
     def _extras(self) -> list[str]:
@@ -111,17 +112,9 @@ class Targets:
         leaves = commands and commands[0].program == "cd" and "".join(commands[0].args).startswith(("/", "~"))
         return "" if leaves or self._session.cwd == "." else f", in {self._session.cwd}"
 
-    def _variables(self) -> list[str]:
-        """One that is set for a single command, or in a subshell, shows only in the typed text."""
-        typed = _ASSIGNMENT.findall(self._typed)
-        used = set(re.findall(r"\$\{?(\w+)", " ".join(typed)))
-        lasting = [
-            f"{name}={value}"
-            for variables in (self._session.variables, self._effects.variables)
-            for name, value in variables.items()
-            if name in used or (name.isupper() and _SAYS_WHERE.search(name))
-        ]
-        return [*sorted(set(lasting) - set(typed)), *typed]
+
+def _far(wrappers: list[str]) -> list[str]:
+    return [] if all(word in _LOCAL_WRAPPERS or word.isdigit() for word in wrappers) else wrappers
 
 
 def _line(command: Command, subject: str) -> str:

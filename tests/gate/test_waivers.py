@@ -50,6 +50,9 @@ def sql(database):
         (f"docker exec dev psql {DROP}", f"docker exec  dev psql {DROP}", f"docker exec prod psql {DROP}"),
         (f"(export PGHOST=dev; psql {DROP})", None, f"(export PGHOST=prod; psql {DROP})"),
         (f"h=dev; PGHOST=$h psql {DROP}", None, f"h=prod; PGHOST=$h psql {DROP}"),
+        (f"kubectl --context a exec db -- psql {DROP}", None, f"kubectl --context b exec db -- psql {DROP}"),
+        (f"heroku run -a staging psql {DROP}", None, f"heroku run -a live psql {DROP}"),
+        (WIPE, None, f"docker exec prod {WIPE}"),
         ("redis-cli FLUSHALL", "redis-cli 'FLUSHALL'", "redis-cli -h prod FLUSHALL"),
         ("curl -X DELETE localhost:9200/orders", None, "curl -X DELETE localhost:9200/users"),
         ("curl -X DELETE localhost:9200/orders", None, "curl -X DELETE prod:9200/orders"),
@@ -74,6 +77,15 @@ def test_the_same_words_are_another_target_once_the_session_has_named_another_ho
     cli("allow", "x", "--always")
     assert passes("export PGHOST=prod", session_id="moved")
     assert not passes(f"psql {DROP}", session_id="moved")
+
+
+def test_a_script_is_another_target_once_it_names_another(passes, cli):
+    def script(container):
+        return f"cat > drop.sh <<EOF\ndocker exec {container} psql {DROP}\nEOF\nsh drop.sh"
+
+    passes(script("dev"), action_id="x")
+    cli("allow", "x", "--always")
+    assert (passes(script("dev")), passes(script("prod"))) == (True, False)
 
 
 def test_always_lifts_a_lesson_for_that_command_only_and_no_later_lesson(passes, cli):
