@@ -52,8 +52,12 @@ class Labelled(NamedTuple):
     """An action that is a classification."""
 
     form: Classification
-    text: str
+    input: Any
     label: str
+
+    @property
+    def text(self) -> str:
+        return self.form.text_in(self.input)
 
 
 class Casebook:
@@ -77,7 +81,7 @@ class Casebook:
     def labelled(self, action: Action) -> Labelled | None:
         form = self.form(Task.of(action))
         label = form.label_in(action.output) if form else None
-        return Labelled(form, form.text_in(action.input), label) if form and label else None
+        return Labelled(form, action.input, label) if form and label else None
 
     def text(self, action: Action) -> str:
         """What an action is compared by."""
