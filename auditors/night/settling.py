@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from itertools import chain
 
 from errata.auditors.dossier import Dossier
 from errata.auditors.night.account import DayAccount
@@ -15,9 +16,11 @@ from errata.schemas.events.audit import Review
 from errata.schemas.events.base import Event, derived_id
 from errata.schemas.events.findings import Correction
 from errata.schemas.jsons import merge_patch
+from errata.streams.store import in_batches
 
 MAX_REVISITS = 150
 """For each task and night."""
+_EVENTS_AT_ONCE = 500
 
 
 def heed_people(night: Night) -> set[Task]:
@@ -58,7 +61,10 @@ def settle_day(night: Night, cascade: Cascade, day: date) -> set[Task]:
             account.count(dossier)
         _append(night, corrections)
     questions = triage.close()
-    _append(night, [*questions, *account.chances(), *filter(None, [account.run(triage)])])
+    for events in in_batches(
+        chain(questions, account.chances(), filter(None, [account.run(triage)])), _EVENTS_AT_ONCE
+    ):
+        _append(night, events)
     return account.tasks
 
 

@@ -1,8 +1,9 @@
 """Choosing a day's questions for people: the most valuable, then a few at random."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import chain
 from typing import Any, NamedTuple
 
 from errata.auditors.dossier import Dossier
@@ -67,7 +68,7 @@ class Triage:
         elif dossier.action.input is not None or dossier.action.output is not None:  # else nobody could say
             self._quiet.append(dossier.action.action_id)
 
-    def close(self) -> list[Review | Unresolved]:
+    def close(self) -> Iterator[Review | Unresolved]:
         """The reviews that fit in the budget, and a mark on each of the rest that has none yet."""
         budget = self._settings.daily_budget
         spots = min(math.floor(budget * self._settings.spot_check_share + 0.5), budget)
@@ -87,7 +88,7 @@ class Triage:
         rest = [question for question in rest if question.action_id not in drawn]
         self.queued += len(reviews)
         self.unresolved = len(rest)
-        return [*reviews, *(self._unresolved(q) for q in rest if q.action_id not in self._left_open)]
+        return chain(reviews, (self._unresolved(q) for q in rest if q.action_id not in self._left_open))
 
     def _of_sessions(self, room: int, asked: set[str]) -> list[Review]:
         """A session's question is put on its last action, and takes the room that single actions leave."""

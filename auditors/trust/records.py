@@ -27,6 +27,7 @@ _DECLINE_Z = 4.0  # high, because it is tested at several lengths on every night
 _MIN_OVERTURNED = 3
 _OVERTURNS_REMEMBERED = 100  # decisions; a judge without a say makes no corrections that could clear it
 _SAME_NIGHT = timedelta(hours=24)
+_UNCHECKED = calibration.Calibration([], calibration.AGENT)
 
 
 class Standing:
@@ -111,7 +112,8 @@ class Records:
         """What it reported, or an assumed accuracy, as spot checks bear it out."""
         task = Task.of(action)
         if task not in self._agents:
-            self._agents[task] = calibration.Calibration(self._trials_of(task, AGENT), calibration.AGENT)
+            checks = self._trials_of(task, AGENT)
+            self._agents[task] = calibration.Calibration(checks, calibration.AGENT) if checks else _UNCHECKED
         return self._agents[task].accuracy(confidence_of(action))
 
     def add(self, task: Task, judge: str, tier: int, trials: Iterable[Trial]) -> None:
