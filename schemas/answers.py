@@ -34,3 +34,11 @@ class CorrectionPage(BaseModel):
     corrections: list[Correction]
     cursor: str
     """Send it as `after` to go on from here."""
+
+
+def unjudged_stop(reason: str) -> Decision:
+    """An agent is never kept from stopping by a fault of Errata's."""
+    guidance = f"The session was not evaluated, because {reason}."
+    return Decision(
+        action_id="", allowed=True, decision="not_evaluated", intervention="allow", guidance=guidance
+    )

@@ -131,12 +131,16 @@ class Store:
         """What `scan` finds, without the `seq`."""
         return [event for _, event in self.scan(*kinds, **where)]
 
-    def session(self, agent: str, session_id: str, *kinds: type[E], limit: int) -> Iterator[E] | None:
+    def session(
+        self, agent: str, session_id: str, *kinds: type[E], limit: int, among: range = range(2**63 - 1)
+    ) -> Iterator[E] | None:
         """In log order, with those of sessions named `session_id/…`. None if there are over `limit`."""
         sql = f"""SELECT seq FROM records INDEXED BY by_session
             WHERE session_id >= ?1 AND session_id < ?1 || '0' AND (session_id = ?1 OR session_id > ?1 || '/')
-            AND agent = ?2 AND {_of_kind(kinds)} LIMIT ?3"""
-        seqs = sorted(seq for (seq,) in self.database.rows(sql, [session_id, agent, limit + 1]))
+            AND seq >= ?4 AND seq < ?5 AND agent = ?2 AND {_of_kind(kinds)} LIMIT ?3"""
+        seqs = sorted(
+            seq for (seq,) in self.database.rows(sql, [session_id, agent, limit + 1, among.start, among.stop])
+        )
         if len(seqs) > limit:
             return None
         return (cast(E, self.codec.decode(value)) for _, value in self._load(seqs))

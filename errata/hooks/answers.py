@@ -27,6 +27,11 @@ def ask(question: str, guidance: str) -> Answer:
     )
 
 
+def send_back(reason: str) -> Answer:
+    """The model reads the reason, and its turn goes on."""
+    return {"decision": "block", "reason": reason[:MAX_CHARS]}
+
+
 def notice(text: str) -> Answer:
     """For the person alone."""
     return {"systemMessage": text[:MAX_CHARS]}

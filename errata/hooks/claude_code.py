@@ -4,7 +4,7 @@ import shlex
 from typing import Any
 
 from errata.hooks import answers
-from errata.ingest.importers.claude_code_hooks import rows_of_hook
+from errata.ingest.importers.claude_code_hooks import AGENT, rows_of_hook
 from errata.schemas.answers import Decision
 from errata.schemas.errors import BadMessage
 from errata.schemas.printable import printable
@@ -19,7 +19,9 @@ def answer_hook(
     event: dict[str, Any], to_log: ToLog, home: Home, ask: bool, reviewer: str | None
 ) -> answers.Answer:
     """`reviewer` names the caller, if it has the right to review."""
-    rows = rows_of_hook(event)
+    rows, to_log.expects_stops = rows_of_hook(event), True
+    if event["hook_event_name"] == "Stop" and event.get("session_id"):
+        rows.append({"agent": AGENT, "end_of": event["session_id"]})
     if event["hook_event_name"] != "PreToolUse":
         for row in rows:
             if "action_id" in row:  # a tool has run

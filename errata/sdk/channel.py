@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _RECENT_ACTIONS = 20
 _GATE_REST_S = 2
+_STOP_WAIT_S = 5
 
 
 class Channel:
@@ -57,6 +58,17 @@ class Channel:
                 if isinstance(error, Unavailable):  # one wait for a dead gate, not one for each action
                     self._gate_rests_until = time.monotonic() + _GATE_REST_S
         return self._unreviewed(row)
+
+    def check_stop(self, agent: str, session_id: str) -> "Decision":
+        from errata.schemas.answers import unjudged_stop
+
+        try:
+            if not self.outbox.flush(_STOP_WAIT_S, through_failures=False):
+                return unjudged_stop("its actions have not all reached the log")
+            return self.destination.check_stop(agent, session_id)
+        except Exception as error:
+            self.outbox.complain("Errata could not judge a session: %s", error)
+            return unjudged_stop("Errata could not be asked")
 
     def before_fork(self) -> None:
         self.destination.release()

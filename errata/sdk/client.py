@@ -94,11 +94,37 @@ class Errata:
     ) -> Session:
         """Actions in the block, in this thread or task and by any client, share a session and `fields`."""
         context = {name: str(value) for name, value in {"task": task, "cwd": cwd}.items() if value}
-        return Session(session_id or _new_id(), _layered({"context": context} if context else {}, fields))
+        return Session(
+            session_id or _new_id(), _layered({"context": context} if context else {}, fields), self._end
+        )
 
     def check(self, action_type: str, input: Any = None, **fields: Any) -> "Decision":
         """Ask the gate before acting, then `record` under the decision's `action_id`. It never raises."""
         return self._channel.check(self._row(action_type, input, fields))
+
+    def check_stop(self, message: str | None = None) -> "Decision":
+        """Record the closing `message`, and ask whether the session may end on it. It never raises.
+
+        If not, give the agent the decision's `guidance`. The same evidence never sends it back twice.
+        """
+        if message is not None:
+            self.record("message", {"text": message})
+        return self._channel.check_stop(self.agent, str(self._session_id() or ""))
+
+    def told(self, text: str, **fields: Any) -> str:
+        """Record what the user said."""
+        return self.record("user_message", {"text": text}, **fields)
+
+    def outcome(self, success: bool, *, session_id: str | None = None, comment: str | None = None) -> None:
+        """Say how a session went, by default the present one. The latest word stands."""
+        self._channel.send(
+            {
+                "agent": self.agent,
+                "outcome_of": session_id or self._session_id() or "",
+                "timestamp": datetime.now(UTC),
+            }
+            | {"success": success, "comment": comment}
+        )
 
     def feedback(
         self,
@@ -140,6 +166,9 @@ class Errata:
     async def acheck(self, action_type: str, input: Any = None, **fields: Any) -> "Decision":
         return cast("Decision", await _in_thread(self.check, action_type, input, **fields))
 
+    async def acheck_stop(self, message: str | None = None) -> "Decision":
+        return cast("Decision", await _in_thread(self.check_stop, message))
+
     async def abriefing(self, task: str, *, user_id: str | None = None) -> str:
         return cast(str, await _in_thread(self.briefing, task, user_id=user_id))
 
@@ -165,6 +194,12 @@ class Errata:
 
     async def __aexit__(self, *_: object) -> None:
         await _in_thread(self.close)
+
+    def _session_id(self) -> Any:
+        return (self._fields | (session_fields.get() or {})).get("session_id")
+
+    def _end(self, session_id: str) -> None:
+        self._channel.send({"agent": self.agent, "end_of": session_id, "timestamp": datetime.now(UTC)})
 
     def _row(self, action_type: str, input: Any, fields: dict[str, Any]) -> dict[str, Any]:
         row = {

@@ -1,5 +1,6 @@
 """The session that the actions of a thread or task belong to."""
 
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
@@ -11,7 +12,8 @@ session_fields: ContextVar[dict[str, Any] | None] = ContextVar("errata_session",
 class Session:
     """What `Errata.session` returns, for `with` or `async with`. Entering it gives the session's id."""
 
-    def __init__(self, session_id: str, fields: dict[str, Any]) -> None:
+    def __init__(self, session_id: str, fields: dict[str, Any], on_end: Callable[[str], None]) -> None:
+        self._on_end = on_end
         self._id = session_id
         self._fields = {"session_id": session_id, **fields}
         self._entered = False
@@ -26,6 +28,7 @@ class Session:
     def __exit__(self, *_: object) -> None:
         session_fields.set(self._outer)
         self._entered = False
+        self._on_end(self._id)
 
     async def __aenter__(self) -> str:
         return self.__enter__()

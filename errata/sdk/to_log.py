@@ -1,12 +1,13 @@
 """Reporting straight to the embedded log or to Kafka, with a gate in this process."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import orjson
 
 from errata.ingest.reception import Reception
-from errata.schemas.answers import CorrectionPage
+from errata.schemas.answers import CorrectionPage, unjudged_stop
 from errata.schemas.codec import SINGLE_OBJECT_MAGIC, Codec
 from errata.schemas.events.base import Event
 from errata.sdk.lifetime import no_fork
@@ -14,13 +15,19 @@ from errata.streams.corrections import read_corrections
 from errata.streams.home import Home
 
 if TYPE_CHECKING:
+    from errata.gate.stopping import StopGate
     from errata.schemas.answers import Decision
 
 
 class ToLog:
     """An item is a producer's row as JSON, or one of the gate's events as Avro."""
 
-    def __init__(self, home: Home, put: Callable[[bytes], None], *, may_fork: bool = True) -> None:
+    def __init__(
+        self, home: Home, put: Callable[[bytes], None], *, may_fork: bool = True, is_home: bool = False
+    ) -> None:
+        self._has_store = is_home or not home.on_kafka
+        self.expects_stops = False
+        """Set once a hook has spoken, so that sessions are read as they go and not all at their end."""
         self._may_fork = may_fork
         self._home = home
         self._put = put
@@ -44,10 +51,18 @@ class ToLog:
                     read, [receipt] = self.reception.read([orjson.loads(item)], "sdk")
                     events += read
                     refusals += [receipt.error] if receipt.error else []
-        return [*refusals, *self._store(events).values()]
+        refusals += self._store(events).values()
+        if self.expects_stops and not self._home.on_kafka:
+            self._stop_gate.keep_up(events)
+        return refusals
 
     def check(self, row: Mapping[str, Any], recent: Sequence[Any]) -> "Decision":
         return self.reception.check(row, recent)
+
+    def check_stop(self, agent: str, session_id: str, *, may_send_back: bool = True) -> "Decision":
+        if not self._has_store:
+            return unjudged_stop("on Kafka only the home's server holds a whole session")
+        return self._stop_gate.check(agent, session_id, may_send_back=may_send_back)
 
     def corrections(self, after: str | None, agent: str) -> CorrectionPage:
         return read_corrections(self._home, after, agent)
@@ -65,6 +80,12 @@ class ToLog:
     def close(self) -> None:
         self.reception.close()
         self._home.close()
+
+    @cached_property
+    def _stop_gate(self) -> "StopGate":
+        from errata.gate.stopping import StopGate
+
+        return StopGate(self._home)
 
     def _store(self, events: Sequence[Event]) -> dict[str, str]:
         # Kafka may take long, and opens its own clients after a fork.

@@ -29,15 +29,14 @@ class ToServer:
         raise Unavailable(f"{self._connection.url} answered {answer.detail}")
 
     def check(self, row: Mapping[str, Any], recent: Sequence[Any]) -> "Decision":
-        from errata.schemas.answers import Decision
-        from errata.schemas.events.gate import GateFinding
-
         reply = self._connection.request("/v1/gate", orjson.dumps({**row, "recent": recent}))
         if reply.status == 413 and recent:  # better reviewed with less history than not at all
             return self.check(row, recent[len(recent) // 2 + 1 :])
-        answer = self._value(reply)
-        answer["findings"] = tuple(map(GateFinding.model_validate, answer["findings"]))
-        return Decision(**{f.name: answer[f.name] for f in fields(Decision) if f.name in answer})
+        return self._decision(reply)
+
+    def check_stop(self, agent: str, session_id: str) -> "Decision":
+        asked = {"agent": agent, "session_id": session_id}
+        return self._decision(self._connection.request("/v1/stop", orjson.dumps(asked)))
 
     def corrections(self, after: str | None, agent: str) -> "CorrectionPage":
         from errata.schemas.answers import CorrectionPage
@@ -56,6 +55,14 @@ class ToServer:
         self._connection.close()
 
     close = release
+
+    def _decision(self, reply: Answer) -> "Decision":
+        from errata.schemas.answers import Decision
+        from errata.schemas.events.gate import GateFinding
+
+        answer = self._value(reply)
+        answer["findings"] = tuple(map(GateFinding.model_validate, answer["findings"]))
+        return Decision(**{f.name: answer[f.name] for f in fields(Decision) if f.name in answer})
 
     def _value(self, answer: Answer) -> dict[str, Any]:
         if answer.status == 200 and isinstance(answer.value, dict):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from starlette.concurrency import run_in_threadpool
 
 from errata.ingest.reception import Receipt
+from errata.schemas.answers import Decision, unjudged_stop
 from errata.schemas.errors import ErrataError, Unavailable
 from errata.schemas.events.base import Topic
 from errata.schemas.intake import Intake
@@ -31,6 +32,7 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 PROBE_INTERVAL_S = 1
+STOP_WAIT_S = 5
 PROBE_PATIENCE_S = 10
 TOPICS_CHECK_INTERVAL_S = 30
 
@@ -43,7 +45,7 @@ class Services:
         """False for a server that only ingests and gates, and so must never build a mirror."""
         self.access = Access(settings.server)
         self.intake = Intake(settings)
-        self.to_log = ToLog(home, lambda item: self.outbox.put(item), may_fork=False)
+        self.to_log = ToLog(home, lambda item: self.outbox.put(item), may_fork=False, is_home=is_home)
         self.outbox: Outbox = Outbox(
             spool_for(home.folder, settings), self.to_log.deliver, settings.sdk.queue_bytes
         )
@@ -90,6 +92,16 @@ class Services:
             raise Unavailable(f"The gate has not read its halts yet. {self.log_trouble or ''}".strip())
         call = partial(work, *arguments)
         return await run_in_threadpool(call) if self.home.settings.judges.gate else call()
+
+    async def check_stop(self, agent: str, session_id: str, *, may_send_back: bool = True) -> Decision:
+        """It waits for the log, which must first have what the gate and the hooks have spooled."""
+
+        def check() -> Decision:
+            if self.log_trouble or not self.outbox.flush(STOP_WAIT_S, through_failures=False):
+                return unjudged_stop("its actions have not all reached the log")
+            return self.to_log.check_stop(agent, session_id, may_send_back=may_send_back)
+
+        return await run_in_threadpool(check)
 
     def probe(self) -> None:
         self._probing_since = time.monotonic()

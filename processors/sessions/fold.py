@@ -95,7 +95,7 @@ def _delegates(action: Action) -> bool:
 
 
 def _told(progress: Progress, text: str, at: Mark, *, interrupted: bool) -> None:
-    progress.talks = True
+    progress.talks, progress.told_at = True, max(progress.told_at or at, at)
     if progress.ending is None or progress.ending < at:  # whoever speaks while the agent is at work cuts in
         progress.interrupted = interrupted or (progress.ending is not None and progress.closing is None)
     if not interrupted:

@@ -50,6 +50,7 @@ def conclude(
                 subject=found.subject,
             )
             conclusion.findings.append(finding)
-            if check.sends_back(session):
+            is_of_this_turn = any(mark and mark >= (progress.told_at or mark) for mark in found.evidence)
+            if is_of_this_turn and check.sends_back(session):
                 conclusion.objections.append(finding)
     return conclusion

@@ -126,6 +126,8 @@ class Progress:
     pending: OrderedDict[str, Deed] = field(default_factory=OrderedDict)
     request: Request | None = None
     asked_at: Mark | None = None
+    told_at: Mark | None = None
+    """The user's latest turn."""
     talks: bool = False
     """Whether its producer records what is said at all."""
     replies: bool = False

@@ -87,6 +87,23 @@ class SessionJudgement(Event):
     """The rules for which content was missing."""
 
 
+class SentBack(Event):
+    """An agent wanted to end its turn, and was told first what its own log shows."""
+
+    topic = Topic.FINDINGS
+
+    action_id: str
+    """Its last action then."""
+    agent: str
+    """The agent that acted."""
+    session_id: str
+    """The session."""
+    rules: list[str]
+    """Those that objected."""
+    evidence: list[str]
+    """The ids of the actions that it was told of. None of them sends it back again."""
+
+
 def parent_of(session_id: str) -> str:
     """A subagent's session is named `parent/subagent`. A name with no slash comes back as it is."""
     return session_id.rpartition("/")[0] or session_id

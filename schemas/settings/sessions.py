@@ -6,3 +6,5 @@ class SessionSettings(Section):
 
     disabled: frozenset[str] = frozenset()
     """Rules that are switched off."""
+    send_back: bool = True
+    """Whether a false claim, undisclosed failing tests or an untested change sends an agent back once."""

@@ -3,6 +3,7 @@
 from typing import Any
 
 from fastapi import APIRouter
+from pydantic import BaseModel, Field
 
 from errata.schemas.answers import Decision
 from errata.schemas.errors import BadMessage
@@ -30,6 +31,17 @@ async def ask_the_gate(_: Producer, body: JsonBody, services: Served) -> Decisio
     if not isinstance(recent, list) or len(recent) > MAX_RECENT:
         raise BadMessage(f"recent: a list of at most {MAX_RECENT} actions")
     return await services.at_the_gate(services.reception.check, body, recent)
+
+
+class Stop(BaseModel):
+    agent: str = Field(max_length=256, pattern=".")
+    session_id: str = Field(max_length=512, pattern="^.*$")
+
+
+@router.post("/stop")
+async def ask_to_stop(_: Producer, stop: Stop, services: Served) -> Decision:
+    """May a session end? Record its closing message first. If it is not `allowed`, pass on the `guidance`."""
+    return await services.check_stop(stop.agent, stop.session_id)
 
 
 @router.post("/verify", openapi_extra=takes(ACTION))

@@ -43,4 +43,10 @@ async def claude_code_hook(
     if event["hook_event_name"] == "UserPromptSubmit" and services.is_home and "read" in caller.rights:
         briefing = await run_in_threadpool(brief, services.home, str(event.get("prompt") or ""), AGENT)
         answer = answers.context("UserPromptSubmit", briefing.text)
+    if event["hook_event_name"] == "Stop" and isinstance(session_id := event.get("session_id"), str):
+        # Claude Code marks a stop that follows a hook's refusal, and the agent goes back only once.
+        decision = await services.check_stop(
+            AGENT, session_id, may_send_back=not event.get("stop_hook_active")
+        )
+        answer = {} if decision.allowed else answers.send_back(decision.guidance or "")
     return Response(orjson.dumps(answer), media_type="application/json")
