@@ -6,13 +6,13 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 from errata.schemas.errors import ErrataError, Unavailable
 
-FORMAT_VERSION = 1
 BUSY_TIMEOUT_S = 60
 PAGE_BYTES = 4 * 2**20
 _CACHE_KB, _SMALL_CACHE_KB = 65536, 8192
@@ -34,6 +34,17 @@ _TABLES = (
         topic TEXT, part INTEGER, next_position INTEGER NOT NULL, PRIMARY KEY (topic, part)) WITHOUT ROWID""",
     "CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
 )
+_SEALS = (
+    "CREATE TABLE seal_links (number INTEGER PRIMARY KEY, body TEXT NOT NULL, hash BLOB NOT NULL)",
+    """CREATE TABLE seal_ranges (
+        id INTEGER PRIMARY KEY, topic TEXT NOT NULL, part INTEGER NOT NULL,
+        start INTEGER NOT NULL, stop INTEGER NOT NULL, events INTEGER NOT NULL, hash BLOB NOT NULL,
+        gaps BLOB NOT NULL, digests BLOB NOT NULL, salts BLOB NOT NULL)""",
+    "CREATE INDEX by_start ON seal_ranges (topic, part, start)",
+)
+_MIGRATIONS = (_SEALS,)
+"""Each takes the file to the next format. Readers must do without them, since a read-only file stays old."""
+FORMAT_VERSION = 1 + len(_MIGRATIONS)
 
 
 class Damaged(ErrataError):
@@ -51,10 +62,27 @@ class Database:
         if not durable:
             self._discard_if_damaged()
         self._create()
+        with suppress(Unavailable):  # read-only, or on a full disk
+            self.migrate()
+
+    def is_current(self) -> bool:
+        return self._version() == FORMAT_VERSION
+
+    def migrate(self) -> None:
+        if not self.is_current():
+            with self.transaction() as connection:
+                for statement in chain.from_iterable(_MIGRATIONS[self._version() - 1 :]):
+                    connection.execute(statement)
+                connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
         with self._explained():
             return self._connection().execute(sql, parameters).fetchall()
+
+    def each(self, sql: str, parameters: Sequence[Any]) -> Iterator[Any]:
+        """One row at a time. Write nothing until they are all read, or dropped."""
+        with self._explained(), closing(self._connection().execute(sql, parameters)) as cursor:
+            yield from cursor
 
     def page(self, sql: str, parameters: Sequence[Any], *, blob_column: int) -> list[Any]:
         """The first rows, up to the one with which their blobs pass `PAGE_BYTES`."""
@@ -118,7 +146,7 @@ class Database:
                     for statement in _TABLES:
                         connection.execute(statement)
                     connection.execute("INSERT INTO meta VALUES ('identity', ?)", [uuid4().hex])
-                    connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+                    connection.execute("PRAGMA user_version = 1")
         if self._version() > FORMAT_VERSION:
             raise ErrataError(f"{self.path} was written by a newer Errata. Upgrade to open it.")
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
+from typing import Literal
 
 from errata.schemas.clock import to_micros
 from errata.schemas.events.actions import session_key
@@ -13,6 +14,8 @@ from errata.schemas.events.base import Topic, derived_id
 from errata.schemas.events.delivery import Forget
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
+from errata.streams.seals.chain import Chain
+from errata.streams.seals.removals import drop_salts, on_record
 from errata.streams.store import Store
 
 _PAGE_ROWS = 2000
@@ -41,6 +44,8 @@ class Removal:
 
     seqs: "array[int]" = field(default_factory=lambda: array("q"))
     kinds: Counter[str] = field(default_factory=Counter)
+    by: Literal["prune", "forget"] = "prune"
+    """The command that the chain of seals names for it."""
 
     def add(self, seq: int, kind: str | None) -> None:
         self.seqs.append(seq)
@@ -70,18 +75,21 @@ def remove(home: Home, removal: Removal, progress: Progress = silent) -> None:
     """Delete for good, in small steps, so that producers never wait long. Safe to repeat after a crash."""
     for event in _forgets(home, removal):  # first, since afterwards nothing says what went
         home.append([event])
-    database = home.store.database
+    database, chain = home.store.database, Chain(home)
+    with chain.writing():
+        drop_salts(home, chain)
     for done, among in removal.pages():
         for topic in _COMPACTED if home.on_kafka else ():
             keys = f"SELECT part, key FROM records NOT INDEXED WHERE {among} AND topic = ? AND kind NOT NULL"
             home.kafka.forget(topic, database.rows(keys, [topic.value]))
-        with database.transaction() as connection:
+        with on_record(home, chain, among, removal.by), database.transaction() as connection:
             connection.execute(f"DELETE FROM records WHERE {among}")
             connection.execute(
                 "INSERT INTO meta VALUES ('removals', 1) ON CONFLICT DO UPDATE SET value = value + 1"
             )
         progress("prune", done, len(removal.seqs))
     if home.on_kafka:
+        chain.database.rows("PRAGMA wal_checkpoint(TRUNCATE)")  # or the salts would linger there
         for topic in _TRIMMED:
             home.kafka.trim(topic, dict(_first_kept(home.store, topic)))
 

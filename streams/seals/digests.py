@@ -1,0 +1,51 @@
+"""The digest of one stored record. Old seals depend on every byte of it, so it can never change."""
+
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import NamedTuple
+
+from errata.streams.home import Home
+
+DIGEST_BYTES = SALT_BYTES = 16
+
+_COLUMNS = ("event_id", "kind", "time_us", "action_id", "agent", "session_id", "key")
+
+
+class Row(NamedTuple):
+    position: int
+    seq: int
+    columns: bytes
+    value: bytes
+
+    def digest(self, salt: bytes) -> bytes:
+        hashed = sha256(salt + self.columns)
+        hashed.update(self.value)
+        return hashed.digest()[:DIGEST_BYTES]
+
+
+def rows_between(home: Home, topic: str, partition: int, start: int, stop: int) -> Iterator[Row]:
+    """In order, but for Kafka's tombstones, which the broker itself discards."""
+    sql = f"""SELECT {_selection(home.on_kafka, topic)} FROM records INDEXED BY by_position
+        WHERE topic = ? AND part = ? AND position >= ? AND position < ? ORDER BY position"""
+    rows = map(Row._make, home.store.database.each(sql, [topic, partition, start, stop]))
+    return (row for row in rows if not _is_tombstone(row)) if is_compacted(home.on_kafka, topic) else rows
+
+
+def is_compacted(on_kafka: bool, topic: str) -> bool:
+    return on_kafka and topic in ("ledger", "control")
+
+
+def _is_tombstone(row: Row) -> bool:
+    return not row.value and row.columns.startswith(b"null ,null ,")  # no id, and no kind
+
+
+def _selection(on_kafka: bool, topic: str) -> str:
+    """The index columns count too: an event that is filed under another action is as good as gone."""
+    columns = list(_COLUMNS)
+    if not is_compacted(on_kafka, topic):  # of an event that was sent twice, compaction keeps the later copy
+        columns.append("appended_ms")
+    if not on_kafka:  # each mirror has a `seq` of its own
+        columns.append("seq")
+    pairs = ", ".join(f"typeof({name}), hex({name})" for name in columns)
+    text = f"printf('{'%s %s,' * len(columns)}%s:', {pairs}, typeof(value))"
+    return f"position, seq, CAST({text} AS BLOB), CAST(value AS BLOB)"
