@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from errata.schemas.clock import Clock, system_clock
 from errata.schemas.codec import Codec
-from errata.schemas.errors import ErrataError
+from errata.schemas.errors import ErrataError, Unavailable
 from errata.schemas.events.base import Event, Topic
 from errata.schemas.jsons import digest
 from errata.schemas.progress import Progress, silent
@@ -63,9 +63,7 @@ class Home:
     @cached_property
     def store(self) -> Store:
         """The embedded log itself, or Kafka's mirror as of the last `sync`."""
-        # Topics made anew under the same names get a mirror of their own, since their offsets start again.
-        name = f"mirror-{digest(self.kafka.identity(), 4)}" if self.on_kafka else "log"
-        path = self.path(f"{name}.sqlite")
+        path = self.path(self._store_name())
         with suppress(OSError):  # It exists, or the store will say what is wrong.
             path.touch(mode=0o600, exist_ok=False)  # SQLite gives its other files the same mode.
         return Store(path, self.codec, durable=not self.on_kafka)
@@ -128,7 +126,13 @@ class Home:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _store_name(self) -> str:
+        # Topics made anew under the same names get a mirror of their own, since their offsets start again.
+        return f"mirror-{digest(self.kafka.identity(), 4)}.sqlite" if self.on_kafka else "log.sqlite"
+
     def _mirror(self, topic: Topic, progress: Progress) -> None:
+        if self.store.database.path.name != self._store_name():
+            raise Unavailable("Kafka's topics were made anew. Start this program again.")
         stored = self.store.ends(topic)
         for partition, end in enumerate(self.log.end_offsets(topic)):
             offset = stored.get(partition, 0)

@@ -61,6 +61,7 @@ class PartitionRunner:
         self._observer = observer
         self._redactor = Redactor(home.settings.redaction)
         self.partition = partition
+        self._topic_id = _topic_id(home)
         self._state, self.next_offset = self._restore()
         self._saved_offset = self.next_offset
         self._save_at = self._next_turn()
@@ -86,13 +87,14 @@ class PartitionRunner:
                 runner.save()
 
     def save(self) -> None:
-        if self.next_offset != self._saved_offset:
+        if self.next_offset != self._saved_offset and self._has_place_to_save():
             checkpoint = Checkpoint(
                 id=uuid4().hex,
                 time=self._home.clock(),
                 made_by=self._processor.version,
                 partition=self.partition,
                 next_offset=self.next_offset,
+                topic_id=self._topic_id,
                 state=_packed(self._processor.dump(self._state)),
             )
             try:
@@ -101,6 +103,13 @@ class PartitionRunner:
                 logger.warning("Partition %d has no new checkpoint: %s.", self.partition, error)
             self._saved_offset = self.next_offset
         self._save_at = self._next_turn()
+
+    def _has_place_to_save(self) -> bool:
+        if self._home.on_kafka and self.partition >= self._home.kafka.layout(Topic.CHECKPOINTS).partitions:
+            name = self._home.settings.kafka.topic_name(Topic.CHECKPOINTS)
+            logger.warning("%s lacks partition %d. Add it with kafka-topics --alter.", name, self.partition)
+            return False
+        return True
 
     def _next_turn(self) -> float:
         """A save holds up the worker, so the partitions take turns over the interval."""
@@ -174,17 +183,27 @@ def _packed(state: bytes) -> bytes:
     return zlib.compress(state, level=1 if len(state) > _SMALL_STATE_BYTES else 0)
 
 
+def _topic_id(home: Home) -> str | None:
+    return home.kafka.layout(Topic.ACTIONS).identity if home.on_kafka else None
+
+
+def _end(home: Home, topic: Topic, partition: int) -> int:
+    """0 for a partition that the topic lacks, as `checkpoints` does while partitions are being added."""
+    ends = home.log.end_offsets(topic)
+    return ends[partition] if partition < len(ends) else 0
+
+
 def last_checkpoint(home: Home, partition: int) -> Checkpoint | None:
-    end = home.log.end_offsets(Topic.CHECKPOINTS)[partition]
+    end = _end(home, Topic.CHECKPOINTS, partition)
     records = home.log.read(Topic.CHECKPOINTS, partition, end - 1, 1) if end else []
     try:
         event = home.codec.decode(records[0].value) if records else None
     except BadMessage:
         return None
-    if not isinstance(event, Checkpoint):
+    if not isinstance(event, Checkpoint) or event.topic_id not in (None, _topic_id(home)):
         return None
     # One that is past the end is damaged, or outlived its topic. Going by it would skip new actions.
-    return event if 0 <= event.next_offset <= home.log.end_offsets(Topic.ACTIONS)[partition] else None
+    return event if 0 <= event.next_offset <= _end(home, Topic.ACTIONS, partition) else None
 
 
 def lag(home: Home) -> list[int]:

@@ -29,6 +29,7 @@ PRUNE_INTERVAL_S = 24 * 3600
 
 Duty = Callable[[Home, Signal], None]
 """Runs until the signal is set. If it raises, it is started again."""
+OnFailure = Callable[[str, Exception], None]
 
 
 def home_duties(observer: Observer | None) -> dict[str, Duty]:
@@ -79,10 +80,12 @@ def write_ticks(home: Home, stop: Signal) -> None:
 
 
 @contextmanager
-def running(home: Home, duties: Mapping[str, Duty]) -> Iterator[None]:
+def running(
+    home: Home, duties: Mapping[str, Duty], on_failure: OnFailure = lambda *_: None
+) -> Iterator[None]:
     stop = Signal()
     threads = [
-        Thread(target=_keep_up, args=(name, duty, home, stop), name=name, daemon=True)
+        Thread(target=_keep_up, args=(name, duty, home, stop, on_failure), name=name, daemon=True)
         for name, duty in duties.items()
     ]
     for thread in threads:
@@ -100,13 +103,15 @@ def running(home: Home, duties: Mapping[str, Duty]) -> Iterator[None]:
                 )
 
 
-def _keep_up(name: str, duty: Duty, home: Home, stop: Signal) -> None:
+def _keep_up(name: str, duty: Duty, home: Home, stop: Signal, on_failure: OnFailure) -> None:
     while not stop.is_set():
         try:
             return duty(home, stop)
         except ErrataError as error:
             logger.error("The %s stopped, and will start again: %s", name, error)
-        except Exception:
+            on_failure(name, error)
+        except Exception as error:
             logger.exception("The %s crashed, and will start again.", name)
+            on_failure(name, error)
         stop.wait(RETRY_AFTER_S)
     return None

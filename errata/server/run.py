@@ -51,7 +51,8 @@ def serve(home: Home, stop: Signal, *, is_home: bool = True, idle_s: float | Non
         duties = home_duties(services.worker_observer) if is_home else {}
         services.open()
         _favour_requests()
-        with running(home, duties | {"probe": lambda _, stop: services.keep_probing(stop)}):
+        duties["probe"] = lambda _, stop: services.keep_probing(stop)
+        with running(home, duties, services.on_duty_failure):
             try:
                 with answering(app, listener) as thread:
                     host, port = listener.getsockname()[:2]

@@ -34,7 +34,8 @@ T = TypeVar("T")
 PROBE_INTERVAL_S = 1
 STOP_WAIT_S = 5
 PROBE_PATIENCE_S = 10
-TOPICS_CHECK_INTERVAL_S = 30
+CRASH_MEMORY_S = 30
+"""Longer than a worker takes to start again and meet the same fault."""
 
 
 class Services:
@@ -55,7 +56,8 @@ class Services:
         self.gate_is_ready = False
         self._last_trouble: str | None = None
         self._probing_since: float | None = None
-        self._topics_check_due = time.monotonic() + TOPICS_CHECK_INTERVAL_S
+        self._topics: str | None = None
+        self._worker_crashed_at: float | None = None
         self.must_restart: str | None = None
         """Why this process can't go on, though a new one could."""
         # Half are kept free, so that writers waiting on a slow log never crowd out the gate.
@@ -68,6 +70,19 @@ class Services:
         is_silent = self.home.on_kafka and since is not None and time.monotonic() - since >= PROBE_PATIENCE_S
         silence = f"Kafka at {self.home.settings.kafka.servers} has not answered for {PROBE_PATIENCE_S} s."
         return self._last_trouble or (silence if is_silent else None)
+
+    @property
+    def unreadiness(self) -> str | None:
+        """Why traffic should go elsewhere, in words that anyone may read."""
+        if self.log_trouble or not self.gate_is_ready:
+            return "The log is out of reach."
+        if self._worker_crashed_at and time.monotonic() - self._worker_crashed_at < CRASH_MEMORY_S:
+            return "The worker has crashed, so nothing is flagged."
+        return None
+
+    def on_duty_failure(self, duty: str, error: Exception) -> None:
+        if duty == "worker" and not isinstance(error, Unavailable):  # the probe tells when an outage ends
+            self._worker_crashed_at = time.monotonic()
 
     @cached_property
     def verifier(self) -> "Verifier":
@@ -134,16 +149,14 @@ class Services:
 
     def _check_topics(self) -> None:
         """In topics made anew the offsets start again, so the gate would miss halts and the mirror events."""
-        if self.home.on_kafka and (self._last_trouble or time.monotonic() >= self._topics_check_due):
-            from errata.streams.kafka.topics import describe
-
-            with self.home.kafka.admin() as admin:
-                found = describe(admin, self.home.settings)
-            known = self.home.kafka.identity()
-            if any(found[topic].identity not in known for topic in found if topic is not Topic.CHECKPOINTS):
-                self.must_restart = "Kafka's topics were made anew. Start this server and every worker again."
+        if self.home.on_kafka:
+            if self._last_trouble:
+                self.home.kafka.doubt_topics()
+            found = self.home.kafka.identity()
+            self._topics = self._topics or found
+            if found != self._topics:
+                self.must_restart = "Kafka's topics were made anew. Start this server again."
                 raise Unavailable(self.must_restart)
-            self._topics_check_due = time.monotonic() + TOPICS_CHECK_INTERVAL_S
 
     def _store(self, rows: Sequence[Any], source: str) -> list[Receipt]:
         events, receipts = self.reception.read(rows, source)

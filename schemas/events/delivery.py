@@ -40,6 +40,8 @@ class Checkpoint(Event):
     """The first offset that the state has not seen."""
     state: bytes
     """Compressed with zlib. Only the processor named in `made_by` can read it."""
+    topic_id: str | None = None
+    """On Kafka, the identity of `actions`. In a topic that was made again, `next_offset` means nothing."""
 
 
 class DeadLetter(Event):

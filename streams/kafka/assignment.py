@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from threading import Event as Signal
 
+from errata.schemas.errors import Unavailable
 from errata.schemas.events.base import Topic
 from errata.schemas.progress import Progress
 from errata.streams.home import Home
@@ -13,6 +14,10 @@ from errata.streams.partition_runner import Observer, PartitionRunner, Processor
 logger = logging.getLogger(__name__)
 
 BATCH_RECORDS = 1000
+
+
+class LayoutChanged(Unavailable):
+    """`actions` has more partitions, or was made again. Faust would go by the old ones for five minutes."""
 
 
 class Assignment:
@@ -34,6 +39,7 @@ class Assignment:
         self._runners: dict[int, PartitionRunner] = {}
         self._behind_at: dict[int, int] = {}
         self._done = 0
+        self._layout = home.kafka.layout(Topic.ACTIONS)
 
     def assign(self, partitions: Iterable[int]) -> None:
         self._partitions = set(partitions)
@@ -57,6 +63,7 @@ class Assignment:
     def sweep(self) -> None:
         """Move on any partition that was behind at the last sweep, and has not moved since."""
         ends = self._home.log.end_offsets(Topic.ACTIONS)
+        self._check_layout()
         for partition, position in self.positions().items():
             if self._behind_at.get(partition) == position:
                 self._fill(partition, min(ends[partition], position + BATCH_RECORDS))
@@ -74,6 +81,16 @@ class Assignment:
     def save(self) -> None:
         for runner in self._runners.values():
             runner.save()
+
+    def _check_layout(self) -> None:
+        before, self._layout = self._layout, self._home.kafka.layout(Topic.ACTIONS)
+        name = self._home.settings.kafka.topic_name(Topic.ACTIONS)
+        if self._layout.identity != before.identity:
+            self._runners.clear()
+            raise LayoutChanged(f"The topic {name} was made anew, and is read from its beginning.")
+        if self._layout != before:
+            self.save()
+            raise LayoutChanged(f"The topic {name} now has {self._layout.partitions} partitions.")
 
     def _known_position(self, partition: int) -> int:
         if partition in self._runners:
@@ -106,6 +123,10 @@ class Assignment:
             self._progress("worker", self._done, None)
 
     def _runner(self, partition: int) -> PartitionRunner:
+        if partition >= self._layout.partitions:  # the group's leader saw it first
+            self._home.kafka.doubt_topics()
+            self._check_layout()
+            raise Unavailable(f"Not every broker knows partition {partition} yet.")
         if partition not in self._runners:
             self._runners[partition] = PartitionRunner(self._home, self._processor, partition, self._observer)
         return self._runners[partition]

@@ -18,7 +18,7 @@ from errata.schemas.errors import ErrataError, Unavailable
 from errata.schemas.events.base import Topic
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
-from errata.streams.kafka.assignment import Assignment
+from errata.streams.kafka.assignment import Assignment, LayoutChanged
 from errata.streams.kafka.faust_app import BatchApp
 from errata.streams.partition_runner import Observer, Processor
 
@@ -56,6 +56,8 @@ def run_faust(
             home.log.end_offsets(Topic.ACTIONS)  # Faust would report an outage in pages of tracebacks
             with tempfile.TemporaryDirectory(prefix="errata-faust-") as folder:
                 asyncio.run(_Worker(home, assignment, stop, goal).run(Path(folder)))
+        except LayoutChanged as change:
+            logger.warning("%s The worker joins its group again.", change)
         except Unavailable as error:
             if until_idle:
                 raise

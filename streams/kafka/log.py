@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, Generic, TypeVar
@@ -10,7 +11,7 @@ from kafka import KafkaAdminClient, KafkaProducer, TopicPartition
 
 from errata.schemas.clock import Clock, to_micros
 from errata.schemas.codec import Codec
-from errata.schemas.errors import ErrataError
+from errata.schemas.errors import ErrataError, Unavailable
 from errata.schemas.events.base import Event, Topic
 from errata.schemas.redaction import Redactor
 from errata.schemas.settings import Settings
@@ -21,6 +22,8 @@ from errata.streams.kafka.reader import Reader
 from errata.streams.log import Record, partition_of, route
 
 C = TypeVar("C")
+
+TOPICS_INTERVAL_S = 10
 
 _Message = tuple[Topic, int, bytes, bytes | None]
 _BATCH_BYTES = 2**18
@@ -51,7 +54,7 @@ class _Renewed(Generic[C]):
 
 
 class KafkaLog:
-    """Connects, and creates any missing topic, on first use."""
+    """Connects, and creates any missing topic, on first use. From then on it follows the topics' changes."""
 
     def __init__(self, settings: Settings, codec: Codec, clock: Clock) -> None:
         self._settings = settings
@@ -60,6 +63,7 @@ class KafkaLog:
         self.screen = Screen(codec, Redactor(settings.redaction))
         self._names = {topic: settings.kafka.topic_name(topic) for topic in Topic}
         self._topics: dict[Topic, topics.TopicState] = {}
+        self._topics_due = 0.0
         self._producer = _Renewed(self._open_producer, lambda producer: producer.close(timeout=0))
         self._reader = _Renewed(self._open_reader, Reader.close)
         self._reading = threading.Lock()
@@ -76,11 +80,13 @@ class KafkaLog:
         self._send([(topic, partition_of(key, self._state(topic).partitions), key, value)])
 
     def read(self, topic: Topic, partition: int, offset: int, limit: int = 500) -> list[Record]:
+        self._state(topic)
         with self._reading, self._using(self._reader) as reader:
             records = reader.read(TopicPartition(self._names[topic], partition), offset, limit)
         return self.screen.redacted(records) if topic is Topic.ACTIONS else records
 
     def end_offsets(self, topic: Topic) -> list[int]:
+        self._state(topic)
         with self._reading, self._using(self._reader) as reader:
             return reader.end_offsets(self._partitions(topic))
 
@@ -103,6 +109,13 @@ class KafkaLog:
     def identity(self) -> str:
         return " ".join(self._state(topic).identity for topic in Topic if topic is not Topic.CHECKPOINTS)
 
+    def layout(self, topic: Topic) -> topics.Layout:
+        return self._state(topic).layout
+
+    def doubt_topics(self) -> None:
+        """Ask the cluster about them again at the next use."""
+        self._topics_due = 0
+
     @contextmanager
     def admin(self) -> Iterator[Any]:
         """A `KafkaAdminClient`, whose errors are explained."""
@@ -118,6 +131,9 @@ class KafkaLog:
         timeout_s = self._settings.kafka.timeout_s
         headers = {Topic.ACTIONS: [REDACTED_HEADER]} if are_redacted else {}
         with self._using(self._producer) as producer:
+            for topic, partition in {message[:2] for message in messages}:
+                if partition not in producer.partitions_for(self._names[topic]):
+                    raise Unavailable(f"Not every broker knows partition {partition} of {topic} yet.")
             receipts = [
                 producer.send(self._names[topic], value, key, headers.get(topic), partition, now_ms)
                 for topic, partition, key, value in messages
@@ -139,10 +155,32 @@ class KafkaLog:
         if not self._topics:
             with self.admin() as admin:
                 self._topics = topics.ensure(admin, self._settings)
+            self._topics_due = time.monotonic() + TOPICS_INTERVAL_S
+        elif time.monotonic() >= self._topics_due:
+            self._follow_topics()
         return self._topics[topic]
 
+    def _follow_topics(self) -> None:
+        """A deleted topic is not created here, since whoever deleted it may be about to."""
+        self._topics_due = time.monotonic() + TOPICS_INTERVAL_S
+        try:
+            with self.admin() as admin:
+                found = topics.describe(admin, self._settings)
+        except Unavailable:  # perhaps only one broker: the work in hand may still succeed
+            return
+        if gone := [name for topic, name in self._names.items() if topic not in found]:
+            self.doubt_topics()
+            raise Unavailable(
+                f"Kafka no longer has {', '.join(gone)}. Create what `errata topics` lists, "
+                "or start Errata again, which does so."
+            )
+        if any(found[topic].layout != self._topics[topic].layout for topic in Topic):
+            with self._reading:
+                self._topics = found
+                self.close()  # the clients know only the old partitions
+
     def _partitions(self, topic: Topic) -> list[TopicPartition]:
-        return [TopicPartition(self._names[topic], each) for each in range(self._state(topic).partitions)]
+        return [TopicPartition(self._names[topic], each) for each in range(self._topics[topic].partitions)]
 
     def _open_reader(self) -> Reader:
         return Reader(self._settings.kafka, [each for topic in Topic for each in self._partitions(topic)])

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from kafka import errors
 
@@ -56,6 +56,12 @@ class TopicPlan:
     configs: dict[str, str]
 
 
+class Layout(NamedTuple):
+    identity: str
+    """Differs when a topic was deleted and made again."""
+    partitions: int
+
+
 @dataclass(frozen=True)
 class TopicState:
     """A topic as the cluster has it."""
@@ -66,6 +72,10 @@ class TopicState:
     fewest_in_sync: int
     rights: frozenset[str] | None
     """In lower case; `None` where the cluster doesn't say."""
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.identity, self.partitions)
 
 
 def plan(topic: Topic, settings: Settings, replication: int | None = None) -> TopicPlan:

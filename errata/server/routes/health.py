@@ -34,7 +34,7 @@ async def health(request: Request, services: Served) -> Health:
 
 @router.get("/readyz")
 async def readiness(request: Request, services: Served) -> Health:
-    """The log is in reach, and the gate has read its halts."""
-    if services.log_trouble or not services.gate_is_ready:
-        raise Refusal(503, "The log is out of reach. The server's own output says why.")
+    """The log takes writes, the gate has read its halts, and the worker is not crashing."""
+    if reason := services.unreadiness:
+        raise Refusal(503, f"{reason} The server's own output says why.")
     return await health(request, services)

@@ -99,7 +99,8 @@ def test_a_bug_in_a_rule_ends_the_worker_and_skips_nothing(kafka_home, expected)
     assert derived(kafka_home) == expected
 
 
-def test_records_that_faust_drops_or_repeats_are_applied_once_and_in_order(home, expected):
+def test_records_that_faust_drops_or_repeats_are_applied_once_and_in_order(kafka_home, expected):
+    home = kafka_home
     home.log.append(EVENTS)
     assignment = Assignment(home, StreamProcessor(home.settings), threading.Event(), silent, None)
     assignment.assign(range(4))
