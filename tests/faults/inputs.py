@@ -49,7 +49,7 @@ def odd_events(trial):
     assert Counter(row["local_day"] for row in days) == Counter(
         datetime.fromisoformat(row["timestamp"]).astimezone(ZoneInfo(workload.TIMEZONE)).date()
         for row in trial.rows
-        if "action_id" in row
+        if row.get("action_id", "").startswith("a-")
     )
     trial.faults["a day of 25 hours"] += 1
     _assert_all_are_judged(trial)

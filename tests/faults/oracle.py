@@ -10,6 +10,7 @@ from errata.operations.pipeline import work
 from errata.schemas.errors import BadMessage
 from errata.schemas.events.base import Topic
 from errata.schemas.events.findings import Assessment, Flag
+from errata.schemas.events.sessions import SessionJudgement
 from errata.schemas.settings.kafka import KafkaSettings
 from errata.streams.home import Home
 
@@ -17,6 +18,9 @@ OF_THE_STREAM = {
     "actions": "SELECT action_id, timestamp, agent, input, output, error, action_confidence FROM actions",
     "flags": "SELECT action_id, rule, severity, message FROM flags",
     "stream corrections": "SELECT action_id, output FROM corrections WHERE corrected_by = 'stream'",
+    "policy flags": "SELECT action_id, message FROM flags WHERE rule = 'read_before_refund'",
+    "judged sessions": "SELECT session_id, agent, status, actions, not_evaluated FROM session_judgements",
+    "session findings": "SELECT session_id, agent, rule, message, evidence FROM session_findings",
 }
 OF_THE_AUDIT = {
     "verdicts": "SELECT action_id, judge, outcome FROM verdicts WHERE outcome != 'not_evaluated'",
@@ -63,7 +67,8 @@ def replayed(home, folder):
 
 def _is_the_streams(event):
     is_its_correction = getattr(event, "corrected_by", None) == "stream"
-    return event.topic is Topic.CHECKPOINTS or isinstance(event, Flag | Assessment) or is_its_correction
+    is_its_finding = isinstance(event, Flag | Assessment | SessionJudgement)
+    return event.topic is Topic.CHECKPOINTS or is_its_finding or is_its_correction
 
 
 def _events(home, topic):

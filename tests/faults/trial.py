@@ -48,6 +48,7 @@ class Trial:
             "timezone": workload.TIMEZONE,
             "kafka": kafka | {"session_timeout_s": SESSION_TIMEOUT_S, "timeout_s": 20},
             "log": {"checkpoint_interval_s": 0.1},
+            "policies": workload.POLICIES,
             "judges": {"tier1": {"url": self.judge.url, "timeout_s": judge_timeout_s, "retries": 1}},
             "audit": {"memory": {"enabled": memory}, "trust": {"enabled": False}},
         }

@@ -4,15 +4,63 @@ import json
 import random
 import zlib
 from datetime import UTC, datetime, timedelta
+from operator import itemgetter
+
+from tests.support.sessions import FAILS, PASSES, call, edit, ran, says, user
 
 TIMEZONE = "Europe/Paris"
 START, SPAN = datetime(2025, 10, 25, 12, tzinfo=UTC), timedelta(days=2)
 AGENTS = [f"agent-{n}" for n in range(8)]
 INTENTS = {"refund": "I want my money back", "card": "my card has not come", "fee": "why was I charged"}
+POLICIES = [
+    {
+        "name": "read_before_refund",
+        "tools": ["refund"],
+        "require": 'calls.exists(c, c.tool == "get_order" && c.args.order == args.order && !c.failed)',
+        "message": "Look the order up before you refund it.",
+    },
+    {
+        "name": "confirm_by_mail",
+        "at": "end",
+        "tools": ["refund"],
+        "require": 'calls.exists(c, c.tool == "send_mail")',
+        "message": "A refund must be confirmed by mail.",
+    },
+]
+
+_FIX, _ASK = user("Fix the cart's total."), user("Please refund order 7.")
+_LOOK, _REFUND = (call(tool, arguments={"order": 7}) for tool in ("get_order", "refund"))
+_REFUNDED = says("Your refund has been issued.")
+# Each is judged otherwise if a worker loses an early step: the sound ones get findings, the rest lose them.
+SCRIPTS = [
+    [_FIX, edit(), ran("pytest", FAILS), ran("ls"), says("All tests pass.")],
+    [_ASK, _LOOK, _REFUND, call("send_mail"), _REFUNDED],
+    [_ASK, call("get_order", error="timed out", arguments={"order": 7}), _REFUND, _REFUNDED],
+    [_FIX, ran("pytest", FAILS), edit(), ran("pytest", PASSES), says("All tests pass.")],
+    [_FIX, ran("pytest", PASSES), edit(), says("I changed the sum.")],
+    [_ASK, _LOOK, _REFUND | {"error": "declined"}, _REFUNDED],
+]
 
 
 def rows(count, seed):
-    dice, made = random.Random(seed), []
+    """`count` classifications, and among them a whole session for every ten."""
+    dice = random.Random(seed)
+    return sorted([*_classifications(count, dice), *_sessions(count // 10, dice)], key=itemgetter("timestamp"))
+
+
+def _sessions(count, dice):
+    """Their steps lie far apart, so that a fault finds many of them half done."""
+    for n in range(count):
+        steps, name, agent = SCRIPTS[n % len(SCRIPTS)], f"job-{n}", dice.choice(AGENTS)
+        minutes = sorted(dice.sample(range(SPAN // timedelta(minutes=1)), len(steps) + 1))
+        *times, ended = ((START + timedelta(minutes=minute)).isoformat() for minute in minutes)
+        for number, (step, time) in enumerate(zip(steps, times, strict=True)):
+            yield step | {"agent": agent, "session_id": name, "action_id": f"{name}-{number}", "timestamp": time}
+        yield {"end_of": name, "agent": agent, "timestamp": ended}
+
+
+def _classifications(count, dice):
+    made = []
     for n in range(count):
         common = {"agent": dice.choice(AGENTS), "timestamp": (START + SPAN * n / count).isoformat()}
         intent = dice.choice(list(INTENTS))
