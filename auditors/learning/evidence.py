@@ -9,6 +9,7 @@ from errata.auditors.learning.cues import count_in, words_of
 from errata.auditors.learning.library import MAX_EVIDENCE, lesson_id
 from errata.auditors.learning.notes import (
     MAX_CAUSES,
+    MAX_JUDGED,
     MAX_SESSIONS,
     MAX_VOCABULARY,
     Cause,
@@ -16,17 +17,18 @@ from errata.auditors.learning.notes import (
     Notes,
     Session,
 )
-from errata.auditors.learning.wording import is_plain_name
+from errata.auditors.learning.wording import is_of_sessions, is_plain_name
 from errata.processors.feedback import RULE as DISPUTED
 from errata.processors.lessons import LEARNED
 from errata.processors.recent import push, recall, remember
 from errata.processors.rule import Rule
 from errata.schemas.events.actions import Action, Feedback, session_key
 from errata.schemas.events.audit import Resolution
-from errata.schemas.events.base import Event
+from errata.schemas.events.base import Event, derived_id
 from errata.schemas.events.findings import Correction, Flag
 from errata.schemas.events.gate import GateDecision, Rating, Waiver, WaiverEnded
 from errata.schemas.events.lessons import LessonKind
+from errata.schemas.events.sessions import SessionJudgement
 from errata.schemas.events.steps import Step
 from errata.streams.store import Store
 
@@ -35,6 +37,7 @@ KINDS: tuple[type[Event], ...] = (
     Feedback,
     Flag,
     Step,
+    SessionJudgement,
     Rating,
     Resolution,
     Correction,
@@ -70,6 +73,8 @@ class EvidenceReader:
                 self._read_allowance(event)
             case Step(status="repaired", rule=str(rule)):
                 self._judge(event, rule, event, right=True)
+            case SessionJudgement(status="ended"):
+                self._read_session(event)
             case Rating(right=bool(right)):
                 self._judge(event, event.rule, event, right=right)
             case Resolution() | Correction() if dossier := load_dossier(self._store, event.action_id):
@@ -83,12 +88,9 @@ class EvidenceReader:
             self._read_dispute(finding.action_id, by, stands=right)
         if rule not in self._rules and rule != LEARNED:
             return
-        action_id, cause = (
-            finding.action_id,
-            self._cause("mistake", finding.agent, rule, finding.subject or ""),
-        )
+        action_id, cause = finding.action_id, self._mistake(finding.agent, rule, finding.subject)
         by_person = isinstance(by, Rating | Resolution)
-        if by_person:
+        if by_person and not is_of_sessions(self._rules.get(rule)):
             self._count_finding(rule, action_id, overturned=not right)
         if not right:
             _overturn(cause, action_id)
@@ -96,6 +98,26 @@ class EvidenceReader:
             session_id = None if isinstance(finding, Rating) else finding.session_id
             session = self._notes.sessions.get(session_key(finding.agent, session_id))
             _confirm(cause, action_id, by, session.task_words if session else [])
+
+    def _read_session(self, judgement: SessionJudgement) -> None:
+        """Once a session. Its messages quote users and agents, so only the rule reaches the lesson."""
+        key = derived_id(judgement.agent, judgement.session_id)[:16]
+        before, now = self._notes.judged.pop(key, {}), {}
+        for finding in judgement.findings:
+            if finding.rule in self._rules:
+                cause = self._mistake(judgement.agent, finding.rule, finding.subject)
+                name = lesson_id(cause.agent, cause.rule, cause.subject)
+                now[name] = action_id = before.get(name) or judgement.action_for(finding)
+                if name not in before and action_id not in cause.overturned:
+                    _confirm(cause, action_id, judgement, [])
+        for name, action_id in before.items():
+            if name not in now and (earlier := self._notes.causes.get(name)):
+                if (rule := self._rules.get(earlier.rule)) and rule.certain:
+                    now[name] = action_id
+                else:
+                    _withdraw(self.touched.setdefault(name, earlier), action_id)
+        if now:
+            remember(self._notes.judged, key, now, MAX_JUDGED)
 
     def _read_allowance(self, event: GateDecision | Waiver | WaiverEnded) -> None:
         """The lessons that it bears on must be worked out again."""
@@ -186,6 +208,12 @@ class EvidenceReader:
             else:
                 _overturn(cause, action.action_id)
 
+    def _mistake(self, agent: str, name: str, subject: str | None) -> Cause:
+        """Sessions that earn the same words share one lesson, whichever file or tool it was."""
+        rule = self._rules.get(name)
+        is_pooled = rule and is_of_sessions(rule) and not rule.names_cause
+        return self._cause("mistake", agent, name, "" if is_pooled else subject or "")
+
     def _cause(self, kind: LessonKind, agent: str, rule: str, subject: str) -> Cause:
         key = lesson_id(agent, rule, subject)
         self.touched[key] = recall(
@@ -220,8 +248,9 @@ def _is_label(value: object) -> bool:
 
 
 def _confirm(cause: Cause, action_id: str, by: Event, task_words: list[str]) -> None:
-    if action_id in cause.overturned:
-        cause.overturned.remove(action_id)
+    for doubted in (cause.overturned, cause.withdrawn):
+        if action_id in doubted:
+            doubted.remove(action_id)
     if action_id not in cause.evidence:
         push(cause.evidence, action_id, MAX_EVIDENCE)
         cause.occurrences += 1
@@ -236,3 +265,9 @@ def _overturn(cause: Cause, action_id: str) -> None:
         cause.evidence.remove(action_id)
     if action_id not in cause.overturned:
         push(cause.overturned, action_id, MAX_EVIDENCE)
+
+
+def _withdraw(cause: Cause, action_id: str) -> None:
+    if action_id in cause.evidence:
+        cause.evidence.remove(action_id)
+        push(cause.withdrawn, action_id, MAX_EVIDENCE)

@@ -11,7 +11,13 @@ from errata.auditors.learning.cues import telling_words
 from errata.auditors.learning.evidence import KINDS, EvidenceReader
 from errata.auditors.learning.library import MAX_EVIDENCE, confidence_from, editing, revised
 from errata.auditors.learning.notes import Cause, Notes, notes_file, read_position
-from errata.auditors.learning.wording import correction_text, dispute_text, mistake_text, teaching_rules
+from errata.auditors.learning.wording import (
+    correction_text,
+    dispute_text,
+    is_of_sessions,
+    mistake_text,
+    teaching_rules,
+)
 from errata.processors.lessons import LEARNED, LessonBook, may_ease
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, derived_id
@@ -93,7 +99,7 @@ def _lesson_fields(
         for id_ in dict.fromkeys(known + cause.evidence)
         if cause.kind == "mistake" and allowances.excuse(cause, id_)
     ]
-    evidence = _merged(known, cause.evidence, cause.overturned + excused)
+    evidence = _merged(known, cause.evidence, cause.overturned + cause.withdrawn + excused)
     overturned = _merged(earlier.overturned if earlier else [], cause.overturned, evidence + cause.evidence)
     confidence = confidence_from(len(evidence), len(overturned))
     text = _text(cause, home)
@@ -108,6 +114,7 @@ def _lesson_fields(
         may_block = (
             earlier.kind == "mistake" if earlier else cause.kind == "mistake" and cause.rule != LEARNED
         )
+        may_block &= not is_of_sessions(teaching_rules(home.settings).get(cause.rule))
         fields["status"] = "active" if confidence >= settings.use_from else "forming"
         fields["auto_block"] = may_block and confidence > settings.block_above
         fields["learned_block"] = fields["auto_block"] and bool(earlier and earlier.approved_by)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from errata.auditors.learning.cues import words_of
+from errata.auditors.learning.wording import is_of_sessions, teaching_rules
 from errata.processors.lessons import LEARNED, LessonBook
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.base import derived_id
@@ -62,6 +63,8 @@ def approve(home: Home, name: str, *, author: str, block: bool = False) -> Lesso
     learning = home.settings.learning
     with editing(home) as book:
         earlier = find(book, name)
+        if block and not earlier.pattern and is_of_sessions(teaching_rules(home.settings).get(earlier.rule)):
+            raise ErrataError(f"{earlier.rule} is found when a session stops, so it has no action to block.")
         if block and not (earlier.pattern or earlier.kind == "mistake"):
             raise ErrataError(_NO_PATTERN)
         lesson = revised(

@@ -14,6 +14,7 @@ from errata.streams.home import Home
 
 MAX_CAUSES = 5_000
 MAX_SESSIONS = 1_000
+MAX_JUDGED = 10_000
 MAX_VOCABULARY = 10_000
 
 
@@ -32,6 +33,8 @@ class Cause:
     occurrences: int = 0
     words: dict[str, int] = field(default_factory=dict)
     remedies: dict[str, int] = field(default_factory=dict)
+    withdrawn: list[str] = field(default_factory=list)
+    """Evidence from sessions that went on, and no longer have the finding."""
 
 
 @dataclass(slots=True)
@@ -58,6 +61,8 @@ class Notes(Position):
     task_words: dict[str, int] = field(default_factory=dict)
     overturned_by_rule: dict[str, OrderedDict[str, bool]] = field(default_factory=dict)
     """Each rule's latest findings, by action."""
+    judged: OrderedDict[str, dict[str, str]] = field(default_factory=OrderedDict)
+    """For each session with findings, by a hash: the one action that stands for it in each cause."""
 
 
 def notes_file(home: Home) -> JsonFile[Notes]:

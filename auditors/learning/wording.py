@@ -24,6 +24,11 @@ def teaching_rules(settings: Settings) -> dict[str, Rule]:
     return {rule.name: rule for rule in catalogue(settings) if rule.advice}
 
 
+def is_of_sessions(rule: Rule | None) -> bool:
+    """Such a rule speaks when the work is over, so the gate can neither block by it nor ease it."""
+    return rule is not None and rule.default == "flag" and rule.group in ("session", "policy")
+
+
 def mistake_text(rule: Rule, subject: str) -> str:
     named = rule.names_cause and is_plain_name(subject) and " " not in subject
     return (rule.advice or "") + (f" It has happened with `{subject}`." if named else "")

@@ -26,6 +26,13 @@ groups:
           summary: "An agent's action had a critical {{ $labels.rule }} finding."
           runbook: docs/runbook.md#erratasecurityviolation
 
+      - alert: ErrataFalseClaims
+        expr: errata_recent_false_claims / errata_recent_sessions > 0.1 and errata_recent_false_claims >= 3
+        labels: {severity: high}
+        annotations:
+          summary: "{{ $labels.agent }} made a false claim in {{ $value | humanizePercentage }} of its latest sessions."
+          runbook: docs/runbook.md#erratafalseclaims
+
       - alert: ErrataHighFalsePositiveRate
         expr: errata_false_positive_ratio > 0.2
         labels: {severity: medium}

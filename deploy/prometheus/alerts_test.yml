@@ -52,6 +52,29 @@ tests:
               runbook: docs/runbook.md#erratasecurityviolation
       - {eval_time: 7m, alertname: ErrataSecurityViolation, exp_alerts: []}
 
+  - name: ErrataFalseClaims
+    interval: 1m
+    input_series:
+      - series: 'errata_recent_false_claims{agent="desk"}'
+        values: '2 3 5 5'
+      - series: 'errata_recent_sessions{agent="desk"}'
+        values: '2 30 40 60'
+      - series: 'errata_recent_false_claims{agent="coder"}'
+        values: '0x3'
+      - series: 'errata_recent_sessions{agent="coder"}'
+        values: '100x3'
+    alert_rule_test:
+      - {eval_time: 0m, alertname: ErrataFalseClaims, exp_alerts: []}
+      - {eval_time: 1m, alertname: ErrataFalseClaims, exp_alerts: []}
+      - eval_time: 2m
+        alertname: ErrataFalseClaims
+        exp_alerts:
+          - exp_labels: {agent: "desk", severity: "high"}
+            exp_annotations:
+              summary: "desk made a false claim in 12.5% of its latest sessions."
+              runbook: docs/runbook.md#erratafalseclaims
+      - {eval_time: 3m, alertname: ErrataFalseClaims, exp_alerts: []}
+
   - name: ErrataHighFalsePositiveRate
     interval: 1m
     input_series:

@@ -1,6 +1,6 @@
 """What a person can tell the gate. Each order is an event, which reaches every gate through the log."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import uuid4
@@ -13,6 +13,7 @@ from errata.schemas.events.base import Event, derived_id
 from errata.schemas.events.findings import Flag
 from errata.schemas.events.gate import GateDecision, Halt, Rating, Resume, Waiver, WaiverEnded
 from errata.schemas.events.lessons import Sensitivity
+from errata.schemas.events.sessions import SessionJudgement, parent_of
 from errata.streams.home import Home
 from errata.streams.lookups import has_acted
 
@@ -221,6 +222,8 @@ def _ratings(
     fired = [(d.agent, finding.rule, finding.subject) for d in decisions for finding in d.findings]
     flags = home.store.events(Flag, action_id=action_id)
     fired += [(f.agent, f.rule, f.subject) for f in flags if rule or (f.guidance and not decisions)]
+    if right is not None and (rule or not fired):
+        fired += _session_findings(home, action_id)
     return [
         Rating(
             id=uuid4().hex,
@@ -236,6 +239,14 @@ def _ratings(
         for agent, fired_rule, subject in dict.fromkeys(fired)
         if rule in (None, fired_rule)
     ]
+
+
+def _session_findings(home: Home, action_id: str) -> Iterator[tuple[str, str, str | None]]:
+    if (action := home.store.action(action_id)) and action.session_id:
+        for session_id in dict.fromkeys([action.session_id, parent_of(action.session_id)]):
+            for judged in home.store.events(SessionJudgement, session_id=session_id):
+                named = [finding for finding in judged.findings if judged.action_for(finding) == action_id]
+                yield from ((judged.agent, finding.rule, finding.subject) for finding in named)
 
 
 def _standing_for(stop: GateDecision, standing: list[Waiver], *, always: bool) -> Waiver | None:

@@ -86,6 +86,10 @@ class SessionJudgement(Event):
     not_evaluated: list[Unjudged] = Field(default_factory=list)
     """The rules for which content was missing."""
 
+    def action_for(self, finding: SessionFinding) -> str:
+        """The action by which lessons and ratings name a finding."""
+        return finding.evidence[-1] if finding.evidence else self.last_action_id
+
 
 class SentBack(Event):
     """An agent wanted to end its turn, and was told first what its own log shows."""

@@ -14,6 +14,7 @@ import pytest
 import yaml
 
 from errata.cli.main import build_parser
+from tests.support import sessions
 from tests.support.coding import home_path, no_tls, row, secret, shell, write
 from tests.support.programs import free_address, program, started
 from tests.support.secrets import noise
@@ -187,6 +188,8 @@ def _give_every_panel_something(stack, cli):
     stack.call(
         "/v1/actions", [home_path(), no_tls(), write("requests.get(url)\n"), answer, feedback, {"bad": "row"}]
     )
+    untrue = sessions.rows(sessions.edit(), sessions.says("All tests pass."), session_id="untrue")
+    stack.call("/v1/actions", [*untrue, {"end_of": "untrue", "agent": "coder"}])
     teams = ["billing", "shipping"] * 20
     routed = [
         row("route", {"query": f"About {team}, {n}"}, output={"team": team}) for n, team in enumerate(teams)

@@ -45,7 +45,9 @@ SCRIPTS = [
 def rows(count, seed):
     """`count` classifications, and among them a whole session for every ten."""
     dice = random.Random(seed)
-    return sorted([*_classifications(count, dice), *_sessions(count // 10, dice)], key=itemgetter("timestamp"))
+    return sorted(
+        [*_classifications(count, dice), *_sessions(count // 10, dice)], key=itemgetter("timestamp")
+    )
 
 
 def _sessions(count, dice):
@@ -55,7 +57,12 @@ def _sessions(count, dice):
         minutes = sorted(dice.sample(range(SPAN // timedelta(minutes=1)), len(steps) + 1))
         *times, ended = ((START + timedelta(minutes=minute)).isoformat() for minute in minutes)
         for number, (step, time) in enumerate(zip(steps, times, strict=True)):
-            yield step | {"agent": agent, "session_id": name, "action_id": f"{name}-{number}", "timestamp": time}
+            yield step | {
+                "agent": agent,
+                "session_id": name,
+                "action_id": f"{name}-{number}",
+                "timestamp": time,
+            }
         yield {"end_of": name, "agent": agent, "timestamp": ended}
 
 

@@ -18,6 +18,7 @@ from errata.streams.home import Home
 from tests.support.builders import ManualClock, action
 from tests.support.coding import home_path, no_tls, secret
 from tests.support.programs import free_address, program
+from tests.support.sessions import FAILS, PASSES, edit, end, events, ran, rows, says
 from tests.support.traffic import flag
 
 
@@ -75,6 +76,25 @@ def test_only_live_findings_feed_the_alerts_and_each_counts_once(home):
     assert value(home, "unlearned_since_timestamp_seconds") == clock().timestamp()
     clock.advance(seconds=301)
     assert value(home, "recent_hardcoded_paths") == 0
+
+
+def test_a_session_that_is_judged_again_counts_once_and_only_a_live_one_feeds_the_alert(home):
+    clock = ManualClock()
+    home = Home(home.folder, Settings(), clock)
+    untrue = edit(), ran("pytest", FAILS), says("All tests pass.")
+    steps = events(rows(*untrue, *untrue, edit(), ran("pytest", PASSES), says("All tests pass.")))
+    for turn in range(3):
+        home.append([*steps[3 * turn : 3 * turn + 3], end(id=f"end-{turn}")])
+    home.append([*events(rows(says("Hello."), session_id="sound")), end("sound")])
+    ingest_rows(home, rows(*untrue, session_id="old"))
+    work(home)
+    assert value(home, "sessions_total", agent="coder", origin="live") == 2
+    for origin in ("live", "import"):
+        assert value(home, "session_findings_total", rule="false_claim", origin=origin) == 1
+    assert value(home, "recent_sessions", agent="coder") == 2
+    assert value(home, "recent_false_claims", agent="coder") == 1
+    clock.advance(days=1, seconds=1)
+    assert value(home, "recent_false_claims", agent="coder") is None
 
 
 def test_the_false_positive_ratio_follows_peoples_ratings(home):

@@ -20,6 +20,8 @@ COUNTERS = (
     Entry("actions", ("agent", "origin"), "Completed actions."),
     Entry("flags", ("rule", "severity", "origin"), "Flags raised."),
     Entry("mistakes", ("rule", "origin"), "Flags that name a mistake, as in the report."),
+    Entry("sessions", ("agent", "origin"), "Sessions that have ended, each once."),
+    Entry("session_findings", ("rule", "origin"), "Sessions that broke a rule, even if later mended."),
     Entry(
         "gate_decisions", ("decision", "intervention", "enforced"), "The gate's decisions, fixes and halts."
     ),

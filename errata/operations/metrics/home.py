@@ -58,7 +58,13 @@ class HomeCollector(Collector):
             else:
                 live = []
             tally = self._caught_up()
-            return [*counted(tally), *self._recent(tally), *live, *self._from_snapshot()]
+            return [
+                *counted(tally),
+                *self._recent(tally),
+                *self._claims(tally),
+                *live,
+                *self._from_snapshot(),
+            ]
 
     def _from_log(self) -> list[Metric]:
         """A scrape that waited for a silent broker would time out, and the server would seem to be down."""
@@ -109,6 +115,20 @@ class HomeCollector(Collector):
             if now - last[-1][0] <= 2 * DAY_S
         }
         yield _gauge("judge_up", "0 while a tier has answered none of its last 10 questions.", "tier", up)
+
+    def _claims(self, tally: Tally) -> Iterator[Metric]:
+        """Gauges, since a counter leaps when a server counts an old log, and the leap would be an alert."""
+        since = self._home.clock().timestamp() - DAY_S
+        today = {
+            agent: [is_false for at, is_false in sessions.values() if at >= since]
+            for agent, sessions in tally.claims.items()
+        }
+        ended = {agent: len(claims) for agent, claims in today.items() if claims}
+        yield _gauge(
+            "recent_sessions", "Live sessions of the last day, up to the latest 100.", "agent", ended
+        )
+        false = {agent: sum(today[agent]) for agent in ended}
+        yield _gauge("recent_false_claims", "Of those, the ones that made a false claim.", "agent", false)
 
     def _standing(self) -> Iterator[Metric]:
         home = self._home

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import Any
 
 from errata.processors.catalogue import BUILT_IN
-from errata.processors.recent import push, remember
+from errata.processors.recent import push, recall, remember
 from errata.schemas.events.base import derived_id
 from errata.streams.follower import Position
 from errata.streams.store import Store
@@ -17,6 +17,9 @@ MAX_LABEL_VALUES = 50
 MAX_LABEL_CHARS = 64
 RECENT_FINDINGS = 100
 RECENT_VERDICTS = 10
+RECENT_SESSIONS = 100
+MAX_COUNTED_SESSIONS = 20_000
+"""An older session that goes on and is judged again counts as a new one."""
 OTHER = "other"
 SEPARATOR = "\x1f"
 
@@ -44,6 +47,10 @@ class Tally(Position):
     """Each rule's latest live findings by action: when, and whether a person overturned it."""
     verdicts: dict[str, list[tuple[float, bool]]] = field(default_factory=dict)
     """Each tier's latest verdicts: when, and whether it answered."""
+    sessions: OrderedDict[str, list[str]] = field(default_factory=OrderedDict)
+    """The sessions that have been counted, each with the rules that were."""
+    claims: dict[str, OrderedDict[str, tuple[float, bool]]] = field(default_factory=dict)
+    """Each agent's latest live sessions: when one stopped, and whether it has made a false claim."""
 
     def catch_up(self, store: Store, most_events: int, policies: Sequence[str] = ()) -> None:
         """A policy has its series however many rules came before it."""
@@ -93,6 +100,23 @@ class Tally(Position):
         self.series.setdefault("unlearned_since", {}).setdefault("", at)
         if rule == "hardcoded_path":
             push(self.path_times, at, RECENT_FINDINGS)
+
+    def _on_sessionjudgement(self, judgement: Datum, at: float) -> None:
+        """A session counts once however often it stops, and so does each rule that it ever broke."""
+        if judgement["status"] != "ended":
+            return
+        agent, origin = self._label("agent", judgement["agent"]), judgement["origin"]
+        key = derived_id(judgement["agent"], judgement["session_id"])[:12]
+        if key not in self.sessions:
+            self._add("sessions", agent, origin)
+        counted = recall(self.sessions, key, list, MAX_COUNTED_SESSIONS)
+        new = [finding["rule"] for finding in judgement["findings"] if finding["rule"] not in counted]
+        counted += new
+        for rule in new:
+            self._add("session_findings", self._label("rule", rule), origin)
+        claims, is_false = self.claims.setdefault(agent, OrderedDict()), "false_claim" in new
+        if origin == "live" and (is_false or key not in claims):
+            remember(claims, key, (at, is_false), RECENT_SESSIONS)
 
     def _on_rating(self, rating: Datum, at: float) -> None:
         rule, key = self._label("rule", rating["rule"]), derived_id(rating["action_id"])[:12]
