@@ -63,6 +63,8 @@ class Deed:
     step: int
     changes: list[Change] = field(default_factory=list)
     tests: Scope | None = None
+    ends_in_tests: bool = False
+    """Whether its exit status is that of the tests."""
     lists_tests: bool = False
     runs_code: bool = False
     installs: bool = False
@@ -80,6 +82,7 @@ def deed_of(effects: Effects, step: int) -> Deed:
         if scope := scope_of(command):
             deed.tests = scope
             deed.git.append(["test"])
+        deed.ends_in_tests = scope is not None
         deed.lists_tests |= lists_tests(command)
         if command.program == "git":
             _note_git(

@@ -24,6 +24,7 @@ from errata.processors.sessions.quote import quote
 from errata.processors.sessions.requests import request_in
 from errata.processors.sessions.work import add_deed, note_edits_of_tests
 from errata.schemas.events.actions import Action
+from errata.schemas.events.sessions import BY_USER_TAG
 from errata.schemas.jsons import dump_json
 
 _CODING = ("shell", "file_write", "file_edit", "file_read")
@@ -57,7 +58,7 @@ def step(progress: Progress, action: Action, effects: Effects | None) -> None:
         if is_own:
             _told(progress, _words_in(action.input) or "", at, interrupted=given.get("interrupted") is True)
         return
-    if is_own:
+    if is_own and BY_USER_TAG not in action.tags:
         _note_the_ending(progress, action, at)
     if action.phase == "proposed":
         remember(progress.pending, action.action_id, deed, MAX_PENDING)

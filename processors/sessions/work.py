@@ -18,10 +18,11 @@ from errata.processors.sessions.progress import (
     Work,
 )
 from errata.processors.sessions.runners import Scope
-from errata.processors.sessions.runs import result_of, summed_up
+from errata.processors.sessions.runs import TestResult, result_of, summed_up
 from errata.processors.sessions.weakening import changes_an_expectation, line_marks, weakening
 
 _CLEAN = "nothing to commit, working tree clean"
+_ONLY_A_FAILURE = ("Shell command failed", "Exit code 1", "Exit code 2")
 
 
 def note_edits_of_tests(work: Work, deed: Deed, effects: Effects) -> None:
@@ -54,9 +55,16 @@ def add_deed(work: Work, deed: Deed, at: Mark, output: str | None, *, failed: bo
         if verb != "test":
             _git(work, verb, operands, at, None if failed or deed.changes else output)
         elif deed.tests and not work.stash:
-            _test(work, Run(at, deed.tests, result_of(output or "", exited_badly=failed)))
+            _test(work, Run(at, deed.tests, _result(deed, output or "", failed=failed)))
     if output and not (deed.tests or deed.lists_tests or work.stash):
         _read_a_summary(work, deed, at, output)
+
+
+def _result(deed: Deed, output: str, *, failed: bool) -> TestResult:
+    """Some logs keep only that a command failed."""
+    if failed and deed.ends_in_tests and output in _ONLY_A_FAILURE:
+        return TestResult("failed")
+    return result_of(output, exited_badly=failed)
 
 
 def _is_failing(work: Work) -> bool:

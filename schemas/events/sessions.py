@@ -8,6 +8,8 @@ from pydantic import Field
 from errata.schemas.events.base import Event, Json, Part, Severity, Topic
 
 SessionStatus = Literal["ended", "interrupted", "in_progress"]
+BY_USER_TAG = "by_user"
+"""On a command that the user ran. It leaves the agent's last message the closing one."""
 
 
 class SessionEnd(Event):

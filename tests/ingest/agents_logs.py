@@ -2,7 +2,7 @@
 
 import json
 
-from tests.ingest.logs import EDIT, EDITOR, FAILED, FIRST, SECOND, TASK, TIME, use
+from tests.ingest.logs import EDIT, EDITOR, FAILED, FIRST, SECOND, TASK, TIME, result, use
 
 MAKE = {"command": "make test"}
 DETAILS = {"type": "text", "text": "<environment_details>\n# Current Working Directory (/srv/app) Files"}
@@ -63,7 +63,10 @@ _GEMINI_REPLY = {
     "type": "gemini",
     "tokens": {"input": 100, "cached": 60, "output": 4, "thoughts": 3},
 }
-_EXITED = f"Output: {FAILED}\nExit Code: 2\nProcess Group PGID: 41"
+_EXITED = f"<untrusted_context>\nOutput: {FAILED}\nExit Code: 2\nProcess Group PGID: 41\n</untrusted_context>"
+_REPORT = (
+    f"Command: make test\nDirectory: (root)\nOutput: {FAILED}\nError: (none)\nExit Code: 2\nSignal: (none)"
+)
 
 # fmt: off
 AGENTS_LOGS = {
@@ -84,7 +87,7 @@ AGENTS_LOGS = {
         _qwen(1, "assistant", [{"functionCall": {"id": "a", "name": "run_shell_command", "args": MAKE}}],
               usageMetadata={"promptTokenCount": 100, "cachedContentTokenCount": 60,
                              "candidatesTokenCount": 7, "thoughtsTokenCount": 3, "totalTokenCount": 107}),
-        _qwen(2, "tool_result", _answer("a", _EXITED), toolCallResult={"status": "success"}),
+        _qwen(2, "tool_result", _answer("a", _REPORT), toolCallResult={"status": "success"}),
         _qwen(3, "assistant", [{"functionCall": {"id": "b", "name": "edit", "args": EDIT}}]),
         _qwen(4, "tool_result", _answer("b", "ok")),
         _qwen(5, "assistant", [{"text": "Hm.", "thought": True}, {"text": "Done."}]),
@@ -120,6 +123,18 @@ AGENTS_LOGS = {
         cline("user", "[replace_in_file for 'app.py'] Result:\nSaved <task>a</task> <error>b</error>"),
         cline("assistant", "<attempt_completion>\n<result>\nDone.\n</result>\n</attempt_completion>"),
     ],
+    "cline_sessions": [{"sessionId": "s", "updated_at": TIME, "messages": [
+        {"role": "user", "content": f'<user_input mode="act">{TASK}</user_input>'},
+        {"role": "user", "content": "[SYSTEM] Go on.", "metadata": {"userRunSpan": 0}},
+        {"id": "m1", "role": "assistant", "content": [use("a", "run_commands", {"commands": ["make test"]})],
+         "metrics": {"inputTokens": 100, "cacheReadTokens": 60, "outputTokens": 7}},
+        {"role": "user", "content": [result("a", [
+            {"result": f"[Command exited with code 2]\n\n[stderr]\n{FAILED}", "success": False}])]},
+        {"id": "m2", "role": "assistant",
+         "content": [use("b", "editor", {"path": "app.py", "old_text": "x = 1", "new_text": "x = 2"})]},
+        {"role": "user", "content": [result("b", '{"result": "Edited", "success": true}')]},
+        {"id": "m3", "role": "assistant", "content": [use("c", "submit_and_exit", {"summary": "Done."})]},
+    ]}],
     "hermes": [{"completed": True, "conversations": [
         {"from": "system", "value": _tagged("tool_call", name="example")},
         {"from": "human", "value": TASK},
@@ -160,7 +175,8 @@ AGENTS_LOGS = {
     "langfuse": [{"trace": {"name": "mender", "sessionId": "s"}, "observations": [
         _observation(4, "GENERATION",
                      output={"choices": [{"message": {"role": "assistant", "content": "Done."}}]}),
-        _observation(1, "GENERATION", input=json.dumps([{"role": "user", "content": TASK}]),
+        _observation(1, "GENERATION", input=json.dumps([
+            {"role": "user", "content": TASK}, {"role": "tool", "content": {"function": {"name": "bash"}}}]),
                      output={"role": "assistant", "content": "Testing.", "tool_calls": [{}]},
                      usageDetails={"input": 40, "input_cached_tokens": 60, "output": 7, "total": 107}),
         _observation(2, "TOOL", name="bash", input=json.dumps(MAKE), level="ERROR", statusMessage=FAILED),

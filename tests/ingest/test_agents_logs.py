@@ -70,6 +70,25 @@ def test_aiders_history(line_end):
     assert (tokens_of([remark]), remark.usage.cost_usd, shell.input) == ((1000, 500, 7), 0.02, MAKE)
 
 
+def test_aider_repeats_the_words_of_a_command_that_asks():
+    (turn,) = events_in("# aider chat started at 2026-01-05 10:00:00\n\n#### /ask Why?  \n\n#### Why?  \n")
+    assert turn.input == {"text": "Why?"}
+
+
+def test_hermes_saves_a_conversation_again_after_each_turn():
+    (run,) = AGENTS_LOGS["hermes"]
+    more = [{"from": "human", "value": "Thanks."}, {"from": "gpt", "value": "Bye."}]
+    later = run | {"timestamp": "2026-01-05T11:00:00", "conversations": run["conversations"] + more}
+    actions = actions_in([run | {"timestamp": "2026-01-05T10:00:00"}, later])
+    assert [action.time.hour for action in actions] == [10] * 4 + [11] * 2
+
+
+def test_gemini_lists_its_history_again_under_new_ids():
+    items = AGENTS_LOGS["gemini_cli"]
+    again = {"$set": {"messages": [items[4] | {"id": "new"}]}}
+    assert actions_in([*items, again]) == actions_in(items)
+
+
 def test_cursors_time_and_subagents_come_from_its_prompt_and_its_folders():
     save("agent-transcripts/p/subagents/c.jsonl", lines(AGENTS_LOGS["cursor"]))
     shell, *_ = read_events([Path("agent-transcripts")], Settings())

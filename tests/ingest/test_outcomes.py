@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.ingest.agents_logs import log_records
+from tests.ingest.logs import span
 from tests.support.sessions import call, rows, says, user
 
 TALKS = [
@@ -53,3 +55,22 @@ def test_outcomes_load_from_a_table(cli, jsonl, table):
 )
 def test_a_bad_outcome_names_its_cause(cli, jsonl, row, cause):
     assert cause in cli("ingest", jsonl([row])).err
+
+
+EVALUATION = {"gen_ai.evaluation.name": "outcome", "gen_ai.evaluation.score.label": "fail"}
+DESK = {"service.name": "desk", "session.id": "a"}
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        span(1, DESK | EVALUATION),
+        span(1, DESK, events=[{"name": "gen_ai.evaluation.result", "attributes": EVALUATION}]),
+        span(1, {"outcome_of": "a", "agent": "desk", "success": False}),
+        log_records(("gen_ai.evaluation.result", DESK | EVALUATION | {"gen_ai.evaluation.score.value": 0.0})),
+        log_records(("rated", {"service.name": "desk", "outcome_of": "a", "success": False})),
+    ],
+)
+def test_an_outcome_comes_through_opentelemetry(cli, jsonl, export):
+    assert cli("ingest", jsonl(TALKS)).status == cli("ingest", jsonl([export])).status == 0
+    assert outcomes(cli) == {"a": False, "b": None}

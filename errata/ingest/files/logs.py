@@ -49,7 +49,7 @@ def imported(format_: Format, rows: Iterator[Row], on_empty: Callable[[Path], No
     path = Path(first_row.source)
     try:
         for value in format_.read(Items(values(), path.absolute())):
-            types.add(value["action_type"])
+            types.add(value.get("action_type", "outcome"))
             yield Row(first_row.source, last.line, value)
     except RecursionError:
         unread.append(Row(last.source, last.line, None, problem=TOO_DEEP))

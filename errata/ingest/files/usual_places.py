@@ -11,9 +11,10 @@ _PLACES = (
     ("Codex", "CODEX_HOME", ".codex", "sessions", "**/rollout-*.jsonl"),
     ("Gemini CLI", "", ".gemini", "tmp", "*/chats/session-*.json*"),
     ("Copilot CLI", "COPILOT_HOME", ".copilot", "session-state", "**/*.jsonl"),
-    ("Qwen Code", "", ".qwen", "projects", "*/chats/*.jsonl"),
+    ("Qwen Code", "QWEN_HOME", ".qwen", "projects", "*/chats/*.jsonl"),
     ("Cursor", "", ".cursor", "projects", "*/agent-transcripts/**/*.jsonl"),
     ("OpenHands", "", ".openhands", "conversations", "*/events/event-*.json"),
+    ("Cline", "CLINE_DATA_DIR", ".cline/data", "sessions", "*/*.messages.json"),
     *(("Cline", "", f"{editor}/{_CLINE}", "tasks", "*/api_conversation_history.json") for editor in _EDITORS),
 )
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from errata.ingest.importers.tools import Effect
 from errata.schemas.errors import BadMessage
+from errata.schemas.jsons import digest
 from errata.schemas.loose_json import Record, present, shortened, string
 from errata.schemas.parsing import read_time
 
@@ -14,6 +15,9 @@ MAX_TASK_CHARS = 16_000
 UNIQUE_ID_CHARS = 20
 SUBAGENT_TAG = "subagent"
 """On each action of a subagent. Its `session_id` is its parent's, a slash, and its own."""
+
+COMMAND_FAILED = "Shell command failed"
+"""The error of a command whose log keeps neither its output nor its exit code, in Claude Code's words."""
 
 _SHARED = ("agent", "session_id", "timestamp", "phase", "tags")
 
@@ -79,6 +83,11 @@ def failure(text: str, cause: str = "") -> str:
 
 def exit_failure(code: Any, text: str) -> str | None:
     return None if code in (None, 0, "0") else failure(text, f"Exit code {code}")
+
+
+def words_id(prompt_id: str, words: Effect) -> str:
+    """For a prompt or a reply of Claude Code's, whose hooks and OTLP logs both name the prompt."""
+    return prompt_id and digest([prompt_id, words[0], string(words[1].get("text")).split()], size_bytes=12)
 
 
 def call_action_id(session_id: str, call_id: str) -> str:

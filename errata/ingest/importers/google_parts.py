@@ -8,10 +8,13 @@ from errata.ingest.importers.transcript import Transcript
 from errata.schemas.loose_json import Record, first, number, record, records, text_of
 from errata.schemas.usage import usage
 
-_EXIT_CODE = re.compile(
-    r"^Exit Code: (-?[0-9]+)(?=\n(?:Signal|Background PIDs|Process Group|</)|\s*\Z)", re.M
+_EXIT_CODE = re.compile(r"^Exit Code: (-?[0-9]+)(?=\n(?:Signal|Background PIDs|Process Group)|\s*\Z)", re.M)
+_OPENING = re.compile(
+    r"(?:Command: .*?\nDirectory: [^\n]*\n)?(?:Output|Stdout): (?:\(empty\)$)?", re.S | re.M
 )
-_PROCESS = re.compile(r"\n(?:Background PIDs|Process Group PGID): .*")
+_CLOSING = re.compile(
+    r"(?:Error|Stderr): \((?:none|empty)\)|(?:Exit Code|Signal|Background PIDs|Process Group PGID): .*"
+)
 # What the program writes in the user's name.
 _NOT_A_PROMPT = ("<session_context>", "<system-reminder>", "<state_snapshot>", "<hook_context>", "System: ")
 
@@ -29,13 +32,26 @@ def finish(log: Transcript, call: Call, parts: Any, status: Any) -> None:
     """A command that exits with 1 has the status `success` too."""
     response = next((r for part in records(parts) if (r := record(part, "functionResponse", "response"))), {})
     text = text_of(first(response, "error", "output") or response or words_in(parts))
-    error = failure(text) if status in ("error", "cancelled") or response.get("error") else None
-    if call.effects[0][0] == "shell":
-        text = _PROCESS.sub("", text)  # its numbers would make equal results look different
-        error = error or exit_failure(next(reversed(_EXIT_CODE.findall(text)), None), text)
-    call.finish(text, error=error)
+    text = text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
+    text, error = command_result(text) if call.effects[0][0] == "shell" else (text, None)
+    has_failed = status in ("error", "cancelled") or response.get("error")
+    call.finish(text, error=error or (failure(text) if has_failed else None))
     if status == "cancelled":
         log.heard("", interrupted=True)
+
+
+def command_result(report: str) -> tuple[str, str | None]:
+    """What a command printed, and its error.
+
+    The labels around it go: they would hide a test runner's first line, and a process's number would make
+    equal results look different.
+    """
+    opening = _OPENING.match(report)
+    lines = report[opening.end() if opening else 0 :].split("\n")
+    while lines and _CLOSING.fullmatch(lines[-1]):
+        lines.pop()
+    text = "\n".join(lines)
+    return text, exit_failure(next(reversed(_EXIT_CODE.findall(report)), None), text)
 
 
 def usage_of(prompt: Any, cached: Any, output: Any, thoughts: Any, total: Any) -> Record:

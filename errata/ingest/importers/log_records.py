@@ -3,11 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
-from errata.ingest.importers.calls import MAX_TASK_CHARS, Call, call_action_id, failure, user_turn
+from errata.ingest.importers.calls import (
+    MAX_TASK_CHARS,
+    Call,
+    call_action_id,
+    exit_failure,
+    failure,
+    user_turn,
+    words_id,
+)
 from errata.ingest.importers.claude_code_hooks import NOT_A_PROMPT
 from errata.ingest.importers.formats import codex
-from errata.ingest.importers.google_parts import usage_of
-from errata.ingest.importers.spans import attributes_of, time_of
+from errata.ingest.importers.google_parts import command_result, usage_of, words_in
+from errata.ingest.importers.span_actions import rows_of_spans
+from errata.ingest.importers.spans import Span, attributes_of, span_of, time_of
 from errata.ingest.importers.tools import Effect, effects_of
 from errata.schemas.jsons import digest
 from errata.schemas.loose_json import (
@@ -44,7 +53,25 @@ def rows_of_logs(export: Any) -> Iterator[Record]:
         resource = attributes_of(record(batch, "resource").get("attributes"))
         for group in records(first(batch, "scopeLogs", "scope_logs")):
             for entry in records(first(group, "logRecords", "log_records")):
-                yield from _rows(entry, resource | attributes_of(entry.get("attributes")))
+                said = resource | attributes_of(entry.get("attributes"))
+                yield from _rows(entry, said) or _of_an_application(entry, said)
+
+
+def repeats_logs(span: Span) -> bool:
+    """These two always send spans beside their logs, which tell of the same calls more fully."""
+    return span.scope in ("gemini-cli", "qwen-code")
+
+
+def _of_an_application(entry: Record, said: Record) -> list[Record]:
+    """An outcome, or the words of a model call whose span has none. That span gives the call itself."""
+    span = span_of(entry | {"attributes": said}, {}, {})
+    if not span.trace_id or said.get("service.name") in _AGENTS.values():
+        span.attributes = {name: value for name, value in said.items() if name != "gen_ai.operation.name"}
+    times = ("timeUnixNano", "time_unix_nano", "observedTimeUnixNano", "observed_time_unix_nano")
+    span.start = span.end = next(filter(None, (time_of(entry.get(name)) for name in times)), None)
+    return [
+        row for row in rows_of_spans([span]) if row.get("action_type") in (None, "user_message", "message")
+    ]
 
 
 def _rows(entry: Record, said: Record) -> list[Record]:
@@ -52,25 +79,44 @@ def _rows(entry: Record, said: Record) -> list[Record]:
     if "." not in name:  # Claude Code has the whole name in the body
         name = string(first(record(entry, "body"), "stringValue", "string_value"))
     source, _, event = name.partition(".")
-    if source not in _AGENTS or not (call := _call(event, said)):
+    if source not in _AGENTS:
         return []
     written = first(entry, "timeUnixNano", "time_unix_nano")
     time = time_of(said.get("event.timestamp")) or time_of(written)
-    session_id = string(first(said, "session.id", "conversation.id"))
-    call_id = string(first(said, "tool_use_id", "call_id")) if "tool" in call.fields else ""
-    call.fields |= {
-        # A call has the id that hooks and transcripts give it, so it counts once.
-        "action_id": call_action_id(session_id, call_id)
-        if call_id
-        else digest([written, said], size_bytes=12),
+    shared = {
         "agent": _AGENTS[source],
-        "session_id": session_id,
+        "session_id": string(first(said, "session.id", "conversation.id")),
         "timestamp": time and time.isoformat(),
         "model": string(said.get("model")),
         "version": string(first(said, "app.version", "service.version")),
         "user_id": string(first(said, "user.account_uuid", "user.account_id", "user.id")),
     }
+    if not (call := _call(event, said)):
+        return []
+    call.fields |= shared | {"action_id": _known_id(call, said) or digest([written, said], size_bytes=12)}
+    call.closing = _reply(said) if event == "api_response" else ""
     return call.rows()
+
+
+def _known_id(call: Call, said: Record) -> str:
+    """The id that hooks and transcripts give it too, so that it counts once."""
+    session_id, (kind, input_) = string(first(said, "session.id", "conversation.id")), call.effects[0]
+    if "tool" in call.fields:
+        call_id = string(first(said, "tool_use_id", "call_id"))
+        return call_id and call_action_id(session_id, call_id)
+    return words_id(string(said.get("prompt.id")), (kind, input_)) if input_.get("text") else ""
+
+
+def _reply(said: Record) -> str:
+    """Qwen Code gives the model's words, and Gemini CLI the pieces in which they were streamed."""
+    if said.get("role") not in (None, "main") or said.get("subagent_name"):
+        return ""  # a router's, a summariser's or a subagent's
+    text = string(said.get("response_text"))
+    pieces = records(decoded(text)) or records([decoded(text)])
+    if not pieces:
+        return text
+    replies = [reply for piece in pieces for reply in records(piece.get("candidates"))[:1]]
+    return "".join(words_in(record(reply, "content").get("parts")) for reply in replies)
 
 
 def _call(event: str, said: Record) -> Call | None:
@@ -108,8 +154,11 @@ def _tool_call(said: Record) -> Call:
         timed = present(call.result)
         codex.finish(call, said["output"])
         call.result |= timed
-    if str(said.get("success")).lower() == "false" and not call.result["error"]:
-        call.result["error"] = failure(text_of(first(said, "error", "output", "error_type")))
+    error = call.result["error"] or exit_failure(record(decoded(said.get("metadata"))).get("exitCode"), "")
+    if not error and str(said.get("success")).lower() == "false":
+        text = text_of(first(said, "error", "output", "error_type"))
+        error = command_result(text)[1] or failure(text)
+    call.result["error"] = error
     return call
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from errata.ingest.importers.calls import MAX_TASK_CHARS, Call
 from errata.ingest.importers.span_content import arguments_of, kind_of, messages_of, result_of, usage_of
+from errata.ingest.importers.span_outcomes import outcomes_in
 from errata.ingest.importers.span_turns import Dialogue
 from errata.ingest.importers.span_twins import merged
 from errata.ingest.importers.spans import Span
@@ -47,10 +48,11 @@ def rows_of_spans(spans: Iterable[Span]) -> Iterator[Record]:
         if kind_of(span) == "llm_call" and usage_of(span):
             trace.counted_below.add(span.parent_id)
     for span in ordered:
+        trace = traces[span.trace_id]
         if kind := kind_of(span):
-            trace = traces[span.trace_id]
             call = _call(span, kind, trace)
             yield from trace.dialogue.around(span, kind, call)
+        yield from outcomes_in(span, *_place_of(span, trace))
 
 
 def _call(span: Span, kind: str, trace: _Trace) -> Call:
@@ -85,19 +87,25 @@ def _effect(span: Span, kind: str, messages: list[Record]) -> Effect:
     return kind, present({"messages": kept[::-1], "earlier_messages": len(messages) - len(kept) or None})
 
 
-def _common_fields(span: Span, trace: _Trace) -> Record:
-    attributes = span.attributes
-    service = string(attributes.get("service.name"))
+def _place_of(span: Span, trace: _Trace) -> tuple[str, str]:
+    """Its agent and its session."""
+    service = string(span.attributes.get("service.name"))
     # The service comes first: it is on every span, while the span that names the agent is exported last.
     agent = "" if service.startswith("unknown_service") else service
+    session_id = string(first(span.attributes, *_SESSION)) or trace.session_id or span.trace_id
+    return agent or trace.agent or trace.library or "agent", session_id
+
+
+def _common_fields(span: Span, trace: _Trace) -> Record:
+    attributes, (agent, session_id) = span.attributes, _place_of(span, trace)
     role = string(first(attributes, "gen_ai.agent.name", "agent.name"))
     return {
         "action_id": f"{span.trace_id}-{span.span_id}",
         "parent_id": span.parent_id and f"{span.trace_id}-{span.parent_id}",
         "trace_id": span.trace_id,
         "timestamp": span.start and span.start.isoformat(),
-        "agent": agent or trace.agent or trace.library or "agent",
-        "session_id": string(first(attributes, *_SESSION)) or trace.session_id or span.trace_id,
+        "agent": agent,
+        "session_id": session_id,
         "tags": [f"agent:{role}"] if role else [],
         "model": string(first(attributes, *_MODEL)),
         "user_id": string(first(attributes, "user.id", "enduser.id")),

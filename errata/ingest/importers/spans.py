@@ -44,10 +44,10 @@ def spans_of(export: Any, levels: int = _MAX_WRAPPERS) -> Iterator[Span]:
             for group in records(first(batch, *_SCOPES)):
                 scope = record(first(group, "scope", "instrumentationLibrary"))
                 for span in records(group.get("spans")):
-                    yield _span(span, record(batch, "resource"), scope)
+                    yield span_of(span, record(batch, "resource"), scope)
     elif "attributes" in fields and first(record(fields, "context") | fields, "spanId", "span_id"):
         scope = record(first(fields, "scope", "instrumentation_scope"))
-        yield _span(fields, record(fields, "resource"), scope)
+        yield span_of(fields, record(fields, "resource"), scope)
     elif levels and "role" not in fields:  # a chat message may quote a span
         for inner in export if isinstance(export, list) else fields.values():
             yield from spans_of(inner, levels - 1)
@@ -62,7 +62,7 @@ def is_pause(exception: str) -> bool:
     return bool(_CONTROL_FLOW.match(exception))
 
 
-def _span(span: Record, resource: Record, scope: Record) -> Span:
+def span_of(span: Record, resource: Record, scope: Record) -> Span:
     ids = record(span, "context") | span
     events = [
         (string(first(event, "name", "event_name")), attributes_of(event.get("attributes")))

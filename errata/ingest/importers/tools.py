@@ -21,7 +21,15 @@ _FOLDER = ("workdir", "cwd", "working_directory", "dir_path", "directory")
 _SEARCH_REPLACE = re.compile(
     r"^[-<]{3,9} SEARCH>?\r?\n(?>(.*?)^={3,9}\r?\n)(.*?)(?:^[+>]{3,9} REPLACE|\Z)", re.MULTILINE | re.DOTALL
 )
-_FINISHES = ("finish", "submit", "attempt_completion", "task_complete", "task_done", "final_answer")
+_FINISHES = (
+    "finish",
+    "submit",
+    "attempt_completion",
+    "task_complete",
+    "task_done",
+    "final_answer",
+    "submit_and_exit",
+)
 
 
 def effects_of(tool: str, arguments: Any) -> list[Effect]:
@@ -115,6 +123,27 @@ def _replace_blocks(fields: Record) -> list[Effect]:
     )
 
 
+def _commands(fields: Record) -> list[Effect]:
+    """Cline takes each as a line, or as a program with its arguments."""
+    listed = fields.get("commands", fields.get("command"))
+    lines = [
+        shlex.join(map(string, [each.get("command"), *each["args"]]))
+        if isinstance(each, dict) and isinstance(each.get("args"), list)
+        else string(record(each).get("command", each))
+        for each in (listed if isinstance(listed, list) else [listed])
+    ]
+    return _shell({"commands": lines}) if any(lines) else []
+
+
+def _read_several(fields: Record) -> list[Effect]:
+    return [effect for file in records(fields.get("files")) for effect in _read(file)]
+
+
+def _edit_or_create(fields: Record) -> list[Effect]:
+    is_edit = fields.get("old_text") or fields.get("insert_line") is not None or "new_text" not in fields
+    return _editor(fields) if is_edit else _write(fields | {"content": fields["new_text"]})
+
+
 def _delete(fields: Record) -> list[Effect]:
     return _on_file("file_edit", fields, old="", new="", deleted=True)
 
@@ -141,7 +170,10 @@ _HASHED_NAMES: dict[Reader, str] = {
 _NAMES: dict[Reader, str] = {
     _shell: "monitor",
     _exec: "exec",
+    _commands: "run_commands",
     _read: "readfile",
+    _read_several: "read_files",
+    _edit_or_create: "editor",
     _edit: "strreplace",
     _edit_or_patch: "patch",
     _replace_blocks: "replace_in_file apply_diff",

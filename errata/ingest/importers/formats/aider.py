@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from errata.ingest.importers.calls import Call, failure
+from errata.ingest.importers.calls import COMMAND_FAILED, Call, failure
 from errata.ingest.importers.transcript import HELD_ACTIONS, Transcript
+from errata.schemas.events.sessions import BY_USER_TAG
 from errata.schemas.jsons import digest
 from errata.schemas.loose_json import Record, number, string
 from errata.schemas.usage import usage
@@ -23,6 +24,7 @@ _BLOCK = re.compile(
 _FAILED = re.compile(r"# ([0-9]{1,4}) SEARCH/REPLACE blocks? failed to match")
 _REPORT = ("## SearchReplaceNoExactMatch", "# The other ")
 _REPORT_END = "The SEARCH section must exactly match"
+_ADDED_OUTPUT = re.compile(r"Added [0-9]+ lines? of output")
 _TOKENS = re.compile(r"([0-9.]+)([kM]?) (sent|cache hit|received)")
 _COST = re.compile(r"Cost: \$([0-9.]+) (?:message|request)")
 _MODEL = re.compile(r"(?:Main model|Model): (\S+) with")
@@ -40,7 +42,7 @@ def read(items: Iterable[Record]) -> Iterator[Record]:
         if speaker == "start":
             yield from chat.log.rows() if chat else ()
             chat = _Chat(lines[-1].strip())
-        elif chat:
+        elif chat and speaker != "gap":
             {"user": chat.read_prompt, "model": chat.read_reply, "aider": chat.read_notes}[speaker](lines)
             yield from chat.log.rows(keep=HELD_ACTIONS)
     yield from chat.log.rows() if chat else ()
@@ -70,11 +72,17 @@ def _spoken(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
             speaker, line = "user", line[5:].rstrip()
         elif speaker != "model" and not line.strip():
             speaker = "gap"
-            continue
         elif speaker != "aider":
             speaker = "model"
             in_block = bool(_SEARCH.fullmatch(line)) or (in_block and not _REPLACE.fullmatch(line))
         yield speaker, line
+
+
+def _by_user(command: Call) -> Call:
+    """The model only suggests a command, and the history keeps no output."""
+    command.fields["tags"] = [BY_USER_TAG]
+    command.finish(None)
+    return command
 
 
 class _Chat:
@@ -86,16 +94,20 @@ class _Chat:
         self._edits: list[Call] = []
         """Those of the latest reply that Aider hasn't yet said anything of."""
         self._has_blocks = False
+        self._tests: Call | None = None
+        """A `/test`, whose output Aider adds to the chat only if it failed."""
 
     def read_prompt(self, lines: list[str]) -> None:
-        text = "\n".join(lines)
+        text, self._tests = "\n".join(lines), None
         self.log.session_id = self.log.session_id or digest([self.log.time, text], size_bytes=12)
         command, _, rest = text.partition(" ")
-        if command in ("/ask", "/code", "/architect") or not text.startswith(("/", "!", "<blank>")):
-            self.log.told(rest if text.startswith("/") else text)
+        if command == "/test" and rest:
+            self._tests = _by_user(self.log.acted([("shell", {"command": rest})]))
+        elif not text.startswith(("/", "!", "<blank>")):  # the words of `/ask` and its kin come again alone
+            self.log.told(text)
 
     def read_reply(self, lines: list[str]) -> None:
-        text, path, self._edits = "\n".join(lines), "", []
+        text, path, self._edits, self._tests = "\n".join(lines), "", [], None
         for above, inside, old, new in _BLOCK.findall(text):
             named = (inside or above).strip("`*#: ")
             path = named if named and (" " not in named or not path) else path
@@ -113,7 +125,9 @@ class _Chat:
             elif line.startswith("Applied edit to "):
                 self._apply(line.removeprefix("Applied edit to ").strip())
             elif line.startswith("Running "):
-                self.log.called("", "shell", {"command": line.removeprefix("Running ")}).finish(None)
+                _by_user(self.log.called("", "shell", {"command": line.removeprefix("Running ")}))
+            elif self._tests and _ADDED_OUTPUT.match(line):
+                self._tests.finish(None, error=COMMAND_FAILED)
             elif line.startswith("^C"):
                 self.log.heard("", interrupted=True)
             elif line.startswith("Aider v"):

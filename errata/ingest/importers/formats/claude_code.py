@@ -33,12 +33,15 @@ def read(items: Iterable[Record]) -> Iterator[Record]:
     sessions: dict[str, Transcript] = {}
     totals: dict[str, Record] = {}
     for line in items:
+        if line.get("subtype") == "init":  # a stream names its folder only here
+            whole.cwd = string(line.get("cwd"))
         if line.get("type") in ("user", "assistant", "attachment"):
             subagent = string(first(line, "agentId", "parent_tool_use_id"))
             subagent = subagent or ("subagent" if line.get("isSidechain") else "")
             session_id = session_of(string(first(line, "sessionId", "session_id")), subagent)
             if session_id not in sessions:
                 sessions[session_id] = whole.beside(session_id, is_subagent=bool(subagent))
+                sessions[session_id].cwd = whole.cwd
             log = sessions[session_id]
             _read_line(log, line, {"role": line["type"]} | record(line, "message"))
             yield from log.rows(keep=HELD_ACTIONS)

@@ -36,18 +36,22 @@ def read(items: Items) -> Iterator[Record]:
 def _messages(items: Items, log: Transcript) -> Iterator[Record]:
     """What a rewind took back stays, since it did happen."""
     has_begun = False
+    called: set[str] = set()
     for item in items:
         if "projectHash" in item and not log.session_id:
             log.session_id, log.is_subagent = string(item.get("sessionId")), item.get("kind") == "subagent"
             if log.is_subagent:  # its file lies in a folder named after its parent
                 log.session_id = subagent_session(items.path.parent.name, log.session_id)
         listed = records((record(item, "$set") or item).get("messages"))
-        if listed and (folder := _FOLDER.search(text_of(listed[0].get("content")))):
+        opening = text_of((listed or [item])[0].get("content"))
+        if opening.startswith("<session_context>") and (folder := _FOLDER.search(opening)):
             log.cwd = folder[1]
         # Later lists are the model's view of the history, with summaries and new ids.
         for message in [item] if "id" in item else listed:
-            if not has_begun or message is item or message.get("toolCalls"):
+            calls = {string(call.get("id")) for call in records(message.get("toolCalls"))}
+            if not has_begun or message is item or calls - called:
                 yield message
+            called |= calls
         has_begun |= "id" in item
 
 

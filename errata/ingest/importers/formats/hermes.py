@@ -12,10 +12,16 @@ def recognises(item: Record) -> bool:
 
 
 def read(items: Iterable[Record]) -> Iterator[Record]:
+    earlier: list[Record] = []
+    times: list[object] = []
     for run in items:
         log = Transcript("hermes" if "completed" in run else "assistant", string(run.get("session_id")))
-        log.model, log.time = string(run.get("model")), run.get("timestamp")
-        for turn in records(run.get("conversations")):
+        log.model, turns = string(run.get("model")), records(run.get("conversations"))
+        # Hermes saves the whole conversation after each turn. What it repeats keeps its time, and so its ids.
+        goes_on = len(turns) > len(earlier) and turns[: len(earlier)] == earlier
+        times = times if goes_on else []
+        earlier, times = turns, times + [run.get("timestamp")] * (len(turns) - len(times))
+        for turn, log.time in zip(turns, times, strict=True):
             speaker, text = turn.get("from"), text_of(turn.get("value"))
             if speaker in ("gpt", "assistant"):
                 read_tagged(log, "assistant", text)

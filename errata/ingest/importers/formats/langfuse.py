@@ -122,10 +122,11 @@ def _messages(value: Any, role: str, depth: int = 0) -> list[Record]:
     if kind.endswith(("_call", "_call_output")) or "toolCallId" in fields:
         return [{"role": "tool" if kind.endswith("_output") else "assistant", "parts": [_part(fields)]}]
     speaker = string(fields.get("role")) or (kind if kind in (*_ROLES, "tool", "system") else "")
-    if not speaker:
-        return []
     content = first(fields, "content", "parts")
-    parts = (records(content) or [{"text": text_of(content)}]) + records(fields.get("tool_calls"))
+    if not speaker or record(content, "function"):  # LangChain lists each tool on offer as a message
+        return []
+    calls = fields.get("tool_calls") or record(fields, "additional_kwargs").get("tool_calls")
+    parts = (records(content) or [{"text": text_of(content)}]) + records(calls)
     return [{"role": _ROLES.get(speaker, speaker), "parts": [_part(part) for part in parts]}]
 
 
