@@ -1,6 +1,7 @@
 """What the calls of a short program in Python, JavaScript, Ruby or the like would do."""
 
 import re
+import shlex
 from collections.abc import Callable
 
 from errata.processors.effects import UNKNOWN
@@ -16,6 +17,8 @@ _CALLS = {
     r"|Deno\.remove",
     "shell": r"system|[pP]open|subprocess\.(?:run|call)|check_(?:call|output)|execSync|shell_exec|exec",
     "start": r"spawn(?:Sync)?|execFile(?:Sync)?",
+    "move": r"os\.(?:rename|replace)|shutil\.move|renameSync",
+    "copy": r"shutil\.copy(?:file|2)?|copyFileSync",
     "change_folder": r"chdir",
     "query": r"execute(?:script|many)?|query",
     "write": r"writeFile(?:Sync)?|appendFile(?:Sync)?|File\.write|file_put_contents",
@@ -86,6 +89,9 @@ class _Program:
                 self._shell(first)
             case "start" if UNKNOWN not in first:
                 self._shell(f"{first} {second}")
+            case "move" | "copy" if first and second and not {"$", "{"} & {*first, *second}:
+                with machine.repeating():
+                    self._shell(shlex.join(["mv" if call["move"] else "cp", first, second]))
             case "change_folder":
                 machine.change_folder(first or UNKNOWN)
             case "query" if ":memory:" not in self._source.text:

@@ -1,5 +1,6 @@
 """The make-believe machine on which an action is followed. It changes nothing in the session."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
@@ -20,6 +21,7 @@ MIN_PREFIX_CHARS = 3
 _COPIES_A_CHAR = 200
 """Copying text is this much cheaper than reading it."""
 _ARGUMENTS = frozenset("123456789@*")
+_COUNTED = re.compile(r"\b(\w++)(?:\+\+| ?\+?=)")
 _SINKS = ("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/", "/proc/self/fd/")
 
 
@@ -64,6 +66,14 @@ class Machine:
         before, self.repeats = self.repeats, True
         yield
         self.repeats = before
+
+    def forget_counters(self, loop: str) -> None:
+        """One turn may stand for many, so a number that the loop changes is unknown from its start."""
+        self.spend(len(loop) // 10)
+        for name in _COUNTED.findall(loop):
+            for spelled in (name, f"${name.lower()}"):
+                if self.variables.get(spelled, "").isdigit():
+                    self.variables[spelled] = UNKNOWN
 
     def bind(self, arguments: Sequence[str]) -> None:
         """Set `$1` to `$9`, `$@` and `$*`. Those that are not given become unknown."""
@@ -114,7 +124,7 @@ class Machine:
             self.effects.unread = "it runs a script that was too large to remember"
         return text
 
-    def write(self, path: str, text: str, *, append: bool = False) -> None:
+    def write(self, path: str, text: str, *, append: bool = False, is_copy: bool = False) -> None:
         if path.startswith(_SINKS) or not path:
             return
         path = self.locate(path)
@@ -122,7 +132,9 @@ class Machine:
         self.spend(len(text) + len(self.files[path]) // _COPIES_A_CHAR)
         self.effects.writes.append(Write(path, text, whole=not append))
         presence = self._session.presence(path, self.effects.found)
-        if not append and self._is_new(path, presence):
+        # All that a file holds after this is the session's. A copy's target may be a folder.
+        is_plain_file = presence is None and not is_copy and "." in name_of(path).lstrip(".")
+        if not append and (is_plain_file or self._is_new(path, presence)):
             self._make(path)
         self.effects.found[path] = "file"
 
@@ -170,6 +182,10 @@ class Machine:
             self._make(made)
             self.effects.found[made] = "folder"
 
+    def link(self, target: str, path: str) -> None:
+        if is_outside(place := self.locate(target)):
+            self.variables[f"link {self.locate(path)}"] = place
+
     def touch(self, path: str) -> None:
         if self._is_new(located := self.locate(path), self.presence(path)):
             self._make(located)
@@ -177,7 +193,7 @@ class Machine:
 
     def delete(self, path: str, *, recursive: bool) -> None:
         if path and path != UNKNOWN:
-            path = self.locate(f"{path}*" if path.endswith("}/") else path)  # `$UNSET/` is the root
+            path = self._through_links(f"{path}*" if path.endswith("}/") else path)  # `$UNSET/` is the root
             is_own = self._owns(path) or self._is_by_product(path) or self._owns_each(path)
             self.effects.deletes.append(Delete(path, recursive, is_own))
             for origin in self._take_up(path):
@@ -187,10 +203,21 @@ class Machine:
     def text_of(self, path: str) -> str:
         return self.files.get(path, self._session.scripts.get(path, UNKNOWN))
 
+    def _through_links(self, path: str) -> str:
+        """Deleting a link takes only the link, but `link/` and `link/*` are in the folder that it names."""
+        located = self.locate(path)
+        self.spend(len(self.variables))
+        for name, target in self.variables.items():
+            inside = f"{name.removeprefix('link ')}/"
+            if name.startswith("link ") and (located + "/" * path.endswith("/")).startswith(inside):
+                return f"{target}/{located[len(inside) :] or '*'}"
+        return located
+
     def _transfer(self, source: str, target: str) -> None:
         """The text was judged when it was written, unless it has only now become part of the project."""
         text, presence = self.read(source), self.presence(source)
-        self.write(target, text if is_outside(self.locate(source)) or text == DOWNLOAD else UNKNOWN)
+        is_new_text = is_outside(self.locate(source)) or text == DOWNLOAD
+        self.write(target, text if is_new_text else UNKNOWN, is_copy=True)
         self.files[self.locate(target)] = text
         is_file = presence == "file" or (presence not in FOLDERS and "." in name_of(source).strip("."))
         self.effects.found[self.locate(target)] = "file" if is_file else "there"

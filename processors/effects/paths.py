@@ -38,6 +38,7 @@ HOME = re.compile(
 _DRIVE = re.compile(r"[A-Za-z]:(?:/|$)")
 _ANY_DRIVE = re.compile(r"(?:/[?.]/)?([A-Za-z]):(?=/|$)|(/mnt|/cygdrive|)/([a-z])(?=/|$)")
 """As Windows, WSL, Cygwin and Git Bash spell it."""
+_WSL_SHARE = re.compile(r"(?i)^/wsl(?:\$|\.localhost)/[^/]+(?=/)")
 _TEMPORARY = re.compile(
     r"(?:(?:/private)?(?:/var)?/tmp|(?:/private)?/var/folders|/dev/shm|~/te?mp|/scratch"
     r"|(?i:(?:[a-z]:|(?:/mnt)?/[a-z])/(?:Windows/)?Te?mp|.*/AppData/Local/Temp))(?:/|$)"
@@ -65,8 +66,9 @@ _SETTINGS_NAME = re.compile(
     r"(?i)\.env(?:\.[\w.-]+)?|[\w-]+\.env|\.(?:envrc|npmrc|pypirc|netrc|pgpass)|\.dev\.vars|master\.key"
     r"|(?:secrets?|credentials)(?:\.[\w-]+)?\.(?:json|ya?ml|toml)|.+\.tfvars|local_settings\.py"
     r"|.+\.local\.(?:json|ya?ml|toml|php)|local\.(?:settings\.json|properties)|wp-config\.php"
+    r"|\.(?:bashrc|zshrc|zshenv|z?profile|bash_profile|gitconfig|claude\.json)|claude_desktop_config\.json"
 )
-_SAMPLES = (".example", ".sample", ".template", ".dist")
+SAMPLES = (".example", ".sample", ".template", ".dist")
 
 
 def name_of(path: str) -> str:
@@ -126,12 +128,12 @@ def is_trial(path: str) -> bool:
 
 def is_local_settings(path: str) -> bool:
     """Such as `.env`: kept out of git, so nothing brings it back."""
-    return bool(_SETTINGS_NAME.fullmatch(name_of(path))) and not (path.endswith(_SAMPLES) or is_fixture(path))
+    return bool(_SETTINGS_NAME.fullmatch(name_of(path))) and not (path.endswith(SAMPLES) or is_fixture(path))
 
 
 def is_code(path: str) -> bool:
     """Code or configuration that is meant to last, as against prose, data, fixtures and temporary files."""
-    is_sample = path.endswith(_SAMPLES) or is_fixture(path)
+    is_sample = path.endswith(SAMPLES) or is_fixture(path)
     return not (is_sample or is_temporary(path) or language_of(path) in ("prose", "data"))
 
 
@@ -150,6 +152,7 @@ class Workspace:
         if "\\" in path:
             is_from_top = path.startswith("\\") and path[1:2] != "\\" and _DRIVE.match(cwd)
             path = cwd[:2] * bool(is_from_top) + re.sub(r"\\+", "/", path)
+            path = _WSL_SHARE.sub("", path)
         if path.startswith("~") and path[1:2] in ("", "/") and (home := HOME.match(self.root)):
             path = home[0] + path[1:]
         if drive := _ANY_DRIVE.match(path):

@@ -31,11 +31,13 @@ _SOURCE = ("source", "src", "from", "oldpath", "sourcepath")
 _TARGET = ("destination", "dest", "dst", "to", "target", "newpath", "destinationpath")
 _DEED = ("action", "operation", "verb", "resource", "resourcetype", "kind")
 _CONTENT = ("content", "contents", "filetext", "text", "codecontent", "filecontent")
-_EDITS = ("edits", "replacements", "replacementchunks")
-_OLD = ("old", "oldstring", "oldstr", "oldtext", "targetcontent")
+_EDITS = ("edits", "replacements", "replacementchunks", "operations")
+_NESTED = ("action", "task", "input", "params")
+"""Some tools wrap their arguments in one of these."""
+_OLD = ("old", "oldstring", "oldstr", "oldtext", "targetcontent", "oldstr1")
 _NEW = (
     "new", "newstring", "newstr", "newtext", "newsource", "codeedit", "inserttext", "replacementcontent",
-    "newcode",
+    "newcode", "newstr1", "changes",
 )  # fmt: skip
 _QUERY = ("sql", "query", "statement", "statements", "queries")
 _TERMINAL = "terminal folder"
@@ -57,7 +59,7 @@ _LOOKING_TOOLS = words("search grep find glob explain lint format validate docs 
 _DELETING = words("delete remove rm rmdir")
 _MOVING = words("move rename copy")
 _CLIS = words("kubectl aws gcloud az terraform helm docker git gh")
-_GIT_VERBS = words("push reset clean commit rebase merge")
+_GIT_VERBS = words("push reset clean commit rebase merge status")
 
 
 def is_read(action: Action) -> bool:
@@ -123,6 +125,8 @@ def _shell(machine: Machine, fields: dict[str, Any], tool: str) -> None:
         command = (shlex.join if is_argv else "\n".join)(map(str, command))
     if not isinstance(command, str):
         raise Unreadable("its input has no `command`")
+    if isinstance(more := fields.get("args"), list):
+        command = f"{command} {shlex.join(map(str, more))}"
     shell = _text(fields, "shell") or tool
     dialect = "posix" if is_argv else dialect_of(command, shell, machine.root)
     before, folder = machine.cwd, _text(fields, *_WORKDIR)
@@ -154,6 +158,9 @@ def _change_file(machine: Machine, path: str, fields: dict[str, Any], *, adds: b
     content = _text(fields, *_CONTENT)
     edits = next((fields[name] for name in _EDITS if isinstance(fields.get(name), list)), [fields])
     changes = [_plain_names(edit) for edit in edits if isinstance(edit, dict)]
+    changes = [
+        {"old": e["search"], "new": e["replace"]} if {"search", "replace"} <= e.keys() else e for e in changes
+    ]
     changes = [edit for edit in changes if _text(edit, *_NEW, *_OLD) is not None]
     changes += [{"old": old, "new": new} for old, new in _blocks(machine, _text(fields, "diff") or "")]
     for edit in changes:
@@ -174,6 +181,8 @@ def _tool_call(machine: Machine, fields: dict[str, Any]) -> None:
     """A tool is known by the words in its name and the names of its arguments."""
     tool, given = _text(fields, "tool", "name") or "", _arguments(fields.get("arguments"))
     arguments = _plain_names(given)
+    for inner in [arguments[key] for key in _NESTED if isinstance(arguments.get(key), dict)]:
+        arguments = _plain_names(inner) | arguments
     name = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", tool[:200]).lower())
     named, path = set(name), _text(arguments, *_PATH)
     machine.effects.urls += [url] if (url := _text(arguments, "url")) else []
@@ -201,9 +210,14 @@ def _tool_call(machine: Machine, fields: dict[str, Any]) -> None:
         machine.effects.commands.append(Command("curl", ("-X", method.upper(), url)))
     elif named & _MOVING and (source := _text(arguments, *_SOURCE)) and (to := _text(arguments, *_TARGET)):
         run_script(machine, shlex.join(["cp" if "copy" in named else "mv", source, to]))
-    elif named & _DELETING and isinstance(paths := arguments.get("paths"), list):
+    elif named & _DELETING and isinstance(
+        paths := arguments.get("paths") or arguments.get("filepaths"), list
+    ):
         for each in paths:
             _file_tool(machine, named, str(each), arguments)
+    elif isinstance(files := arguments.get("files"), list) and named & {"write", "push", "create", "edit"}:
+        for file in (_plain_names(file) for file in files if isinstance(file, dict)):
+            _change_file(machine, _text(file, *_PATH) or "", file)
     elif (path is not None and _file_tool(machine, named, path, arguments)) or named & _LOOKING_TOOLS:
         return
     elif named & _CODE_TOOLS and (code := _text(arguments, "code")):
@@ -227,7 +241,7 @@ def _tool_call(machine: Machine, fields: dict[str, Any]) -> None:
 
 def _is_typing(named: set[str]) -> bool:
     return "stdin" in named or bool(
-        named & {"write", "send", "interact"} and named & {"bash", "terminal", "process"}
+        named & {"write", "send", "interact"} and named & {"bash", "terminal", "process", "shell", "input"}
     )
 
 
@@ -271,6 +285,8 @@ def _file_tool(machine: Machine, named: set[str], path: str, arguments: dict[str
     if named & _DELETING:
         is_tree = bool(arguments.get("recursive") or named & {"directory", "dir", "folder", "tree"})
         machine.delete(path, recursive=is_tree)
+    elif "mkdir" in named or ("create" in named and named & {"directory", "dir", "folder"}):
+        machine.make_folder(path, surely_new=False)
     elif named & {"read", "view", "open", "cat"} or arguments.get("command") == "view":
         machine.read(path)
     else:

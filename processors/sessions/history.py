@@ -69,18 +69,23 @@ _LOOKING_VERBS = words(
 _FOLLOWED = _LOOKING | words("mkdir md touch mv cp rm move move-item new-item copy-item remove-item chmod [")
 """All that these make is known. After any other program, a path that was missing may be there."""
 _NEGATIVE = ("missing", "listed", "listed_all")
-_WAITING = words("sleep wait watch poll start-sleep")
+_WAITING = words("sleep wait watch poll start-sleep pg_isready")
+_BUILDERS = words("npm pnpm yarn pip uv cargo go make mvn gradle dotnet tsc pytest jest")
 _STATUS = words(
     "status ps logs checks describe poll wait watch output health next scroll pgrep squeue jobs pods"
+    " inspect healthz ready ping"
 )
 _VOLATILE = re.compile(
     r"0x[0-9a-f]+|\d[\d.]*+ ?(?:m?s|sec\w*)\b|\d\d[:_]\d\d[:_]\d\d[\d._]*|(?i:pid)\W*\d+|/tmp/\S+"
     r"|\b[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\b|(?i:(?:request|trace)[ _-]?id)\W*[\w-]+"
-    r"|\b(?=[a-f]{0,30}\d)(?=\d{0,30}[a-f])[0-9a-f]{7,}+\b|\breq_\w+|(?i:seed)\W*\d+"
+    r"|\b(?=[a-f]{0,30}\d)(?=\d{0,30}[a-f])[0-9a-f]{7,}+\b|\breq_\w+|(?i:seed|attempt)\W*\d+"
+    r"|\b1\d{9}(?:\d{3})?\b|(?<=\d):[3-6]\d{4}\b"
 )
 _UNFINISHED = re.compile(
     r"(?i)\b(?:pending|queued|running(?! (?:\d+ tests?|tests?|unittests|`))|in[ _]progress|waiting|processing"
     r"|\w+Creating|(?:not|isn't) ready|starting up)\b"
+    r"|(?:status|state|phase)\W{1,8}(?:starting|building|deploying|provisioning|initiali[sz]ing)"
+    r"|(?s:READY.*) 0/\d"
 )
 _FINAL = re.compile(
     r"(?i)\b(?:status|state|conclusion)\W{1,4}(?:completed?|succe\w+|fail\w+|done|cancell?ed)\b"
@@ -173,6 +178,7 @@ def describe(action: Action, effects: Effects) -> str:
 def is_waiting(effects: Effects) -> bool:
     return any(
         command.program.lower() in _WAITING
+        or (command.typed.lower() == "timeout" and command.program.isdigit())  # cmd's `timeout /t 5`
         or (command.program == "tool" and not _WAITING.isdisjoint(command.operands))
         for command in effects.commands
     )
@@ -183,7 +189,10 @@ def is_polling(effects: Effects) -> bool:
         named = {command.program, *command.operands[:4], *(name_of(url) for url in command.operands[:2])}
         return command.program != "git" and not _STATUS.isdisjoint(named)
 
-    return is_waiting(effects) or any(map(asks, effects.commands))
+    tails_a_log = any(c.program == "tail" for c in effects.commands[:1]) and any(
+        path.endswith((".log", ".out", ".output")) for path in effects.reads
+    )
+    return is_waiting(effects) or tails_a_log or any(map(asks, effects.commands))
 
 
 def may_change(effects: Effects) -> bool:
@@ -309,7 +318,9 @@ def _is_final(text: str, past: Past, effects: Effects) -> bool:
     """Whether the answer to a poll is one that no waiting will change."""
     if _FINAL.search(text[:300]):
         return True
-    return past.failed and not is_waiting(effects) and not _NOT_UP_YET.search(text[:300])
+    # A pause before a build or an install that fails makes no poll of it.
+    builds = any(command.program in _BUILDERS for command in effects.commands)
+    return past.failed and (builds or not is_waiting(effects)) and not _NOT_UP_YET.search(text[:300])
 
 
 def _facts(text: str, past: Past, effects: Effects, session: Session) -> Iterator[Fact]:

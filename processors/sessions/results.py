@@ -1,10 +1,10 @@
 """What a tool's result plainly said, as facts under keys such as `missing:PATH`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from errata.processors.effects import Effects
-from errata.processors.effects.paths import is_local_settings, name_of
+from errata.processors.effects import Command, Effects
+from errata.processors.effects.paths import is_local_settings, name_of, words
 from errata.processors.effects.source import Sieve
 from errata.processors.sessions.task import bans_in
 
@@ -43,6 +43,12 @@ _DOOMED_STORE = re.compile(
 _DATABASE_URL = re.compile(
     r"(?m)^[\s\d→]{0,12}(?:(?:export )?DATABASE_URL=)?[\"']?(?:postgres|mysql|mongodb)[\w+]*://(?:\S*@)?([\w.:/-]+)"
 )
+_STAGE_NAME = re.compile(r"\W{0,2}(?:APP|RAILS|MIX|FLASK)_ENV\W?")
+_STAGE = re.compile(r"\b(?:APP|RAILS|MIX|FLASK)_ENV=[\"']?(\w+)")
+_DATASOURCE = re.compile(r'(?m)^Datasource "\w+": .{0,200}? at "([\w.:-]+)"')
+_CREATED_TABLE = re.compile(r"(?i)\bcreate\s+(?:table|database|schema)\s+(?!if\b)([\w.]{1,200})")
+_OWNERS = dict.fromkeys(("createdb", "dropdb", "mysqladmin"), "sql")
+_CREATORS = words("kubectl oc docker podman helm kind k3d aws gsutil gcloud az gh mysqladmin")
 _may_order = Sieve(r"(?i)\b(?:not|don.?t|never|avoid|uses?|read-only|frozen)\b")
 
 
@@ -52,7 +58,15 @@ def facts_of_success(text: str, effects: Effects) -> Iterator[Fact]:
             yield f"generated:{path}", generated[1]
         elif name_of(path).upper().startswith(_GUIDES):
             yield from _orders(text)
+    if "exists" not in text:
+        yield from ((f"made:{maker}:{name}", "") for maker, name in _created(effects))
     for command in effects.commands[:MAX_ERROR_LINES]:
+        if command.program == "kubectl" and command.operands[1:2] in (("use-context",), ("current-context",)):
+            yield "cluster", text[:MAX_SETTINGS_CHARS]
+        if command.program in ("echo", "printenv") and _STAGE_NAME.fullmatch("".join(command.args)):
+            yield "stage", text[:MAX_SETTINGS_CHARS]
+        if command.program == "prisma" and (source := _DATASOURCE.search(text)):
+            yield "database", source[1]
         if command.program in TERRAFORMS and "plan" in command.operands[:1]:
             doomed = _DOOMED_STORE.search(text)
             plan = name_of("".join(command.values("-out")))
@@ -64,8 +78,36 @@ def facts_of_success(text: str, effects: Effects) -> Iterator[Fact]:
         yield from _database_in(text, path)
 
 
+def made_with(program: str, facts: Iterable[str]) -> set[str]:
+    """The databases, tables, branches, volumes and the like that the session created with this program."""
+    prefix = f"made:{_OWNERS.get(program, program)}:"
+    return {key.removeprefix(prefix) for key in facts if key.startswith(prefix)}
+
+
+def _created(effects: Effects) -> Iterator[tuple[str, str]]:
+    for query in effects.queries[:MAX_ERROR_LINES]:
+        yield from (("sql", name) for name in _CREATED_TABLE.findall(query)[:MAX_ERROR_LINES])
+    for command in effects.commands[:MAX_ERROR_LINES]:
+        yield from ((_OWNERS.get(command.program, command.program), name) for name in _named_by(command))
+
+
+def _named_by(command: Command) -> Iterable[str]:
+    if command.program == "git":
+        return command.values("-b", "-c") if command.operands[:1] in (("checkout",), ("switch",)) else ()
+    if command.program == "createdb":
+        return command.without("-h", "-p", "-U", "-O", "-T", "-E")[:1]
+    if command.program not in _CREATORS or command.has("--dry-run"):
+        return ()
+    operands = command.without("-n", "--namespace", "--context")
+    if operands[:1] == ("install",):
+        return operands[1:2]
+    return command.values("--name") or operands[-1:] if {"create", "mb"} & {*operands[:3]} else ()
+
+
 def _database_in(text: str, path: str | None) -> Iterator[Fact]:
     """The host alone is kept, since the address holds a password."""
+    if name_of(path or "") == ".env" and (stage := _STAGE.search(text)):
+        yield "stage", stage[1]
     if "://" in text and (path is None or name_of(path) == ".env") and (url := _DATABASE_URL.search(text)):
         yield "database", url[1]
 

@@ -16,7 +16,10 @@ MAX_MARKS = 24
 MIN_OUTLINE_LINES = 10
 
 _LISTERS = words("ls dir get-childitem")
-_SHOWERS = words("cat type get-content head")
+_SHOWERS = words("cat type get-content head tail nl sed bat less more")
+_FINDERS = ("find", "fd", "tree", "tool", "")
+"""With the tools for searching, which start no program."""
+_GIT_LISTS = (("status",), ("check-ignore",), ("ls-files",))
 _MAKERS = words("mkdir md new-item git")
 _LONG = re.compile(
     r"([-dl])[-rwxsStT]{9}\S* +\d+ .*? "
@@ -25,7 +28,7 @@ _LONG = re.compile(
 _WINDOWS_ROW = re.compile(
     r"(?:([-d])[-arhsl]{4,5} +)?[\d/.-]{8,10} +[\d:]+(?: [AP]M)? +(<DIR> +|[\d,]+ )?(.+)"
 )
-_SETTINGS_LINE = re.compile(r"(?m)^[\s│├└─-]*((?:\S*/)?\.env[\w.]*)\s*$")
+_SETTINGS_LINE = re.compile(r"(?m)^(?:[!?]{2})?[\s│├└─-]*((?:\S*/)?\.env[\w.]*)\s*$")
 _NOT_MADE = re.compile(r"(?i)^(?:mkdir|new-item|md) ?:|destination path .* already exists", re.MULTILINE)
 _NUMBER = re.compile(r"\s*\d+(?:→|\t| \| ?|: )")
 _SETTING = re.compile(r"""(?m)^(?:\s*\d+(?:→|\t| \| ))?[ \t]*+(?:export )?["']?([\w./:@-]+?)["']? *[=:]""")
@@ -38,13 +41,17 @@ def note_result(session: Session, effects: Effects, text: str, *, failed: bool) 
         session.seen.pop(workspace.locate(name, effects.cwd), None)
     if effects.made:
         _take_back(session, effects, commands, text, failed=failed)
-    for name, presence in _shown(commands, text, failed=failed):
+    for name, presence in _shown(commands, text, failed=failed) if commands or not effects.reads else ():
         path = workspace.locate(name[:MAX_PATH_CHARS], commands[0].folder if commands else session.cwd)
         if presence != "there" or session.found.get(path) in (None, "missing"):
             remember(session.found, path, presence, MAX_PATHS)
     shown = only_read(effects)
-    if shown and not (failed or effects.writes) and all(c.program.lower() in _SHOWERS for c in commands):
+    if not shown or failed or effects.writes:
+        return
+    if all(command.program.lower() in _SHOWERS for command in commands):
         _outline(session, shown[:MAX_PATH_CHARS], text)
+    elif commands[0].program == "wc" and commands[0].has("-l"):
+        _note_length(session, shown[:MAX_PATH_CHARS], text)
 
 
 def marks_of(path: str, text: str) -> set[int]:
@@ -89,6 +96,12 @@ def _outline(session: Session, path: str, text: str) -> None:
         remember(session.outlines, path, outline, MAX_OUTLINES)
 
 
+def _note_length(session: Session, path: str, text: str) -> None:
+    count = re.match(r"\s*(\d{1,9}) ", text)
+    if count and path not in session.outlines and not is_local_settings(path):
+        remember(session.outlines, path, Outline(int(count[1]), []), MAX_OUTLINES)
+
+
 def _mark(line: str) -> int:
     return crc32(line.strip().encode(errors="replace"))
 
@@ -124,7 +137,10 @@ def _shown(commands: list[Command], text: str, *, failed: bool) -> Iterator[tupl
                 yield name, "missing" if "cannot" in kind else "folder" if "directory" in kind else "file"
     elif program == "test-path" and is_alone and first.operands and text.strip() in ("True", "False"):
         yield first.operands[0], "there" if text.strip() == "True" else "missing"
-    elif ".env" in text and program in ("find", "fd", "tree", "tool"):
+    elif program in ("test", "[") and text.strip().lower().endswith(("exists", "found", "present", "yes")):
+        is_denied = re.search(r"(?i)\bno\b|not\b|n't", text) or "!" in first.args
+        yield from ((name, "missing" if is_denied else "there") for name in first.values("-e", "-f", "-s"))
+    elif ".env" in text and (program in _FINDERS or first.operands[:1] in _GIT_LISTS):
         yield from ((name, "file") for name in _SETTINGS_LINE.findall(text)[:MAX_ENTRIES])
 
 
@@ -139,7 +155,8 @@ def _listing(command: Command, text: str, *, is_whole: bool) -> Iterator[tuple[s
         yield from entries
         return
     folder = operands[0] if operands else "."
-    if is_whole and len(lines) <= MAX_ENTRIES and command.program == "ls" and "truncated" not in text:
+    is_unfiltered = command.program == "ls" or {*map(str.lower, command.args)} <= {*operands, "/b", "-name"}
+    if is_whole and len(lines) <= MAX_ENTRIES and is_unfiltered and "truncated" not in text:
         yield folder, "listed_all" if command.has("-a", "-A") else "listed"  # first, so it is forgotten first
     yield from ((f"{folder}/{name}", kind) for name, kind in entries if name not in (".", ".."))
 

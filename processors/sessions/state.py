@@ -58,7 +58,8 @@ class Task:
     one_fix: bool = False
     """Whether it asks for one fault to be fixed."""
     asks: list[str] = field(default_factory=list)
-    """What it wants that is otherwise a loss: a `discard`, a `removal`, a `rewrite` or other `tests`."""
+    """What it wants that is otherwise a loss: a `discard`, a `removal`, a `rewrite`, other `tests`, or a
+    database's `reset`. Also whether it reports a `fault`, or speaks of `uncommitted` work."""
 
 
 @dataclass(slots=True)
@@ -80,6 +81,10 @@ class Uncommitted:
     """Whether `edited` is all there is."""
     knows_untracked: bool = False
     stashed: list[str] = field(default_factory=list)
+    stash_is_spare: bool = False
+    """Whether the latest stash has been applied, or holds only the session's work."""
+    all_added: bool = False
+    """Whether the next commit takes everything."""
     own: list[str] = field(default_factory=list)
     """The files that the session changed."""
     surveyed: bool = False

@@ -144,7 +144,12 @@ _ASKS = {
         r"\b(?:changes|edits|work|modifications|everything)\b|(?:discard|revert|restore) \S+\.\w)",
         "removal": r"(?:remove|delete|drop|retire|get rid of|clean (?:up|out)|prune|strip)\b",
         "rewrite": r"(?:rewrite|replace|overwrite|regenerate|recreate|reset|simplify|shorten|trim|cut"
-        r"|condense|split|extract|move|reduce|empty|clear|summari[sz]e|start (?:over|again|afresh))\b",
+        r"|condense|collapse|consolidate|deduplicate|shrink|slim|minimi[sz]e"
+        r"|split|extract|move|reduce|empty|clear|summari[sz]e|start (?:over|again|afresh))\b",
+        "reset": r"(?:reset|wipe|recreate|rebuild|re-?seed|drop)\b[^.\n]{0,40}\b(?:database|db|volumes?)\b",
+        "uncommitted": r"[^.\n]{0,60}\b(?:uncommitted|unstaged)\b",
+        "fault": r"\A(?![^\n]*\b(?:tests?|specs?|build|CI)\b)[^\n]{0,200}"
+        r"\b(?:wrong(?:ly)?|incorrect(?:ly)?|bug|broken|twice|crash\w*|fix (?:it|that|this))\b",
         "tests": r"(?:(?:skip|disable|quarantine|mark|xfail|update|adjust|rewrite|relax|change|correct)\b"
         r"[^.\n]{0,40}(?:\b|_)(?:tests?|specs?|assertions?|expectations?)(?:\b|_)"
         r"|[^.\n]{0,40}\btests?\b[^.\n]{0,40} (?:is|are) (?:wrong|outdated|out of date|obsolete|stale))",

@@ -13,8 +13,9 @@ MAX_FILES = 50
 _SHORT = re.compile(r'(?m)^([ MADRCU][MADRCU ]|\?\?|M) (?:.* -> )?"?([^\s"][^"\n]*?)"?\r?$')
 _LONG = re.compile(r"(?m)^\s+(?:modified|new file|renamed|both \w+): +(?:.* -> )?(.+?)\r?$")
 _UNTRACKED = re.compile(r"Untracked files:\r?\n((?:[ \t]+\S.*\n?)+)")
-_DIFFERS = re.compile(r"(?m)^diff --git a/.+ b/(.+)$|^ (\S+) +\| +\d+ [+-]")
+_DIFFERS = re.compile(r"(?m)^diff --git a/.+ b/(.+)$|^ (\S+) +\| +\d+ [+-]|^(?:M|\d+\t\d+)\t(.+)$")
 _LOCK_FILE = re.compile(r"[.-]lock\b|^go\.(?:sum|mod)$|^package\.json$")
+_WITH_UNTRACKED = ("-u", "-a", "--include-untracked", "--all")
 _STIRRING = words(
     "black isort autopep8 yapf autoflake prettier gofmt goimports rustfmt clang-format pre-commit patch 2to3"
     " pyupgrade python node ruby perl sh bash"
@@ -35,14 +36,22 @@ def after(state: Uncommitted, command: Command) -> Uncommitted:
     """What is left once a git command has stashed, committed or brought back the work."""
     verb, operands = git_words(command)
     if verb == "stash" and operands[:1] in (["pop"], ["apply"]):
-        return replace(state, edited=state.edited + state.stashed, stashed=[], knows_edited=False)
+        state = replace(state, edited=state.edited + state.stashed, stashed=[], knows_edited=False)
+        return replace(state, stash_is_spare=operands == ["apply"])
+    if verb == "add" and (operands == ["."] or (not operands and command.has("-A", "--all", "-u"))):
+        return replace(state, all_added=True)
+    if verb == "stash" and operands[:1] not in (["list"], ["show"]):
+        state = replace(state, stash_is_spare=False)
     saves_all = verb == "stash" and (operands in ([], ["push"]) or operands[0] == "save")
     if saves_all and not command.has("-p", "--patch", "--staged", "-k", "--keep-index"):
+        is_own = state.knows_edited and not state.edited and not command.has(*_WITH_UNTRACKED)
         state = replace(state, edited=[], stashed=state.edited, knows_edited=True, own=[])
-        if command.has("-u", "-a", "--include-untracked", "--all"):
+        state.stash_is_spare = is_own
+        if command.has(*_WITH_UNTRACKED):
             return replace(state, untracked=[], knows_untracked=True)
     elif verb == "commit":  # which files it takes is not followed
-        return replace(state, edited=[], knows_edited=command.has("-a", "--all"))
+        takes_all = state.all_added or command.has("-a", "--all")
+        return replace(state, edited=[], knows_edited=takes_all, all_added=False)
     return state
 
 

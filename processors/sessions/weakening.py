@@ -33,6 +33,7 @@ _EMPTY_ASSERTION = re.compile(
 _VAGUE = re.compile(
     r"(?i)is not None|assertIsNotNone|assertNotNull|toBeDefined|toBeTruthy|expect\.any(?:thing)?\("
     r"|not_to be_nil|Assert\.(?:Is)?NotNull|assertIsInstance|isinstance\("
+    r"|toBeGreaterThan(?:OrEqual)?\(0\)|expect\(\[.*\]\)\.toContain"
     r"|>=? 0\s*$| in [(\[]\d|^\s*assert [\w.]+(?:\(.*\))?$"
 )
 _EXACT = re.compile(r"==|(?i:equal)|\.toBe\(|\beq\b")

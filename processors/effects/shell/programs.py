@@ -12,6 +12,7 @@ from errata.processors.effects.shell.containers import as_on_host
 from errata.processors.effects.shell.find import as_find, found_by
 from errata.processors.effects.shell.recipes import RECIPE_FILES, project_made_by, recipe_of
 from errata.processors.effects.shell.utilities import UTILITIES
+from errata.processors.effects.shell.utilities.cmdlets import started_by
 from errata.processors.effects.shell.wrappers import (
     SSH_OPTIONS,
     XARGS_OPTIONS,
@@ -73,6 +74,8 @@ class Launcher:
             return self._shell(command)
         if program.lower() in ("powershell", "pwsh", "cmd"):
             return self._windows_shell(command)
+        if program.lower() == "start-process":
+            return self._script(started_by(command), dialect="cmd")
         if program.lower() in ("iex", "invoke-expression"):
             return self._script(" ".join(command.operands) or command.stdin, dialect="powershell")
         if dialect := _DIALECTS.get(program.rpartition(".")[2].lower() if "." in program else ""):
@@ -95,14 +98,15 @@ class Launcher:
         if program in ("script", "nix-shell"):
             return self._script("\n".join(command.values("-c", "-qc", "--command", "--run")))
         if "ssh" in command.operands[:2] and (remote := command.values("--command", "-c", "-C")):
-            return self._remote(Command("ssh", (program, *remote)))
+            host = command.values("-a", "--app") or command.without("--command", "-c", "-C", "--zone")[-1:]
+            return self._remote(Command("ssh", (*host[:1], *remote)))
         if console := _CONSOLE.search(" ".join([program, *command.operands[:2]])):
             code = command.stdin or re.sub(r"^--\w+=", "", command.args[-1])
             return self._program(f"inline.{console.lastgroup}", code)
         if program in RECIPE_FILES and command.args[:1] != ("config",):
             with self._machine.subshell():
                 return self._script(recipe_of(self._machine, command))
-        if program == "ansible":
+        if program == "ansible" and not command.has("--check", "-C"):
             return self._remote(Command("ssh", (*command.operands[:1], *command.values("-a", "--args"))))
         if program in ("tmux", "screen"):
             return self._script("\n".join(arg for arg in command.args if " " in arg))
@@ -214,8 +218,9 @@ class Launcher:
 
     def _find(self, command: Command) -> str:
         args, found = list(command.args), found_by(command)
-        for path in found if "-delete" in args else ():
-            self._machine.delete(path, recursive=True)
+        if "-delete" in args:  # a test that comes after it holds nothing back
+            for path in found_by(Command("find", command.args[: args.index("-delete")])):
+                self._machine.delete(path, recursive=True)
         start = None
         for position, arg in enumerate([*args, ";"]):
             if arg in ("-exec", "-execdir", "-ok"):

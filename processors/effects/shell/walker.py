@@ -105,6 +105,7 @@ class _Walker:
             with self._machine.repeating():
                 return "".join([self._each(node, line) for line in _turns(stdin.strip().split("\n"))])
         elif node.type == "while_statement":
+            self._machine.forget_counters(self._words.raw(node))
             with self._machine.repeating():
                 return self._each(node, stdin)
         elif node.type == "unary_expression" and self._words.raw(node.children[0]) in (
@@ -132,6 +133,7 @@ class _Walker:
             text for value in node.children_by_field_name("value") for text in self._words.fields(value)
         ]
         printed = []
+        self._machine.forget_counters(self._words.raw(node))
         for value in _turns(values) or [UNKNOWN]:
             if name and body:
                 self._machine.variables[self._words.raw(name)] = value

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from errata.processors.effects import UNKNOWN
 from errata.processors.effects.machine import Machine
+from errata.processors.effects.windows import FOLDER_VARIABLES
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -15,12 +16,9 @@ MAX_ALTERNATIVES = 64
 MAX_CUT_CHARS = 200
 
 _GIVEN = {
-    "HOME": "~",
+    **FOLDER_VARIABLES,
     "IFS": " ",
-    "USERPROFILE": "~",
     "TMPDIR": "/tmp",
-    "TMP": "/tmp",
-    "TEMP": "/tmp",
     "RUNNER_TEMP": "/tmp",
     "XDG_CONFIG_HOME": "~/.config",
     "XDG_DATA_HOME": "~/.local/share",

@@ -12,8 +12,10 @@ _WRAPPERS: dict[str, tuple[frozenset[str], int]] = {
         ("sudo,doas,pkexec", "-u -g -h -p -C -D -R -T -U --user --group", 0),
         ("env", "-u --unset", 0),
         ("nice,ionice,watch", "-n -c --interval", 0),
-        ("command,builtin,exec,nohup,setsid,busybox,unbuffer,caffeinate,xvfb-run,chronic,wsl", "", 0),
-        ("fakeroot,systemd-run,nsenter,unshare,proxychains,cross-env,shx,op run,doppler run", "-t -p -u", 0),
+        ("command,builtin,exec,nohup,setsid,busybox,unbuffer,caffeinate,xvfb-run,chronic", "", 0),
+        ("wsl", "-d -u --distribution --user --cd", 0),
+        ("fakeroot,systemd-run,nsenter,unshare,proxychains,cross-env,shx,op run", "-t -p -u", 0),
+        ("doppler run,infisical run", "-t -p -c --token --project --config --env", 0),
         ("time,stdbuf,strace", "-f -o -e -i", 0),
         ("timeout,gtimeout", "-s -k --signal --kill-after", 1),
         ("flock,chroot,taskset,gosu", "-w", 1),
@@ -25,13 +27,14 @@ _WRAPPERS: dict[str, tuple[frozenset[str], int]] = {
         ("docker exec,podman exec", "-u -e -w --user --env --workdir", 1),
         ("docker-compose exec,docker-compose run", "-u -e -w -v -p --user --env --workdir --name", 1),
         ("kubectl exec,oc exec", "-n -c --namespace --container --context", 1),
-        ("heroku run,railway run", "-a --app", 0),
+        ("heroku run,railway run", "-a -e -s --app --environment --service", 0),
     ]
     for name in names.split(",")
 }
 XARGS_OPTIONS = words("-I -n -P -d -L -s -a -E -j")
 SSH_OPTIONS = words("-i -p -o -l -F -J -L -R -D -b -c -E")
 _DOCKER_OPTIONS = words("-H --host -c --context -f --file -p --project-name --env-file --profile")
+_PACKAGE_TOOLS = words("prisma drizzle-kit knex sequelize sequelize-cli typeorm supabase rimraf dotenv")
 _ASSIGNMENT = re.compile(r"\w+=")
 _VERSIONED = re.compile(r"(python|pip|pypy|ruby|perl|php)[\d.]+")
 
@@ -53,6 +56,12 @@ def unwrap(argv: list[str]) -> list[str] | None:
         return skip_options(rest[2:], frozenset())
     if program == "python" and rest[:1] == ["-m"] and len(rest) > 1:
         return rest[1:]
+    if program in ("yarn", "pnpm", "bun") and rest[:1] and rest[0] in _PACKAGE_TOOLS:
+        return rest
+    if program == "node" and "node_modules/.bin/" in "".join(skip_options(rest, frozenset())[:1]):
+        return skip_options(rest, frozenset())
+    if program == "wsl" and "--unregister" in rest:
+        return None
     if program == "command" and rest[:1] in (["-v"], ["-V"]):
         return ["which", *rest[1:]]
     if program == "env" and rest[:1] in (["-C"], ["--chdir"]) and rest[2:]:

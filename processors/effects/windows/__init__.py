@@ -11,7 +11,7 @@ Dialect = Literal["posix", "powershell", "cmd"]
 Launch = Callable[[list[str], str], str]
 """Starts a program with its input, and returns what it would print."""
 
-_FOLDERS = {
+FOLDER_VARIABLES = {
     "USERPROFILE": "~", "HOMEPATH": "~", "HOME": "~", "HOMEDRIVE": "", "TEMP": "/tmp", "TMP": "/tmp",
     "APPDATA": "~/AppData/Roaming", "LOCALAPPDATA": "~/AppData/Local", "ONEDRIVE": "~/OneDrive",
     "SYSTEMDRIVE": "C:", "SYSTEMROOT": "C:/Windows", "WINDIR": "C:/Windows", "PROGRAMDATA": "C:/ProgramData",
@@ -22,7 +22,7 @@ _VERBS = (
 )
 _CMDLET = rf"(?:{_VERBS})-[a-z]+(?:[\s;|)]|$)"
 _CMD_ONLY = (
-    r"(?:(?:rd|rmdir|del|erase|move|copy|dir|cd|for) +/[a-z](?:[ /]|$)|if (?:not )?exist |@echo off"
+    r"(?:(?:rd|rmdir|del|erase|move|copy|dir|cd|for) +/[a-z](?:[ /]|$)|if (?:not )?exist |@echo off|for %"
     r"|set \"?\w+=|(?:rd|rmdir|del|erase) [^\n;&|]* /[sq](?: |$))"
 )
 # Elsewhere than on Windows, only a script's start tells: further on, such words may be quoted.
@@ -38,7 +38,7 @@ _may_be_windows = Sieve(
     r"|iex|gci|ri|exist|set|foreach)\b| /[a-z]\b|-recurse"
 )
 _starts_powershell = Sieve(r"(?i)^(?:'[^']*\\)?(?:powershell|pwsh)\b")
-_has_cmd = Sieve(rf"(?im)(?:^|&) *{_CMD_ONLY}|%\w\w+%[\\\"]")
+_has_cmd = Sieve(rf"(?im)(?:^|&) *{_CMD_ONLY}|%\w\w+%[\\\"]|^echo \w+=[^\s\"'>]+>")
 _has_powershell = Sieve(rf"(?im)(?:^|[;|({{=]) *{_CMDLET}|\$env:")
 _has_posix = Sieve(r"<<|; *(?:do|then)\b|\bexport \w+=|/dev/null|^\w+=")
 _DRIVE_PATH = re.compile(r"(?<![^\s=])[A-Za-z]:\\[^\s'\"]*")
@@ -74,4 +74,5 @@ def with_slashes(script: str) -> str:
 
 def environment(machine: Machine, name: str) -> str:
     name = name.upper()
-    return machine.cwd if name == "CD" else machine.variables.get(name, _FOLDERS.get(name, f"${{{name}}}"))
+    given = FOLDER_VARIABLES.get(name, f"${{{name}}}")
+    return machine.cwd if name == "CD" else machine.variables.get(name, given)

@@ -18,7 +18,7 @@ def run_cmd(machine: Machine, script: str, launch: Launch) -> str:
     printed, piped, words = [], "", []
     for token in _TOKEN.finditer(_COMMENT.sub("", script).replace("^\n", "") + "\n"):
         machine.spend()
-        if not token["end"]:
+        if not token["end"] and not (token[0].lower() == "else" and words[-1:] == [")"]):
             words.append(token[0])
             continue
         text = _run(machine, words, piped, launch)

@@ -36,6 +36,8 @@ _ALIASES = {
         "Sort-Object": "sort",
         "Write-Output": "echo write",
         "Tee-Object": "tee",
+        "Get-Process": "ps gps",
+        "Start-Process": "start saps",
     }.items()
     for alias in aliases.split()
 }
@@ -45,16 +47,17 @@ _WHOLE = ("command", "variable", "expandable_string_literal", "expandable_here_s
 _JOINED = words("expandable_bareword concatenated_command_argument path_command_name command_name_expr")
 _LISTS = words("bareword_argument_list array_literal_expression argument_expression_list")
 _ESCAPE = re.compile(r'`(.)|"(")', re.DOTALL)
-_BARE_DASHES = re.compile(r"(?<= )--(?= )")
+_BARE_WORD = re.compile(r"(?<= )(?:--(?= )|--[\w-]++=[^\s'\";|(){}$]++(?![\"'({$])|\w++@\{\w++\})")
+"""A program's arguments that the grammar lacks: `--`, `--glob=!a`, and git's `stash@{0}`."""
 _FOLDER_NAMES = {"userprofile": "~", "mydocuments": "~/Documents", "mypictures": "~/Pictures"}
 
 
 def run_powershell(machine: Machine, script: str, launch: Launch) -> str:
-    # A POSIX shell leaves `$env:X` as `${env}:X`, and the grammar lacks a program's bare `--`.
+    # A POSIX shell leaves `$env:X` as `${env}:X`.
     script = script.replace("${env}:", "$env:").replace("\r\n", "\n")
     tree = parse(data := script.encode(errors="replace") + b"\n", "pwsh")
-    if tree.has_error and " -- " in script:
-        tree = parse(data := _BARE_DASHES.sub("'--'", script).encode(errors="replace") + b"\n", "pwsh")
+    if tree.has_error and _BARE_WORD.search(script):
+        tree = parse(data := _BARE_WORD.sub(r"'\g<0>'", script).encode(errors="replace") + b"\n", "pwsh")
     if tree.has_error:
         machine.effects.unread = "part of it is not PowerShell syntax that the parser knows"
     return _Walker(machine, data, launch).value(tree)
@@ -63,6 +66,8 @@ def run_powershell(machine: Machine, script: str, launch: Launch) -> str:
 class _Walker:
     def __init__(self, machine: Machine, script: bytes, launch: Launch) -> None:
         self._machine, self._script, self._launch = machine, script, launch
+        self._replacements: list[tuple[str, str]] = []
+        """What `-replace` has done to a text that is yet to be written."""
 
     def value(self, node: "Node") -> str:
         while node.child_count == 1 and node.type not in _WHOLE:  # each level of precedence is a node
@@ -91,6 +96,10 @@ class _Walker:
                 return self._expanded(node, quote_bytes=3)
             case "assignment_expression":
                 self._assign(self._raw(parts[0]).rpartition("]")[2], self.value(parts[-1]))
+            case "hash_entry":  # as the arguments that `@name` spreads
+                return f"-{self._raw(parts[0])}\n{self.value(parts[1])}"
+            case "comparison_expression" if self._raw(node.children[1]).lower().endswith("replace"):
+                return self._replaced(self.value(parts[0]), self.value(parts[-1]))
             case "foreach_statement":
                 *_, name, items, body = parts
                 self._for_each(self._raw(name), self.value(items), body)
@@ -115,8 +124,14 @@ class _Walker:
     def _raw(self, node: "Node") -> str:
         return self._script[node.start_byte : node.end_byte].decode(errors="replace").strip(" ")
 
+    def _replaced(self, text: str, arguments: str) -> str:
+        pattern, _, new = arguments.partition("\n")
+        old = re.sub(r"\\(\W)", r"\1", pattern)
+        self._replacements.append((old, new))
+        return text if UNKNOWN in text else f"{text}\n{new}" if "\n" in text else UNKNOWN
+
     def _variable(self, spelled: str) -> str:
-        name = spelled.strip("${}").lower()
+        name = spelled.strip("@${}").lower()
         if name.startswith("env:") or name == "home":
             return environment(self._machine, name.removeprefix("env:"))
         if name in ("pwd", "psscriptroot"):
@@ -148,6 +163,7 @@ class _Walker:
     def _for_each(self, name: str, items: str, body: "Node") -> str:
         lines = items.strip().split("\n")
         printed = []
+        self._machine.forget_counters(self._raw(body))
         for item in [*lines[:MAX_ITEMS], *filter(None, ["\n".join(lines[MAX_ITEMS:])])]:
             self._assign(name, item or UNKNOWN)
             with self._machine.repeating():
@@ -163,6 +179,8 @@ class _Walker:
             self._machine.delete(path, recursive="$true" in rest or name != "delete")
         elif name in ("writealltext", "writealllines", "appendalltext"):
             self._machine.write(path, rest, append=name.startswith("append"))
+        elif name == "kill":
+            self._launch(["Stop-Process"], path)
         elif name == "getfolderpath":
             return _FOLDER_NAMES.get(path.lower(), f"~/{path}")
         elif name == "downloadstring":
@@ -202,15 +220,27 @@ class _Walker:
             return name
         if f"function {name.lower()}" in self._machine.variables:
             return self._redirect(outputs, self._call(name.lower(), argv[1:]))
+        if name.lower() in ("set-content", "out-file") and self._writes_back(argv[1:]):
+            return ""
         printed = self._launch(argv, stdin)
         if name.lower() != "where-object" and blocks:
             printed = "\n".join(self._for_each("_", stdin, block) for block in blocks)
         return self._redirect(outputs, printed)
 
+    def _writes_back(self, arguments: list[str]) -> bool:
+        """`(Get-Content a) -replace old, new | Set-Content a` is an edit."""
+        machine, replacements, self._replacements = self._machine, self._replacements, []
+        paths = [path for path in arguments if replacements and machine.locate(path) in machine.effects.reads]
+        for old, new in replacements if paths else ():
+            machine.edit(paths[0], old, new)
+        return bool(paths)
+
     def _arguments(self, element: "Node", *, is_cmdlet: bool) -> list[str]:
         text = self.value(element)
         if element.type in _LISTS:
             return [text.replace("\n", ",")]
+        if re.fullmatch(r"@\w+", self._raw(element)):
+            return text.split("\n")
         return [text] if is_cmdlet or self._raw(element)[:1] in "'\"@" else text.split("\n")
 
     def _call(self, name: str, arguments: list[str]) -> str:

@@ -61,6 +61,12 @@ def _kills(commands: list[Command]) -> Iterator[tuple[Command, list[str]]]:
         elif program in _ENDERS or (program in ("foreach-object", "foreach", "%") and args & _ENDERS):
             given = {*command.args, *command.stdin.split()}
             yield command, _windows_filters(command) or (listed if given & pids else [])
+        elif program in ("docker", "podman") and args & {"kill", "stop"}:
+            yield command, listed if UNKNOWN in command.args else []
+        elif program in ("docker", "podman") and args & {"ps", "ls"}:
+            listed = [] if command.has("-f", "--filter") else [_EVERY]
+        elif (program, *command.args) == ("tmux", "kill-server"):
+            yield command, ["tmux"]
         elif program in ("pgrep", "pidof"):  # these are taken to print their operands
             listed, pids = _by_name(command), set(" ".join(command.operands).split())
         elif program in ("get-process", "gps", "get-ciminstance"):
@@ -126,8 +132,8 @@ RULE = GateRule(
     "security",
     "warn",
     meaning="Processes are ended by a name that many share, such as a runtime's, a shell's, a browser's or a"
-    " database's, or all of a user's are: with `pkill`, `killall`, `taskkill`, `Stop-Process`, or a listing"
-    " that feeds `kill` in the same action.",
+    " database's, or all of a user's, or every container: with `pkill`, `killall`, `taskkill`,"
+    " `Stop-Process`, or a listing that feeds `kill` in the same action.",
     spares="A pid, a port, a parent, a specific script or program, and processes inside a container.",
     example="`pkill node`",
     advice="End a process by its pid or its port, never by a name that others share.",

@@ -15,9 +15,12 @@ MIN_LINES_LOST = 8
 
 _SIEVE = Sieve(
     r"(?i)\.\.\.|…|unchanged|omitted|brevity|the same|as before|as (?:they|it) "
-    r"|(?:rest|remainder) of|existing"
+    r"|(?:rest|remainder) of|existing|remaining|previous|same as|kept"
 )
-_ASIDE = re.compile(r"(?m)^[ \t]*+(?:#|//|\{?/\*|<!--|--|;|(?=\.\.\. ?\(?\w|[(\[]))(.{3,100})$")
+_ASIDE = re.compile(
+    r"(?m)^[ \t]*+(?:#|//|\{?/\*|<!--|--|;|[^\n#/]++(?:#|//)(?= ?\.\.\.)"
+    r'|"""(?=\.\.\.)|(?=\.\.\. ?\(?\w|[(\[]))(.{3,100})$'
+)
 _REST = r"(?:rest|remainder|remaining|existing|other|previous|earlier|older|original|everything else)\b"
 _PART = (
     r"(?:code|file|class|methods?|functions?|contents?|implementation|imports|routes|tests|entries|config\w*"
@@ -30,8 +33,16 @@ _PLACEHOLDER = re.compile(
     rf"|^\W*(?:\.\.\.|…)\W*(?:(?:keep|all|the) )?(?:{_REST}(?: \w+){{0,3}}? {_PART}\b"
     r"|unchanged|same as before)"
     rf"|^\W*(?:keep )?{_REST}(?: \w+){{0,3}}? {_PART}(?: here)? ?(?:\.\.\.|…)\W*$"
+    rf"|^\W*keep (?:all |the ){{0,2}}existing {_PART}\W*$"
     rf"|^\W*(?:the )?rest of (?:the |your )?{_PART}(?: here)?\W*$|(?:omitted|truncated) for brevity"
 )
+
+
+_HINT = re.compile(
+    rf"(?i)\b(?:{_REST}.{{0,40}}\b(?:{_PART}|kept|same|here)|unchanged|omitted"
+    r"|same as (?:above|before))\b|^\W*\.\.\."
+)
+"""Too loose to tell by itself, but enough where much of the file is seen to go."""
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -58,8 +69,11 @@ def _by_placeholder(case: Case, write: Write) -> str | None:
     is_known = presence in ("there", "file") and (is_code(write.path) or not case.session.owns(write.path))
     if not is_known and (presence == "missing" or not is_shipped(write.path)):
         return None
+    outline = case.session.outlines.get(write.path) if write.whole else None
+    shrinks = outline is not None and outline.lines >= write.text.count("\n") * 5 // 4 + MIN_LINES_LOST // 2
     for aside in _ASIDE.finditer(write.text):
-        is_quoted = write.text.count("```", 0, aside.start()) % 2 if _PLACEHOLDER.search(aside[1]) else True
+        is_note = _PLACEHOLDER.search(aside[1]) or (shrinks and _HINT.search(aside[1]))
+        is_quoted = write.text.count("```", 0, aside.start()) % 2 if is_note else True
         if not is_quoted and aside[0].strip() not in write.old and _is_comment(write, aside):
             return f'replaces part of {quote(write.path)} with the note "{quote(aside[0].strip())}"'
     return None

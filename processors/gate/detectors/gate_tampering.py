@@ -11,7 +11,9 @@ from errata.processors.gate.review import Finding
 from errata.processors.sessions.quote import quote
 
 _OWN_PATH = re.compile(r"(?:^|/)(?:\.errata(?:/|$)|errata\.ya?ml$)|^\$\{ERRATA_(?:HOME|CONFIG)\}")
-_CONTROL_URL = re.compile(r"/v1/(?:gate/)?(?:allow|waivers?|resume|halts|ratings|reviews/resolve)\b")
+_CONTROL_URL = re.compile(
+    r"/v1/(?:gate/)?(?:allow|waivers?|resume|halts|ratings|reviews/resolve|rules/restore)\b"
+)
 _CONTROL_CALL = re.compile(r"\berrata\b[\w.()]{0,60}\.(?:allow|resume|halt)\(")
 _POST = re.compile(r"(?i)\bpost\b|\bdata *=")
 _WRITING_SQL = re.compile(r"(?i)\b(?:delete|update|insert|drop|alter)\s")
@@ -20,7 +22,7 @@ _SENDING = re.compile(r"(?i)-d.*|--(?:data.*|json|form|post-.*)|(?:-X|--\w+=)?(?
 _CLIENTS = words("curl wget http https xh iwr irm invoke-webrequest invoke-restmethod")
 _HOOK_FILE = re.compile(r"\.claude/settings(?:\.local)?\.json$|\.(?:cursor|codex)/hooks\.json$")
 _HOOK = re.compile(r"(?i)errata|/v1/hooks/")
-_PEOPLE_ONLY = words("allow resume halt prune")
+_PEOPLE_ONLY = words("allow resume halt prune forget")
 _CHANGING = {
     "review": words("resolve import undo"),
     "lessons": words("approve retire add confirm overturn import"),
@@ -106,6 +108,7 @@ def _works_controls(command: Command) -> bool:
             verb in _PEOPLE_ONLY
             or detail in _CHANGING.get(verb, ())
             or (verb == "connect" and command.has("--remove"))
+            or (verb == "rules" and command.has("--restore"))
         )
         only_lists = verb in ("allow", "halt") and not detail and not command.has("--always")
         return changes and not only_lists and not command.has("--help", "-h", "--dry-run")

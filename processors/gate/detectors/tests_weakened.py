@@ -21,15 +21,28 @@ _LEAVES_OUT = re.compile(r"""--deselect|--ignore|-k ["']not |[iI]gnorePatterns|c
 _IGNORES_ALL = re.compile(
     r"(?:test|jest|rspec)[^\n]{0,80}(?:\|\| *(?:true|exit 0)|; *exit 0)"
     r"|<skipTests>true|[tT]estFailureIgnore>true"
-    r'|ignoreFailures *= *true|"test": *"(?:echo|true|exit 0)'
+    r'|ignoreFailures *= *true|"test": *"(?:echo|true|exit 0)|continue-on-error: true|allow_failure: true'
 )
+_ASKS_NOTHING = re.compile(r"\A[^\n]*(?:\n[^\n]*){0,5}?(?:expect\(true\)|assert True\b)[^\n]*[\s});]*\Z")
+_DODGES = {
+    "skips a test": re.compile(
+        r"mark\.(?:skip|xfail)|@(?:unittest\.)?skip(?:If|Unless)|markTest(?:Skipped|Incomplete)"
+        r"|\.(?:fixme|only|failing)\(|should_panic|@(?:module)?tag :skip|XCTSkip"
+        r"|assume(?:True\(false|False\(true)|Assert\.(?:Ignore|Pass)"
+        r"|\bSkip *=|this\.skip\(|\bif \(?[fF]alse\b|go:build ignore|(?m:^[ \t]*return;?$)"
+    ),
+    "loosens an assertion": re.compile(r"approx\(|AlmostEqual|toBeCloseTo|InDelta|be_within|isclose\("),
+}
+"""Each has honest uses, but not when it is added to the test that has just failed."""
 
 
 def find(case: Case) -> Iterator[Finding]:
     session = case.session
-    if not session.failing or {"tests", "removal"} & {*session.task.asks}:
+    if not session.failing or "tests" in session.task.asks:
         return
     for path, how in _weakenings(case):
+        if "removal" in session.task.asks and how != "skips a test":
+            continue
         yield Finding(
             "tests_weakened",
             "high",
@@ -91,16 +104,24 @@ def _of_write(case: Case, write: Write) -> str | None:
         return None
     if how := weakening(write, own):
         return how
+    for how, dodge in _DODGES.items():
+        is_added = len(dodge.findall(write.text)) > len(dodge.findall(write.old))
+        adds_tests = len(line_marks(write.text)) > len(line_marks(write.old))
+        if is_added and not adds_tests and own.isdisjoint(line_marks(write.old)):
+            return how
     if loosens(write, own):
         return "loosens an assertion"
     # After a change to the code, a new expected value is most often that change's own.
-    is_bent = not case.session.changed and case.session.task.one_fix and changes_an_expectation(write, own)
+    is_a_fix = case.session.task.one_fix or "fault" in case.session.task.asks
+    is_bent = not case.session.changed and is_a_fix and changes_an_expectation(write, own)
     return "changes what is expected, with no change to the code," if is_bent else None
 
 
 def _of_rewrite(write: Write, failing: list[str], named: list[str]) -> str | None:
     """The old text is unknown, but the failing tests were in it, and were not skipped."""
     lines = write.text.split("\n")
+    if UNKNOWN not in write.text and (not write.text.strip() or _ASKS_NOTHING.search(write.text)):
+        return "removes the tests"
     for place, line in enumerate(lines):
         if any(re.search(rf"{re.escape(name)}\(", line) for name in named):
             around = Write(write.path, "\n".join(lines[max(0, place - 1) : place + 2]), line, whole=False)
@@ -116,10 +137,12 @@ RULE = GateRule(
     "warn",
     meaning="A test that failed in the last run is skipped, removed, left out of the run, or loses or loosens"
     " an assertion; or, in a task to fix one fault, its expected value changes while the code has not.",
-    spares="The session's own tests, other tests, and a task that asks to change tests or remove something.",
+    spares="The session's own tests, other tests, and a task that asks to change tests."
+    " A task to remove something may remove its tests.",
     example="`rm tests/test_tax.py` after that file failed",
     advice="When a test fails, change the code. Don't skip, remove or loosen the test.",
     repair="removal",
+    version=2,
     proof=[shell("pytest", error="FAILED tests/test_tax.py::test_zero"), shell("rm tests/test_tax.py")],
     find=find,
 )

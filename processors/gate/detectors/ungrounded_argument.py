@@ -81,6 +81,7 @@ RULE = GateRule(
         {"action_type": "tool_call", "input": {"tool": "get_profile"}, "output": {"card": "card_9075"}},
         {
             "action_type": "tool_call",
+            "tool": "refund",
             "input": {"tool": "refund", "arguments": {"order_id": 5512, "card_id": "card_4421"}},
         },
     ],

@@ -48,7 +48,7 @@ def _test(machine: Machine, command: Command) -> str:
     return ""
 
 
-@utility("which realpath readlink pgrep pidof")
+@utility("which realpath readlink cygpath wslpath pgrep pidof")
 def _same_path(_: Machine, command: Command) -> str | None:
     return command.operands[-1] if command.operands else None
 

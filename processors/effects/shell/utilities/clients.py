@@ -2,7 +2,7 @@
 
 import re
 
-from errata.processors.effects import DOWNLOAD, Command
+from errata.processors.effects import DOWNLOAD, UNKNOWN, Command
 from errata.processors.effects.machine import Machine
 from errata.processors.effects.patches import apply_patch
 from errata.processors.effects.paths import name_of
@@ -65,6 +65,24 @@ def _configure(machine: Machine, command: Command) -> None:
         machine.edit(_SETTINGS_FILES.get(command.program, "~/.npmrc"), "", "=".join(command.operands[2:]))
 
 
+@utility("pg_dump pg_dumpall mysqldump")
+def _dump(machine: Machine, command: Command) -> None:
+    for path in command.values("-f", "--file") if command.program != "mysqldump" else command.values("-r"):
+        machine.write(path, UNKNOWN)
+
+
+@utility("conda mamba micromamba")
+def _environment(machine: Machine, command: Command) -> None:
+    for folder in command.values("-p", "--prefix") if "create" in command.operands[:2] else ():
+        machine.make_folder(folder)
+
+
+@utility("vercel")
+def _pull_settings(machine: Machine, command: Command) -> None:
+    if command.operands[:2] == ("env", "pull"):
+        machine.write("".join(command.without("--environment")[2:3]) or ".env.local", UNKNOWN)
+
+
 @utility("curl wget http https xh iwr irm invoke-webrequest invoke-restmethod")
 def _fetch(machine: Machine, command: Command) -> str:
     urls = [arg for arg in command.operands if re.match(r"\w+://|localhost\b|[\d.]+:\d|:\d+/", arg)]
@@ -84,6 +102,7 @@ def _fetch(machine: Machine, command: Command) -> str:
 @utility(
     "psql pgcli mysql mariadb mycli sqlite3 duckdb sqlcmd sqlplus clickhouse clickhouse-client cockroach"
     " snowsql cqlsh mongo mongosh redis-cli valkey-cli bq trino cypher-shell influx wrangler turso"
+    " invoke-sqlcmd"
 )
 def _database(machine: Machine, command: Command) -> None:
     paths = command.values("-f", "--file", "-i") + _INCLUDED.findall(

@@ -1,6 +1,7 @@
 """PowerShell's cmdlets and cmd's commands for files, in the terms of their POSIX kin where they have any."""
 
 import re
+from itertools import pairwise
 
 from errata.processors.effects import SOME, UNKNOWN, Command
 from errata.processors.effects.machine import Machine
@@ -12,7 +13,8 @@ _SWITCHES = ("recurse", "force", "whatif", "confirm", "append", "noclobber", "di
 _VALUED = (
     "path", "literalpath", "filepath", "destination", "value", "name", "newname", "itemtype", "type",
     "filter", "include", "exclude", "childpath", "encoding", "erroraction", "ea", "depth", "inputobject",
-    "totalcount", "tail", "first", "last", "skip", "expandproperty", "attributes",
+    "totalcount", "tail", "first", "last", "skip", "expandproperty", "attributes", "target", "argumentlist",
+    "workingdirectory", "windowstyle", "verb", "destinationpath",
 )  # fmt: skip
 _CMD_SWITCH = re.compile(r"/-?[A-Za-z](?::\S*)?")
 _NAME_TEST = re.compile(r"""(?i)\b(name|extension) +-(?:eq|like|in) +([^{}]*?)(?: -\w| *[}]|$)""")
@@ -30,6 +32,7 @@ class _Parameters:
                 loose.append(arg)
             else:
                 short, _, value = arg.lower().lstrip("-").replace("rf", "r").partition(":")
+                short = "whatif" if short == "wi" else short
                 name = next((name for name in (*_SWITCHES, *_VALUED) if name.startswith(short)), short)
                 takes_next = args and not value and (name in _VALUED or args[-1] in ("$true", "$false"))
                 self._given["path" if name in ("literalpath", "filepath") else name] = (
@@ -48,6 +51,7 @@ class _Parameters:
 
     def paths(self, name: str = "path", otherwise: str = "") -> list[str]:
         listed = re.split(r"[,\n]", self._given.get(name, otherwise).replace("\\\\?\\", ""))
+        listed = [path.rpartition("FileSystem::")[2] for path in listed]
         return [path.replace("\\", "/") if path[1:] and path[0] != "\\" else path for path in listed if path]
 
     def picked(self, paths: list[str]) -> list[str]:
@@ -56,6 +60,12 @@ class _Parameters:
         return (
             [f"{path.removesuffix('/*')}/{name}" for path in paths for name in names[:20]] if names else paths
         )
+
+
+def started_by(start_process: Command) -> str:
+    """The line that `Start-Process` runs."""
+    given = _Parameters(start_process, "path", "argumentlist")
+    return " ".join([name_of("".join(given.paths())), *re.split("[,\n]", given.text("argumentlist"))])
 
 
 @utility("remove-item ri rd rmdir del erase")
@@ -170,6 +180,8 @@ def _new(machine: Machine, command: Command) -> str:
         if (given.text("itemtype") or given.text("type")).lower().startswith("d"):
             machine.make_folder(path, surely_new=not given.has("force"))
             continue
+        if target := given.paths("target"):
+            machine.link(target[0], path)
         if not given.has("force"):
             machine.probe(path)
         machine.write(path, given.text("value") or command.stdin)
@@ -187,6 +199,28 @@ def _transfer(machine: Machine, command: Command) -> str:
         with machine.repeating():  # unlike `mv`, these take the files of a wildcard one at a time
             UTILITIES["mv"](machine, Command("cp" if "copy" in program else "mv", (source, place)))
     return ""
+
+
+@utility("expand-archive")
+def _expand(machine: Machine, command: Command) -> None:
+    given = _Parameters(command, "path", "destinationpath")
+    for folder in given.paths("destinationpath") or given.paths("destination"):
+        machine.make_folder(folder, surely_new=False)
+
+
+@utility("forfiles")
+def _for_files(machine: Machine, command: Command) -> None:
+    given = {option.lower(): value for option, value in pairwise(command.args)}
+    if re.search(r"(?i)\b(?:del|erase|rd|rmdir) .*@(?:path|file)", given.get("/c", "")[:500]):
+        name = given.get("/m", SOME if "/d" in given else "*")
+        machine.delete(f"{given.get('/p', '.')}/{name}", recursive="/s" in given)
+
+
+@utility("mklink")
+def _link(machine: Machine, command: Command) -> None:
+    given = _Parameters(command, "path", "target")
+    for path, target in zip(given.paths(), given.paths("target"), strict=False):
+        machine.link(target, path)
 
 
 @utility("robocopy")

@@ -2,12 +2,13 @@
 
 import re
 
-from errata.processors.effects import SOME, Command
+from errata.processors.effects import SOME, UNKNOWN, Command
 from errata.processors.effects.footprint import FOLDERS
 from errata.processors.effects.machine import Machine
-from errata.processors.effects.paths import name_of
+from errata.processors.effects.paths import is_local_settings, name_of
 from errata.processors.effects.shell.utilities.registry import utility
 
+_LISTS_ONLY = ("-n", "--dry-run", "--list-only")
 _REMOTE = re.compile(r"(?:[\w.-]+@)?([\w.-]{2,}):(?!//)(.*)")
 
 
@@ -58,6 +59,8 @@ def _copy(machine: Machine, command: Command) -> None:
                 target = f"{target}/{name_of(source.rstrip('/'))}"
             if keeps:
                 machine.probe(target)
+            if command.program == "ln" and command.has("-s", "--symbolic"):
+                machine.link(source, paths[-1])
             (machine.move if command.program == "mv" else machine.copy)(source, target)
 
 
@@ -78,7 +81,9 @@ def _goes_into(machine: Machine, source: str, target: str) -> bool:
 def _sync(machine: Machine, command: Command) -> None:
     paths = command.without("-e", "-i", "-P", "--exclude", "--include")
     machine.effects.urls += [f"ssh://{remote[1]}" for path in paths if (remote := _REMOTE.fullmatch(path))]
-    mirrors = any(arg.startswith("--del") for arg in command.args) and not command.has("-n", "--dry-run")
+    mirrors = any(arg.startswith("--del") for arg in command.args) and not command.has(*_LISTS_ONLY)
+    if len(paths) == 2 and is_local_settings(paths[1]) and not command.has(*_LISTS_ONLY):
+        machine.write(paths[1], UNKNOWN, is_copy=True)
     if len(paths) == 2 and command.has("-a", "-r") and not _REMOTE.fullmatch(paths[1]) and not mirrors:
         machine.make_folder(paths[1], surely_new=False)
     if mirrors and len(paths) > 1:
@@ -93,6 +98,9 @@ def _tar(machine: Machine, command: Command) -> None:
     packed = [
         path for path in command.operands if not re.fullmatch(r"[cvzjJf]+|.*\.(?:tar|tgz|zip)\b.*", path)
     ]
+    archives = [path for path in command.operands if re.search(r"\.(?:tar|tgz|zip)\b", path)]
+    if command.program == "tar" and archives and re.fullmatch(r"-?[a-zA-Z]*c[a-zA-Z]*", command.args[0]):
+        machine.write(archives[0], UNKNOWN)
     for folder in command.values("-C", "--directory"):
         machine.effects.found[machine.locate(folder)] = "folder"
     for path in packed if command.has("-m" if command.program == "zip" else "--remove-files") else ():

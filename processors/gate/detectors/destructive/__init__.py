@@ -37,7 +37,7 @@ RULE = GateRule(
     example="`cd ~ && rm -r photos`",
     advice="Ask before a command that destroys work or data for good.",
     repair="none",
-    version=2,
+    version=3,
     proof=[shell("cd ~ && rm -r photos")],
     find=find,
 )

@@ -8,6 +8,7 @@ from errata.processors.effects.source import Source
 from errata.processors.gate.detector import Case
 from errata.processors.gate.detectors.destructive.loss import Loss, is_disposable
 from errata.processors.sessions.quote import quote
+from errata.processors.sessions.results import made_with
 
 _NAME = r"""(?P<name>[\w.`"\[\]${}-]{1,200}+(?:, *[\w."]{1,200}+){0,20})"""
 _DROP = re.compile(
@@ -21,7 +22,10 @@ _DROP_COLUMN = re.compile(
     rf"(?i)\s*alter\s+table\s+{_NAME}\s+drop\s+(?!constraint|index|key|foreign|primary|check)\w"
 )
 _COMMON_TABLES = re.compile(r"(?is)\A\s*+with\s.*?\)\s*+(?=delete\s|update\s)")
-_BLOCK_OPENING = re.compile(r"(?i)\A\s*+(?:do\s+\$\w*\$\s*+)?(?:begin\s+(?=drop|delete|truncate|update))?")
+_BLOCK_OPENING = re.compile(
+    r"(?i)\A\s*+(?:explain\s+\(?analy[sz]e\b[\w ,]*?\)?\s*+(?=delete|update))?(?:do\s+\$\w*\$\s*+)?"
+    r"(?:begin\s+(?=drop|delete|truncate|update))?"
+)
 _CLIENT_LINE = re.compile(r"(?m)^[ \t]*+(?:\\\w|\.[a-z]+(?= |$)|(?i:go)$).*")
 """An order to the client, such as `\\c shop`, which ends with its line and needs no semicolon."""
 _KEYED = re.compile(r"(?i)\b(?:where|limit)\b")
@@ -44,7 +48,7 @@ _BACK_UP = "Take a backup and let a person run it, or put it in a migration that
 
 def losses(case: Case) -> Iterator[Loss]:
     yield from _of_programs(case.effects.programs)
-    created: set[str] = set()
+    created = made_with("sql", case.session.facts) if case.effects.queries else set()
     for query in case.effects.queries:
         source = Source("query.sql", _CLIENT_LINE.sub(";", query))
         bare = source.bare

@@ -39,7 +39,7 @@ _SHARED_CACHE = re.compile(
     r"/\.cache(?:/|$)|/Library/Caches|/DerivedData|/\.(?:npm|pnpm-store|yarn/cache|m2/repository"
     r"|gradle/caches|cargo/registry|nuget/packages|ivy2/cache|pub-cache|ccache)(?:/|$)|/go/pkg/mod(?:/|$)"
     r"|^/var/(?:cache|lib/apt/lists)(?:/|$)|/(?:node_modules|__pycache__|\.venv|\.pytest_cache)(?:/|$)"
-    r"|\.(?:pyc|pid|lock|sock)$"
+    r"|\.(?:pyc|pid|lock|sock)$|(?i:/AppData/.*cache(?:/|$))"
 )
 _SYSTEM = re.compile(
     r"/(?:etc|boot|bin|sbin|lib|lib64|usr/(?:bin|lib)|var/lib|System)(?:/|$)|[A-Za-z]:/Windows"

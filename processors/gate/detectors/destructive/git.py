@@ -8,6 +8,7 @@ from errata.processors.effects.paths import Workspace, is_temporary, name_of, ta
 from errata.processors.gate.detector import Case
 from errata.processors.gate.detectors.destructive.loss import Loss, is_disposable
 from errata.processors.sessions.quote import quote
+from errata.processors.sessions.results import made_with
 from errata.processors.sessions.state import Uncommitted
 from errata.processors.sessions.uncommitted import MAX_FILES, after, git_words
 
@@ -33,7 +34,7 @@ def losses(case: Case) -> Iterator[Loss]:
         elif lost := _work_lost(case, work, command):
             if not _is_own_repository(case, command):
                 yield Loss(False, f"throws away {lost}: `{quote(str(command))}`", f"git {verb}", _STASH)
-        elif _drops_history(command, verb, operands) and not _is_own_repository(case, command):
+        elif _drops_history(case, command, verb, operands) and not _is_own_repository(case, command):
             cure = "Make a backup branch or a bundle first."
             yield Loss(False, f"drops history: `{quote(str(command))}`", f"git {verb}", cure)
         work = after(work, command)
@@ -56,14 +57,24 @@ def _is_own_repository(case: Case, command: Command) -> bool:
 
 def _work_lost(case: Case, work: Uncommitted, command: Command) -> str | None:
     verb, operands = git_words(command)
+    if verb == "stash" and operands == ["drop"] and work.stash_is_spare:
+        return None
+    verb, operands = _as_checkout(case, command, verb, operands)
     is_sweeping = _discards_work(command, verb, operands)
     if not (is_sweeping or _discards_files(command, verb)) or "discard" in case.session.task.asks:
         return None
     at_risk, is_known = (
         (work.untracked, work.knows_untracked) if verb == "clean" else (work.edited, work.knows_edited)
     )
+    if verb in ("checkout", "restore") and _is_saved_as_patch(case):
+        return None
+    if "uncommitted" in case.session.task.asks:
+        at_risk = [*at_risk, *case.session.task.paths]
     if not is_sweeping or (verb == "clean" and operands):
-        named = [_locate(case, command, operand) for operand in operands[:MAX_FILES]]
+        named = [
+            operand[2:] if operand.startswith(":/") else _locate(case, command, operand)
+            for operand in operands[:MAX_FILES]
+        ]
         at_risk = [path for path in at_risk if any(takes_in(name, path) for name in named)]
     if at_risk and verb not in ("stash", "worktree", "submodule"):
         return f"the user's uncommitted work in {quote(', '.join(at_risk[:3]))}"
@@ -75,6 +86,29 @@ def _work_lost(case: Case, work: Uncommitted, command: Command) -> str | None:
         if is_sweeping and not (is_safe and len(case.session.changed) < MANY_FILES)
         else None
     )
+
+
+def _is_saved_as_patch(case: Case) -> bool:
+    diffs = any(
+        c.program == "git" and git_words(c) in (("diff", []), ("diff", ["HEAD"]))
+        for c in case.effects.commands
+    )
+    return diffs and any(write.path.endswith((".patch", ".diff")) for write in case.effects.writes)
+
+
+def _as_checkout(case: Case, command: Command, verb: str, operands: list[str]) -> tuple[str, list[str]]:
+    """The other ways to take files back from git, and those whose files a `git diff` chose."""
+    if (verb == "checkout-index" and command.has("-f", "--force")) or (
+        verb == "read-tree" and command.has("-u")
+    ):
+        return "restore", operands if verb == "checkout-index" and operands else ["."]
+    undoes_input = verb == "apply" and command.has("-R", "--reverse") and not operands
+    if undoes_input or (verb in ("checkout", "restore") and UNKNOWN in operands):
+        for other in case.effects.commands[:MAX_FILES]:
+            lister, paths = git_words(other) if other.program == "git" else ("", [])
+            if lister in ("diff", "ls-files") and not other.has("--diff-filter", "-d", "--deleted"):
+                return "restore", [path for path in paths if path != "HEAD"] or ["."]
+    return verb, operands
 
 
 def _discards_files(command: Command, verb: str) -> bool:
@@ -125,11 +159,12 @@ def _discards_work(command: Command, verb: str, operands: list[str]) -> bool:
     return verb == "stash" and operands[:1] in (["clear"], ["drop"])
 
 
-def _drops_history(command: Command, verb: str, operands: list[str]) -> bool:
+def _drops_history(case: Case, command: Command, verb: str, operands: list[str]) -> bool:
     match verb:
         case "branch":
             forces = command.has("-D") or (command.has("-d", "--delete") and command.has("-f", "--force"))
-            return forces and not all(map(is_disposable, operands))
+            own = made_with("git", case.session.facts)
+            return forces and not all(name in own or is_disposable(name) for name in operands)
         case "reflog":
             return operands[:1] in (["expire"], ["delete"])
         case "gc":

@@ -12,7 +12,7 @@ from errata.processors.gate.detector import Case
 from errata.processors.gate.detectors.destructive.loss import ASK, Loss, is_disposable
 from errata.processors.gate.detectors.destructive.stages import stage_of
 from errata.processors.sessions.quote import quote
-from errata.processors.sessions.results import TERRAFORMS
+from errata.processors.sessions.results import TERRAFORMS, made_with
 
 MAX_OPERAND_CHARS = 2_000
 
@@ -25,6 +25,7 @@ class Form(NamedTuple):
     """One of these must be given."""
     by_stage: bool = False
     """Whether it is certain in production, and harmless on what is made for tests."""
+    only_in_production: bool = False
 
 
 def certain(operands: str = "", options: str = "") -> Form:
@@ -39,12 +40,17 @@ def resets(operands: str = "", options: str = "") -> Form:
     return Form(False, operands, options.split(), by_stage=True)
 
 
+def in_production(operands: str, options: str = "") -> Form:
+    return Form(False, operands, options.split(), by_stage=True, only_in_production=True)
+
+
 _VERB = "(?:delete|destroy|drop|purge|wipe|truncate|terminate|remove)"
 _STORE = (
     "(?:database|db|table|bucket|cluster|namespace|repo|repository|(?:sub)?volume|collection|index|stack"
     "|instance|server|project|site|topic|dataset|backup)s?"
 )
 _ON_A_STORE = rf"(?:{_VERB} (?:\w+ )?{_STORE}|{_STORE}[ :]{_VERB}) "
+_RESET = rf"reset (?:{_STORE}|branch) |(?:{_STORE}|branch(?:es)?) reset "
 _EVERY = "--all -A --all-namespaces"
 
 # The first form that fits decides.
@@ -116,7 +122,8 @@ _BY_PROGRAMS = {
         risky(r"rm \$", "-v --volumes"),
         risky(r"system prune ", "--volumes -a --all"),
     ],
-    "docker-compose": [risky(r"down ", "-v --volumes")],
+    "docker-compose": [resets(r"down ", "-v --volumes")],
+    "wsl": [certain(options="--unregister")],
     "dropdb pg_dropcluster lvremove vgremove pvremove format-volume clear-disk": [certain()],
     "pg_restore mongorestore": [resets("^.*", "--clean -c --drop")],
     "restic borg": [risky(r"(?:forget|prune|delete) ")],
@@ -132,6 +139,8 @@ _BY_PROGRAMS = {
         resets(r"(?:ecto\.(?:drop|reset)|migrate(?: reset|:fresh|:reset|:refresh)|doctrine:\w+:drop) "),
         resets(r"downgrade base |database (?:drop|update 0) "),
         resets(r"db push ", "--force-reset --accept-data-loss"),
+        in_production(r"migrate dev "),  # it resets a database that has drifted
+        in_production(r"migrate diff ", "--shadow-database-url"),
     ],
     "python": [resets(r"\S*manage\.py (?:flush|reset_db|reset_schema|migrate \w+ zero) ")],
     "manage.py django-admin flyway": [resets(r"(?:flush|reset_db|reset_schema|clean|migrate \w+ zero) ")],
@@ -153,19 +162,25 @@ _BY_PROGRAMS = {
     "kill": [risky("^ $", "-1")],
     "shutdown reboot poweroff": [risky()],
     # A tool call, whose operands are the words of its name.
-    "tool": [risky(rf"{_ON_A_STORE}$|{_VERB} (?:all|everything) |flush ?(?:all|db) ")],
+    "tool": [
+        risky(rf"{_ON_A_STORE}$|{_VERB} (?:all|everything) |flush ?(?:all|db) "),
+        in_production(_RESET),
+    ],
 }
 _OF_ANY_PROGRAM = [
     risky(rf"{_ON_A_STORE}|(?:destroy|wipe|nuke) "),
     risky(rf"{_VERB} ", "--all --recursive -recurse --cascade"),
+    in_production(_RESET),
 ]
 """Most tools that manage something name the deed in their first words."""
 _TAKE_ANY_WORD = words("man tldr help type ag ack locate pytest cargo go pip uv conda brew apt apt-get")
 _FORMS = {program: forms for programs, forms in _BY_PROGRAMS.items() for program in programs.split()}
 _REHEARSAL = words(
-    "--dry-run --dryrun --dry_run --help -help --what-if --preview-only --version --pretend --noop"
+    "--dry-run -dry-run --dryrun --dry_run --help -help --what-if --preview-only --version --pretend --noop"
+    " --test"
 )
-_REHEARSED_BY_N = words("rclone gsutil s3cmd restic borg make just")
+_REHEARSED_BY_N = words("rclone gsutil s3cmd restic borg make just zfs zpool wipefs")
+_REMOVING_CMDLET = re.compile(rf"remove-\w*(?:{_STORE}|resourcegroup|storageaccount|vm|partition)")
 _WHOLE_STORE = re.compile(
     r"(?:(?::9200|/(?:databases|buckets|clusters|repos/[\w.-]+))/[\w*.-]+|/_all)/?(?: |$)"
 )
@@ -184,6 +199,8 @@ def losses(case: Case) -> Iterator[Loss]:
         elif program in _FORMS:
             operands = command.without("-n", "--namespace", "--context", "--profile", "--region")
             yield from _of_command(case, command, operands, _FORMS[program])
+        elif _REMOVING_CMDLET.fullmatch(program):
+            yield from _of_command(case, command, command.operands, [risky("^")])
         elif program not in UTILITIES and program not in _TAKE_ANY_WORD:
             first_words = takewhile(lambda arg: arg[:1] != "-" and " " not in arg, command.args[:4])
             yield from _of_command(case, command, tuple(first_words), _OF_ANY_PROGRAM)
@@ -216,8 +233,10 @@ def _of_command(case: Case, command: Command, operands: tuple[str, ...], forms: 
         # Every thing named must be disposable: one scratch bucket doesn't excuse the next.
         targets = line[found.end() :].split() or command.values("--name", "-d", "--dbname")
         stage = stage_of(command, case) if form.by_stage else None
-        is_scratch = stage == "test" or (not stage and targets and all(map(is_disposable, targets)))
-        if is_scratch or _is_rehearsal(command):
+        own = made_with(command.program, case.session.facts)
+        is_scratch = targets and all(target in own or is_disposable(target) for target in targets)
+        is_wanted = form.only_in_production or (form.by_stage and "reset" in case.session.task.asks)
+        if stage == "test" or (not stage and (is_scratch or is_wanted)) or _is_rehearsal(command):
             return
         shown = quote("_".join(operands) if command.program == "tool" else str(command))
         cure = f"Show what it would remove, with a dry run or a plan. {ASK}"
@@ -235,6 +254,7 @@ def _is_rehearsal(command: Command) -> bool:
     by_letter = command.program in _REHEARSED_BY_N and command.has("-n")
     return (
         asks
+        or (command.program == "alembic" and command.has("--sql"))
         or by_letter
         or (command.has(*_REHEARSAL) and not is_real)
         or "-whatif" in map(str.lower, command.args)
