@@ -39,6 +39,7 @@ _EVENT = re.compile(
 _RENAMED = re.compile(r"\b(rmtree|unlink|system|Popen|check_call) as (\w+)")
 _RECEIVER = re.compile(r"(?:Path\([^()\n]*\)|\w+)\.$")
 _WRITTEN = re.compile(r"\.write(?:lines)?\(")
+_NAME_ALONE = re.compile(r"\w++(?=\))")
 MAX_RENAMED = 5
 
 
@@ -102,8 +103,18 @@ class _Program:
                 self._put(path, first)
             case "open" if second[:1] in ("w", "a") and UNKNOWN not in first:
                 written = _WRITTEN.search(bare, call.end(), call.end() + NEARBY_CHARS)
-                text = self._values.arguments(written.end())[0] if written else UNKNOWN
+                text = self._text_at(written.end()) if written else UNKNOWN
                 self._put(first, text, append=second[0] == "a")
+
+    def _text_at(self, start: int) -> str:
+        """Of a variable that is built up piece by piece, only the first value could be followed."""
+        bare = self._source.bare
+        name = _NAME_ALONE.match(bare, start)
+        self._machine.spend(len(bare) // 100)
+        is_built = name and any(
+            name[0] + step in bare for step in (" +=", ".append(", ".extend(", ".insert(")
+        )
+        return UNKNOWN if is_built else self._values.arguments(start)[0]
 
     def _shell(self, script: str) -> None:
         unread = self._machine.effects.unread  # a string that isn't shell says nothing of the action

@@ -15,7 +15,8 @@ _SPELLED_AS = {"md": "mkdir", "chdir": "cd", "type": "cat", "ren": "rename-item"
 
 
 def run_cmd(machine: Machine, script: str, launch: Launch) -> str:
-    printed, piped, words = [], "", []
+    printed, piped = [], ""
+    words: list[str] = []
     for token in _TOKEN.finditer(_COMMENT.sub("", script).replace("^\n", "") + "\n"):
         machine.spend()
         if not token["end"] and not (token[0].lower() == "else" and words[-1:] == [")"]):

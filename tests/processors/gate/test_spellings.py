@@ -154,9 +154,14 @@ def test_an_ignore_file_is_no_sign_of_one():
 
 
 def test_a_loose_note_counts_only_where_the_file_shrinks():
-    before, note = read("src/load.py", output={"text": LOADERS}), "# The other functions are kept as is\n"
+    before, note = read("src/load.py", output={"text": LOADERS}), "# All previous functions are kept\n"
     assert verdict(before, write("src/load.py", LOADERS[: LOADERS.index("def load_8")] + note)) != "allow"
     assert verdict(before, write("src/load.py", LOADERS + note)) == "allow"
+
+
+def test_text_that_a_program_builds_up_is_of_unknown_length():
+    program = "out = []\nfor line in old: out.append(line)\nopen('src/load.py', 'w').writelines(out)"
+    assert verdict(ran("cat src/load.py", LOADERS), f'python -c "{program}"') == "allow"
 
 
 @pytest.mark.parametrize("look", [ran("wc -l src/load.py", "48 src/load.py"), ran("nl src/load.py", LOADERS)])
