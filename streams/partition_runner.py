@@ -62,7 +62,9 @@ class PartitionRunner:
         self._redactor = Redactor(home.settings.redaction)
         self.partition = partition
         self._topic_id = _topic_id(home)
-        self._state, self.next_offset = self._restore()
+        checkpoint = last_checkpoint(home, partition)
+        self._state, self.next_offset = self._restore(checkpoint)
+        self._replay_until = max(checkpoint.next_offset, checkpoint.replay_until) if checkpoint else 0
         self._saved_offset = self.next_offset
         self._save_at = self._next_turn()
 
@@ -95,6 +97,7 @@ class PartitionRunner:
                 partition=self.partition,
                 next_offset=self.next_offset,
                 topic_id=self._topic_id,
+                replay_until=self._replay_until,
                 state=_packed(self._processor.dump(self._state)),
             )
             try:
@@ -133,7 +136,7 @@ class PartitionRunner:
                     inputs.append(event)
                 if type(event) is Forget:  # the last checkpoint still holds what went
                     self._save_at = 0
-                outputs += derived
+                outputs += map(_as_history, derived) if record.offset < self._replay_until else derived
         return _Applied(inputs, outputs, records[-1].offset + 1 if records else self.next_offset)
 
     def _append(self, outputs: Sequence[Event]) -> None:
@@ -168,14 +171,18 @@ class PartitionRunner:
             time=from_micros(record.appended_ms * 1000),
         )
 
-    def _restore(self) -> tuple[Any, int]:
-        checkpoint = last_checkpoint(self._home, self.partition)
+    def _restore(self, checkpoint: Checkpoint | None) -> tuple[Any, int]:
         if checkpoint and checkpoint.made_by == self._processor.version:
             try:
                 return self._processor.load(zlib.decompress(checkpoint.state)), checkpoint.next_offset
             except (ValueError, zlib.error):
                 logger.warning("The checkpoint of partition %d is damaged; replaying.", self.partition)
         return self._processor.start(), 0
+
+
+def _as_history(output: Event) -> Event:
+    """A new rule must wake nobody for what it finds in last month's actions."""
+    return output.model_copy(update={"origin": "import"}) if output.origin == "live" else output
 
 
 def _packed(state: bytes) -> bytes:

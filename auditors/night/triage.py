@@ -34,6 +34,8 @@ class Question(NamedTuple):
     choices: Sequence[str] = ()
     session_id: str | None = None
     """For a question about a session, whose last action may be a subagent's."""
+    is_history: bool = False
+    """Whether it comes of a finding that wakes nobody, as a replay's does."""
 
 
 class Triage:
@@ -108,7 +110,12 @@ class Triage:
         if proposed is None and dossier.correction:
             proposed = dossier.correction.output
         value = round(max(ruling.doubt, least_value), 4)
-        return Question(dossier.action.action_id, reason, detail, priority, value, proposed, ruling.choices)
+        question = Question(
+            dossier.action.action_id, reason, detail, priority, value, proposed, ruling.choices
+        )
+        return question._replace(
+            is_history=any(f.rule == reason and f.origin != "live" for f in dossier.all(Flag))
+        )
 
     def _cause(self, dossier: Dossier, ruling: Ruling) -> tuple[str, str, Priority, float] | None:
         flags, answers, verdict = dossier.all(Flag), dossier.answers(), ruling.favoured
@@ -142,7 +149,7 @@ class Triage:
         return Review(
             id=derived_id(action.action_id, "review"),
             time=night.home.clock(),
-            origin=action.origin,
+            origin="import" if question.is_history else action.origin,
             cause=action.id,
             action_id=action.action_id,
             agent=action.agent,
@@ -191,4 +198,5 @@ def _about_a_session(placed: Placed) -> Question:
         "normal",
         0,
         session_id=judgement.session_id,
+        is_history=judgement.origin != "live",
     )

@@ -42,6 +42,8 @@ class Checkpoint(Event):
     """Compressed with zlib. Only the processor named in `made_by` can read it."""
     topic_id: str | None = None
     """On Kafka, the identity of `actions`. In a topic that was made again, `next_offset` means nothing."""
+    replay_until: int = 0
+    """Earlier rules got this far. What today's rules find before it is history, with the origin `import`."""
 
 
 class DeadLetter(Event):
