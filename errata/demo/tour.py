@@ -48,6 +48,7 @@ def demo_report(report: Report, week: Week) -> Document:
 
 def tour(report: Report, snapshot: Snapshot, week: Week, page: Path) -> Document:
     parts = {
+        "When an agent says it is done, its own log is checked": _stops(week),
         "Before an action runs, the gate stops or guides it": _gate(snapshot),
         "As a memory is written, it is checked against what was said": _verification(snapshot),
         "A mistake that recurs becomes a lesson for the agent": _lessons(snapshot),
@@ -59,6 +60,12 @@ def tour(report: Report, snapshot: Snapshot, week: Week, page: Path) -> Document
     }
     sections = [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
     return replace(demo_report(report, week), sections=sections)
+
+
+def _stops(week: Week) -> Iterator[Block]:
+    for stop, then in week.sent_back:
+        gravest = stop.findings[0]
+        yield Card(f"sent back: {gravest.rule}", stop.action_id, [("told", gravest.message), ("then", then)])
 
 
 def _gate(snapshot: Snapshot) -> Iterator[Block]:

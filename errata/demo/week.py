@@ -13,9 +13,12 @@ from errata.auditors.reviews import open_reviews, resolve
 from errata.demo import coding, expenses, notes
 from errata.gate import Gate
 from errata.gate.checker import read_action
+from errata.gate.stopping import StopGate
 from errata.ingest.appending import ingest_rows
 from errata.operations.pipeline import work
+from errata.schemas.answers import Decision
 from errata.schemas.clock import system_clock
+from errata.schemas.events.sessions import SessionEnd
 from errata.schemas.intake import Intake
 from errata.schemas.progress import Progress
 from errata.schemas.settings import Settings
@@ -39,6 +42,8 @@ class Week:
         self.home = Home(folder, Settings.model_validate({"audit": audit}), lambda: self._now)
         self.truth: dict[str, expenses.Expense] = {}
         """Behind each of the expense agent's actions. Only the reviewer and the user see it."""
+        self.sent_back: list[tuple[Decision, str]] = []
+        """Each stop that was refused, with the agent's next closing message."""
 
     def live(self, progress: Progress) -> None:
         for day in range(DAYS):
@@ -46,7 +51,7 @@ class Week:
             midnight = self._start + timedelta(days=day)
             self._now = midnight + timedelta(hours=9)
             self._answer_reviews()
-            self._code(coding.session(midnight, day))
+            self._code(*coding.session(midnight, day))
             self._now = midnight + timedelta(hours=23)
             ingest_rows(self.home, [*self._sort_expenses(midnight), *notes.memories(midnight, day)])
             work(self.home)
@@ -70,15 +75,25 @@ class Week:
         }
         return [*(each.action for each in done), complaint]
 
-    def _code(self, steps: list[dict[str, Any]]) -> None:
-        """Each step asks the gate first, and only what it lets through has a result."""
+    def _code(self, steps: list[coding.Step], when_sent_back: list[coding.Step]) -> None:
+        session_id = steps[0]["session_id"]
         with closing(Gate(self.home)) as gate:
-            for step in steps:
-                self._now = datetime.fromisoformat(step["timestamp"])
-                if gate.check(step).allowed:
-                    completed = read_action(Intake(self.home.settings), step, self._now, redact=True)
-                    gate.observe(completed)
-                    self.home.append([completed])
+            self._take(steps, gate)
+            if not (stop := StopGate(self.home).check(coding.AGENT, session_id)).allowed:
+                self.sent_back.append((stop, when_sent_back[-1]["input"]["text"]))
+                self._take(when_sent_back, gate)
+        self.home.append(
+            [SessionEnd(id=session_id, time=self._now, agent=coding.AGENT, session_id=session_id)]
+        )
+
+    def _take(self, steps: list[coding.Step], gate: Gate) -> None:
+        """Each step asks the gate first, and only what it lets through has a result."""
+        for step in steps:
+            self._now = datetime.fromisoformat(step["timestamp"])
+            if step["action_type"] == "message" or gate.check(step).allowed:
+                completed = read_action(Intake(self.home.settings), step, self._now, redact=True)
+                gate.observe(completed)
+                self.home.append([completed])
 
     def _answer_reviews(self) -> None:
         """Yesterday's questions. The last day's stay open, for whoever runs the demo."""

@@ -40,6 +40,9 @@ def test_it_says_it_is_made_up_and_shows_real_corrections(demo):
     assert fixes > 4 * harms
     assert re.search(r"corrected by a judge \S+ input .+? before \w+ after \w+ why \w+", text)
     assert re.search(r"blocked: hardcoded_path \S+ tried .+?/home/dev.+? told .+? then .+?__file__", text)
+    assert re.search(
+        r'sent back: false_claim \S+ told Says "All tests pass"; .+? had 1 failure. then I was', text
+    )
     assert "The receipt is for" in text
     for rule in ("hardcoded_path", "test_pollution", "repetitive_errors", "date_fabrication"):
         assert rule in text
