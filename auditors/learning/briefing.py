@@ -10,6 +10,8 @@ from weakref import WeakKeyDictionary
 
 from errata.auditors.learning.calls import answer_of
 from errata.auditors.learning.cues import words_of
+from errata.auditors.learning.wording import is_of_sessions
+from errata.processors.catalogue import BUILT_IN
 from errata.processors.lessons import LEARNED, LessonBook, applies
 from errata.processors.recent import remember
 from errata.schemas.events.actions import Action, Feedback
@@ -73,6 +75,8 @@ def most_relevant(lessons: Iterable[Lesson], task_words: set[str]) -> list[Lesso
         if _names_labels(lesson) and not shared:
             return 0
         frequency = 20 if lesson.approved_by else len(lesson.evidence)
+        if is_of_sessions(BUILT_IN.get(lesson.rule)) and not lesson.approved_by:
+            frequency = 2  # it holds for any task, and must not crowd out what is known of this project
         return lesson.confidence * frequency * (1 + 3 * min(shared, 3))
 
     ranked = sorted((x for x in lessons if relevance(x)), key=lambda x: (-relevance(x), x.lesson_id))

@@ -28,7 +28,7 @@ from errata.schemas.events.base import Event, derived_id
 from errata.schemas.events.findings import Correction, Flag
 from errata.schemas.events.gate import GateDecision, Rating, Waiver, WaiverEnded
 from errata.schemas.events.lessons import LessonKind
-from errata.schemas.events.sessions import SessionJudgement
+from errata.schemas.events.sessions import SentBack, SessionJudgement
 from errata.schemas.events.steps import Step
 from errata.streams.store import Store
 
@@ -38,6 +38,7 @@ KINDS: tuple[type[Event], ...] = (
     Flag,
     Step,
     SessionJudgement,
+    SentBack,
     Rating,
     Resolution,
     Correction,
@@ -74,7 +75,9 @@ class EvidenceReader:
             case Step(status="repaired", rule=str(rule)):
                 self._judge(event, rule, event, right=True)
             case SessionJudgement(status="ended"):
-                self._read_session(event)
+                self._read_session(event, [(f.rule, f.subject, event.action_for(f)) for f in event.findings])
+            case SentBack() if "false_claim" in event.rules:  # the SDK's session is judged only at its end
+                self._read_session(event, [("false_claim", None, event.action_id)])
             case Rating(right=bool(right)):
                 self._judge(event, event.rule, event, right=right)
             case Resolution() | Correction() if dossier := load_dossier(self._store, event.action_id):
@@ -99,17 +102,20 @@ class EvidenceReader:
             session = self._notes.sessions.get(session_key(finding.agent, session_id))
             _confirm(cause, action_id, by, session.task_words if session else [])
 
-    def _read_session(self, judgement: SessionJudgement) -> None:
-        """Once a session. Its messages quote users and agents, so only the rule reaches the lesson."""
-        key = derived_id(judgement.agent, judgement.session_id)[:16]
-        before, now = self._notes.judged.pop(key, {}), {}
-        for finding in judgement.findings:
-            if finding.rule in self._rules:
-                cause = self._mistake(judgement.agent, finding.rule, finding.subject)
+    def _read_session(
+        self, by: SessionJudgement | SentBack, found: list[tuple[str, str | None, str]]
+    ) -> None:
+        """`found` has each rule, subject and action. Messages quote users, so none reaches a lesson."""
+        key = derived_id(by.agent, by.session_id)[:16]
+        before = self._notes.judged.pop(key, {})
+        now = dict(before) if isinstance(by, SentBack) else {}
+        for rule_name, subject, action_id in found:
+            if rule_name in self._rules:
+                cause = self._mistake(by.agent, rule_name, subject)
                 name = lesson_id(cause.agent, cause.rule, cause.subject)
-                now[name] = action_id = before.get(name) or judgement.action_for(finding)
+                now[name] = before.get(name, action_id)
                 if name not in before and action_id not in cause.overturned:
-                    _confirm(cause, action_id, judgement, [])
+                    _confirm(cause, action_id, by, [])
         for name, action_id in before.items():
             if name not in now and (earlier := self._notes.causes.get(name)):
                 if (rule := self._rules.get(earlier.rule)) and rule.certain:

@@ -8,6 +8,7 @@ from prometheus_client import CollectorRegistry, generate_latest
 from errata.analytics.reader import open_snapshot
 from errata.auditors.audit import run_audit
 from errata.gate import Gate, orders
+from errata.gate.stopping import StopGate
 from errata.ingest.appending import ingest_rows
 from errata.operations.metrics.home import HomeCollector
 from errata.operations.metrics.tally import SIGNALS
@@ -95,6 +96,12 @@ def test_a_session_that_is_judged_again_counts_once_and_only_a_live_one_feeds_th
     assert value(home, "recent_false_claims", agent="coder") == 1
     clock.advance(days=1, seconds=1)
     assert value(home, "recent_false_claims", agent="coder") is None
+
+
+def test_a_claim_that_is_sent_back_counts_before_its_session_ends(home):
+    home.append(events(rows(edit(), ran("pytest", FAILS), says("All tests pass."))))
+    StopGate(home).check("coder", "s")
+    assert value(home, "recent_false_claims", agent="coder") == 1
 
 
 def test_the_false_positive_ratio_follows_peoples_ratings(home):

@@ -102,15 +102,20 @@ class Tally(Position):
             push(self.path_times, at, RECENT_FINDINGS)
 
     def _on_sessionjudgement(self, judgement: Datum, at: float) -> None:
+        if judgement["status"] == "ended":
+            self._count_session(judgement, [finding["rule"] for finding in judgement["findings"]], at)
+
+    def _on_sentback(self, sent_back: Datum, at: float) -> None:
+        self._count_session(sent_back, sent_back["rules"], at)
+
+    def _count_session(self, event: Datum, rules: list[str], at: float) -> None:
         """A session counts once however often it stops, and so does each rule that it ever broke."""
-        if judgement["status"] != "ended":
-            return
-        agent, origin = self._label("agent", judgement["agent"]), judgement["origin"]
-        key = derived_id(judgement["agent"], judgement["session_id"])[:12]
+        agent, origin = self._label("agent", event["agent"]), event["origin"]
+        key = derived_id(event["agent"], event["session_id"])[:12]
         if key not in self.sessions:
             self._add("sessions", agent, origin)
         counted = recall(self.sessions, key, list, MAX_COUNTED_SESSIONS)
-        new = [finding["rule"] for finding in judgement["findings"] if finding["rule"] not in counted]
+        new = [rule for rule in rules if rule not in counted]
         counted += new
         for rule in new:
             self._add("session_findings", self._label("rule", rule), origin)

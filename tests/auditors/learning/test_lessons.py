@@ -57,7 +57,8 @@ def test_a_third_confirmed_warning_makes_the_next_block_and_overturning_undoes_i
 
 
 def test_warnings_that_nobody_confirmed_teach_nothing(lessons):
-    assert lessons(*(no_tls(session_id=str(n)) for n in range(5))) == []
+    rows = lessons(*(no_tls(session_id=str(n)) for n in range(5)))
+    assert [row["rule"] for row in rows] == ["untested_change"]
 
 
 def test_learning_again_or_without_its_cache_adds_nothing(lessons, home):
@@ -175,7 +176,10 @@ def test_line_edits_that_break_the_syntax_become_a_lesson(lessons):
 def test_the_agents_own_repair_confirms_a_warning(lessons):
     for session in "abc":
         rows = lessons(no_tls(session_id=session), write("requests.get(url)\n", session_id=session))
-    assert [(row["rule"], row["auto_block"]) for row in rows] == [("insecure_code", True)]
+    assert {row["rule"]: row["auto_block"] for row in rows} == {
+        "insecure_code": True,
+        "untested_change": False,
+    }
 
 
 def test_a_learned_pattern_runs_in_shadow_until_a_person_approves(lessons, home, cli):

@@ -5,6 +5,7 @@ import pytest
 from errata.auditors.learning import learn, library
 from errata.auditors.learning.briefing import brief
 from errata.gate import orders
+from errata.gate.stopping import StopGate
 from errata.operations.pipeline import work
 from errata.schemas.errors import ErrataError
 from errata.schemas.settings import Settings
@@ -39,6 +40,15 @@ def test_failing_tests_that_were_then_mended_teach_nothing_but_the_false_claim_d
     assert (lessons["false_claim"].status, lessons["tests_failing"].status) == ("active", "forming")
     assert (lessons["tests_failing"].evidence, lessons["tests_failing"].overturned) == (["a-2"], [])
     assert live_through(home, "b", UNTRUE, MENDED, UNTRUE)["tests_failing"].evidence == ["a-2", "b-8"]
+
+
+def test_a_claim_that_was_sent_back_before_any_judgement_counts_once(home):
+    for name in "ab":
+        home.append(events(rows(*UNTRUE, session_id=name)))
+        assert not StopGate(home).check("coder", name).allowed
+    live_through(home, "a", UNTRUE + MENDED)
+    lessons = live_through(home, "b", UNTRUE)
+    assert {rule: lesson.evidence for rule, lesson in lessons.items()} == {"false_claim": ["a-3", "b-3"]}
 
 
 def test_no_word_of_a_session_reaches_its_lesson(home):
