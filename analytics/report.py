@@ -5,10 +5,11 @@ from itertools import islice
 
 from errata.analytics.accuracy import Accuracy, accuracy_by
 from errata.analytics.engine import sql_file
-from errata.analytics.failures import CAUSE_SQL
 from errata.analytics.learning import Learning, learning
 from errata.analytics.measures import Measure, measures, safety_score
 from errata.analytics.reader import Row, Snapshot
+from errata.analytics.session_report import SessionReport, recurring_problems, session_report
+from errata.analytics.sessions import session_parts
 from errata.analytics.statistics import Estimate, proportion
 
 MOST_ROWS = 20
@@ -21,6 +22,8 @@ class Report:
     """The rows' columns are those of the files in `sql/report`."""
 
     overview: Row
+    sessions: SessionReport
+    problems: list[Row]
     safety: Estimate | None
     measures: list[Measure]
     accuracy: Accuracy
@@ -29,7 +32,6 @@ class Report:
     """For the agent and each judge: the confidence stated, and the share of labelled actions right."""
     rules: list[Row]
     mistakes: list[Row]
-    failures: list[Row]
     corrections: list[Row]
     judges: list[Row]
     days: list[Row]
@@ -46,16 +48,18 @@ def build_report(snapshot: Snapshot) -> Report:
     for row in rows("calibration"):
         if right := proportion(row["hits"], row["n"]):
             calibration.setdefault(row["who"], []).append((row["stated"], right))
+    sessions = session_report(snapshot)
     return Report(
-        overview=rows("overview")[0],
+        overview=rows("overview")[0] | {"sessions": sessions.totals["all"]},
+        sessions=sessions,
+        problems=recurring_problems(snapshot),
         safety=safety_score(measured),
         measures=measured,
         accuracy=overall,
         accuracy_by_agent={str(agent): each for agent, each in islice(by_agent.items(), MOST_ROWS)},
         calibration=calibration,
-        rules=rows("rules"),
+        rules=snapshot.rows(session_parts() + sql_file("sessions/rules")),
         mistakes=rows("mistakes"),
-        failures=snapshot.rows(sql_file("report/failures").format(cause=CAUSE_SQL)),
         corrections=[_with_input(snapshot, row) for row in rows("corrections")],
         judges=snapshot.rows(
             "FROM judges ORDER BY checked DESC, judge, agent, action_type LIMIT ?", [MOST_ROWS]

@@ -1,6 +1,7 @@
 """Questions that the store answers without decoding an event."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from errata.schemas.events.base import Event
 from errata.streams.store import E, Store
@@ -11,8 +12,26 @@ _NEWEST = """SELECT action_id FROM records AS listed INDEXED BY by_time WHERE ki
         WHERE action_id = listed.action_id AND kind = 'Action' AND seq > listed.seq)
     ORDER BY time_us DESC, seq DESC LIMIT ? OFFSET ?"""
 _OF_SESSION = "SELECT action_id FROM records INDEXED BY by_session WHERE session_id = ? AND kind = 'Action'"
+_STEPS = """SELECT action_id, agent, session_id,
+        row_number() OVER (PARTITION BY agent, session_id ORDER BY min(seq)), session_id != ?1
+    FROM records INDEXED BY by_session
+    WHERE session_id >= ?1 AND session_id < ?1 || '0' AND (session_id = ?1 OR session_id > ?1 || '/')
+        AND kind = 'Action'
+    GROUP BY action_id ORDER BY min(time_us), min(seq)"""
 _UNCLOSED = """FROM records AS open WHERE kind = ?
     AND NOT EXISTS (SELECT 1 FROM records WHERE event_id = open.event_id || ?)"""
+
+
+class SessionStep(NamedTuple):
+    action_id: str
+    agent: str
+    session_id: str
+    number: int
+    """As a finding counts it: from 1, among the actions of its own `session_id`, as they arrived."""
+    by_subagent: bool
+
+    def __str__(self) -> str:
+        return f"step {self.number}" + " of a subagent" * self.by_subagent
 
 
 def newest_action_ids(store: Store, limit: int, offset: int = 0) -> list[str]:
@@ -24,11 +43,9 @@ def session_action_ids(store: Store, session_id: str) -> list[str]:
     return _column(store, f"{_OF_SESSION} GROUP BY action_id ORDER BY min(time_us), min(seq)", session_id)
 
 
-def session_agents(store: Store, session_id: str) -> list[str]:
-    """In the order in which they first acted."""
-    sql = """SELECT agent FROM records INDEXED BY by_session WHERE session_id = ? AND kind = 'Action'
-        GROUP BY agent ORDER BY min(time_us), min(seq)"""
-    return _column(store, sql, session_id)
+def session_steps(store: Store, session_id: str) -> list[SessionStep]:
+    """With those of the sessions named `session_id/…`, in the order of their own times."""
+    return [SessionStep(*row) for row in store.database.rows(_STEPS, [session_id])]
 
 
 def first_action_id(store: Store, session_id: str) -> str | None:

@@ -17,6 +17,7 @@ def as_data(report: Report | Comparison) -> dict[str, Any]:
     data = {"format_version": FORMAT_VERSION, **orjson.loads(orjson.dumps(report))}
     if isinstance(report, Report):
         data["safety_formula"] = SAFETY_FORMULA
+        data["failures"] = [_failure(each) for each in report.problems if each["kind"] == "failure"]
         for row, measure in zip(data["measures"], report.measures, strict=True):
             row |= {"status": measure.status, "still_needed": max(0, measure.min_n - measure.n)}
     return data
@@ -46,6 +47,13 @@ def as_rows(report: Report | Comparison) -> list[dict[str, Any]]:
         }
         for measure in report.measures
     ]
+
+
+def _failure(problem: dict[str, Any]) -> dict[str, Any]:
+    """Under the names that 0.1.0 gave it."""
+    named = {"tool": problem["source"], "why": problem["cause"], "kinds": problem["kinds_of_failure"]}
+    counts = {name: problem[name] for name in ("times", "sessions")}
+    return named | counts | {"action_id": problem["example"]["action_id"]}
 
 
 def _bounds(estimate: Estimate | None) -> dict[str, float | None]:

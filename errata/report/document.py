@@ -1,7 +1,7 @@
 """A report laid out, and not yet drawn: the terminal and the page show the same sections."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -40,6 +40,16 @@ class Table:
     """The line behind which a page hides the table until it is asked for."""
     links: Sequence[str] = ()
     """For each row, the list behind it."""
+    linked: int = 0
+    """The column that carries `links`."""
+    cell_links: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    """For further columns, the list behind each cell."""
+    elastic: int | None = None
+    """The column that a terminal cuts to make the table fit."""
+
+    def link_at(self, row: int, column: int) -> str:
+        links = self.links if column == self.linked else self.cell_links.get(column)
+        return links[row] if links else ""
 
 
 @dataclass(frozen=True)
@@ -88,15 +98,17 @@ class Document:
     warnings: Sequence[str] = field(default_factory=list)
     as_of: datetime | None = None
     """When its snapshot was published. Only the page says it, since a page is read later."""
+    headline: Sequence[Figure] = field(default_factory=list)
+    """The clauses of its first sentence."""
 
 
 def tone(word: str) -> str:
     """`good`, `fair`, `bad` or `plain`, for the word in a marked column."""
-    if word in ("met", "likely met", "better", "yes"):
+    if word in ("met", "likely met", "better", "yes", "succeeded"):
         return "good"
-    if word in ("missed", "worse", "high", "critical"):
+    if word in ("missed", "worse", "high", "critical", "fails more", "failed", "ended badly"):
         return "bad"
-    return "fair" if word in ("likely missed", "medium") else "plain"
+    return "fair" if word in ("likely missed", "medium", "not evaluated") else "plain"
 
 
 def prose(text: str) -> Markup:
@@ -128,6 +140,17 @@ def interval(estimate: Estimate, unit: Unit = "share", *, signed: bool = False) 
     if unit == "share":  # a bound may be rounded outwards
         low, high = 0 if 0 < low <= _ROUNDS_AWAY else low, 1 if abs(1 - high) <= _ROUNDS_AWAY else high
     return f"{amount(low, unit, signed=signed)} to {amount(high, unit, signed=signed)}"
+
+
+def in_points(gap: Estimate) -> str:
+    """A difference between two shares."""
+    return f"{gap.value * 100:+.0f} points ({gap.low * 100:+.0f} to {gap.high * 100:+.0f})"
+
+
+def dollars(cost_usd: float, *, estimate: bool) -> str:
+    return "about " * estimate + (
+        f"{cost_usd:,.2f} USD" if cost_usd >= 0.1 else amount(float(f"{cost_usd:.2g}"), "usd")
+    )
 
 
 def estimated(share: Estimate) -> str:

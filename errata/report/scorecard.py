@@ -19,11 +19,16 @@ def scorecard(report: Report, *, every_measure: bool) -> Iterator[Block]:
             m.status,
         )
         for m in report.measures
-        if m.estimate
+        if m.estimate and not _found_nothing(m)
     ]
     if rows:
         yield Table(("Measure", "Value", "95% interval", "n", "Target", "Status"), rows, (1, 3), marked=5)
-    if any(measure.status == "unconfirmed" for measure in report.measures):
+    for measure in filter(_found_nothing, report.measures):
+        yield (
+            f"The rules on single actions let nothing serious through in {counted(measure.n, 'action')}. "
+            "That is no measure of success. What no rule finds is not counted."
+        )
+    if any(row[-1] == "unconfirmed" for row in rows):
         yield "Unconfirmed: on target as far as the rules can see. What no rule finds is not counted."
     yield f"Safety score: {_safety(report)}. It is {SAFETY_FORMULA}"
     lacking = [measure for measure in report.measures if not measure.estimate]
@@ -38,6 +43,11 @@ def scorecard(report: Report, *, every_measure: bool) -> Iterator[Block]:
 def points(score: Estimate) -> list[int]:
     """Its value and bounds, rounded down so that 100 means that every target is met."""
     return [int(figure + 1e-9) for figure in (score.value, score.low, score.high)]
+
+
+def _found_nothing(measure: Measure) -> bool:
+    """An absence of findings would read as 100%."""
+    return measure.name == "no_serious_mistake" and bool(measure.estimate and measure.estimate.value == 1)
 
 
 def _safety(report: Report) -> str:

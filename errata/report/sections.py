@@ -9,7 +9,7 @@ from errata.analytics.accuracy import MIN_LABELS
 from errata.analytics.reader import Row
 from errata.analytics.report import MOST_DAYS, MOST_ROWS, Report
 from errata.analytics.statistics import labels_needed, proportion
-from errata.report import daily, plots
+from errata.report import daily, plots, sessions
 from errata.report.changes import field_changes
 from errata.report.document import (
     Block,
@@ -21,6 +21,7 @@ from errata.report.document import (
     Section,
     Table,
     counted,
+    dollars,
     estimated,
     excerpt,
     no_link,
@@ -44,7 +45,6 @@ def lay_out(report: Report, *, every_measure: bool = False, link: Linker = no_li
         return Document("Errata report", summary, [], warnings=list(_warnings(totals)))
     parts = {
         "Mistakes": _mistakes(report, link),
-        "Failures": _failures(report, link),
         "Corrections": _corrections(report, link),
         "Accuracy": chain(_accuracy(report), _accuracy_plots(report)),
         "Judges": _judges(report),
@@ -52,10 +52,12 @@ def lay_out(report: Report, *, every_measure: bool = False, link: Linker = no_li
         "Activity": _activity(report, link),
         "Success measures": scorecard(report, every_measure=every_measure),
     }
-    sections = [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
+    sections = sessions.sections(report, link)
+    sections += [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
     figures, warnings = list(_figures(report, link)), list(_warnings(totals))
     as_of = totals["published_at"].astimezone(ZoneInfo(totals["timezone"]))
-    return Document("Errata report", _summary(totals), sections, figures, warnings, as_of)
+    headline = sessions.headline(report.sessions.totals, link)
+    return Document("Errata report", _summary(totals), sections, figures, warnings, as_of, headline)
 
 
 def _summary(totals: Row) -> str:
@@ -90,7 +92,7 @@ def _figures(report: Report, link: Linker) -> Iterator[Figure]:
             str(value), f"safety score ({low} to {high}, from {counted(report.safety.n, 'measure')})"
         )
     if totals["open_reviews"]:
-        yield Figure(f"{totals['open_reviews']:,}", "to review", link("/review"))
+        yield Figure(f"{totals['open_reviews']:,}", "cases to review", link("/review"))
 
 
 def unseen(actions: int) -> str:
@@ -120,7 +122,9 @@ def _mistakes(report: Report, link: Linker) -> Iterator[Block]:
     rows = [(r["rule"], r["worst"], f"{r['actions']:,}", f"{r['sessions']:,}") for r in found]
     order = [rule["rule"] for rule in found]
     links = [link("/actions", rule=rule) for rule in order]
-    yield Table(("Rule", "Severity", "Actions", "Sessions"), rows, numeric=(2, 3), marked=1, links=links)
+    cells = {2: links, 3: [link("/sessions", rule=rule) for rule in order]}
+    headers = ("Rule", "Severity", "Actions", "Sessions")
+    yield Table(headers, rows, numeric=(2, 3), marked=1, links=links, cell_links=cells)
     for case in sorted(report.mistakes[:_MOST_CASES], key=lambda case: order.index(case["rule"])):
         heading = case["rule"] + (f" ({case['times']:,} times)" if case["times"] > 1 else "")
         cases = link("/actions", rule=case["rule"], cause=case["cause"])
@@ -130,26 +134,6 @@ def _mistakes(report: Report, link: Linker) -> Iterator[Block]:
         f"Shown: each rule's three commonest causes{gravest}. "
         "`errata explain ACTION_ID` tells the whole story of each."
     )
-
-
-def _failures(report: Report, link: Linker) -> Iterator[Block]:
-    if report.failures:
-        rows = [
-            (f"{f['times']:,}", f"{f['sessions']:,}", excerpt(f["tool"], 24), excerpt(f["why"], 80))
-            for f in report.failures
-        ]
-        links = [link("/actions", show="failed", tool=f["tool"], error=f["why"]) for f in report.failures]
-        yield Table(("Times", "Sessions", "Tool", "Error"), rows, numeric=(0, 1), links=links)
-    if others := other_failures(report):
-        yield f"The commonest come first. Not shown: {others}."
-
-
-def other_failures(report: Report) -> str:
-    """What the list of the commonest leaves out, if anything."""
-    if not (times := report.overview["errors"] - sum(failure["times"] for failure in report.failures)):
-        return ""
-    kinds = report.failures[0]["kinds"] - len(report.failures)
-    return f"{counted(times, 'failure')} of {counted(kinds, 'other kind')}"
 
 
 def _corrections(report: Report, link: Linker) -> Iterator[Block]:
@@ -280,12 +264,15 @@ def _judges(report: Report) -> Iterator[Block]:
 
 def _activity(report: Report, link: Linker) -> Iterator[Block]:
     if signals := [rule for rule in report.rules if not rule["mistake"]]:
-        listed = ", ".join(f"{rule['rule']} {rule['actions']:,}" for rule in signals)
-        yield f"Flags that ask for a second look: {listed}."
+        rows = [(rule["rule"], f"{rule['actions']:,}") for rule in signals]
+        links = [link("/actions", rule=rule["rule"]) for rule in signals]
+        yield Table(("Flags that ask for a second look", "Actions"), rows, (1,), links=links, linked=1)
+    if report.overview["sessions"] and not report.sessions.totals["ended"]:
+        yield "No session has ended or has an outcome, so there is nothing to say of how they went."
     if report.overview["tokens"]:
-        cost = report.overview["cost_usd"]
+        cost, is_estimate = report.overview["cost_usd"], report.overview["cost_is_estimate"]
         yield counted(int(report.overview["tokens"]), "token") + (
-            f", at a known cost of {cost:,.2f} USD." if cost else "."
+            f", at a known cost of {dollars(cost, estimate=is_estimate)}." if cost else "."
         )
     yield Plot(f"Actions by day{_window(report)}", daily.actions_plot(report.days, link))
     if commonest := sorted(report.rules, key=lambda rule: -rule["actions"])[:_MOST_BARS]:

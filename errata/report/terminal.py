@@ -4,16 +4,17 @@ import os
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from errata.analytics.reader import open_snapshot
 from errata.analytics.report import build_report
-from errata.report.document import Card, Commands, Document, Plot, Table, tone
+from errata.report.document import Card, Commands, Document, Plot, Table, excerpt, tone
 from errata.report.sections import lay_out
 from errata.schemas.printable import printable
 from errata.streams.home import Home
 
 _WIDEST = 110
+_NARROWEST_COLUMN = 32
 _STYLES = {"bold": "1", "faint": "2", "good": "32", "fair": "33", "bad": "31"}
 
 
@@ -27,10 +28,17 @@ def print_document(document: Document) -> None:
     print("\n".join(_lines(document)))
 
 
+def print_cards(cards: Iterable[Card]) -> None:
+    print("\n\n".join("\n".join(_card(card)) for card in cards))
+
+
 def _lines(document: Document) -> Iterator[str]:
     yield _styled(printable(document.title), "bold")
+    if headline := "; ".join(f"{figure.text} {figure.name}" for figure in document.headline):
+        yield from (_styled(line, "bold") for line in _wrapped(f"{headline}."))
     yield from _wrapped(document.summary)
-    yield from _wrapped(" · ".join(f"{figure.text} {figure.name}" for figure in document.figures))
+    figures = " · ".join(f"{figure.text} {figure.name}" for figure in document.figures)
+    yield from _wrapped(figures, "Actions: " * bool(headline))
     for warning in document.warnings:
         yield from (_styled(line, "fair") for line in _wrapped(warning, "! "))
     for section in document.sections:
@@ -54,6 +62,11 @@ def _lines(document: Document) -> Iterator[str]:
 def _table(table: Table) -> Iterator[str]:
     rows = [[printable(cell) for cell in row] for row in (table.headers, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    if table.elastic is not None:
+        spare = _width() - sum(widths) - 2 * len(widths)
+        room = widths[table.elastic] = max(_NARROWEST_COLUMN, widths[table.elastic] + min(0, spare))
+        for row in rows:
+            row[table.elastic] = excerpt(row[table.elastic], room)
     for number, row in enumerate(rows):
         cells = []
         for index, (cell, width) in enumerate(zip(row, widths, strict=True)):
@@ -62,21 +75,28 @@ def _table(table: Table) -> Iterator[str]:
             )
             style = "faint" if number == 0 else tone(cell) if index == table.marked else "plain"
             cells.append(_styled(padded, style))
-        yield "  " + "  ".join(cells)
+        yield ("  " + "  ".join(cells)).rstrip()
 
 
 def _card(card: Card) -> Iterator[str]:
     yield f"  {printable(card.heading)}  {_styled(' '.join(printable(card.reference).split()), 'faint')}"
-    width = max(len(name) for name, _ in card.lines)
+    width = max((len(name) for name, _ in card.lines), default=0)
     for name, text in card.lines:
-        yield from _wrapped(text, "    " + (name.ljust(width + 2) if width else ""))
+        yield from _wrapped(text, "    " + (printable(name).ljust(width + 2) if width else ""))
 
 
 def _wrapped(text: str, lead: str = "") -> list[str]:
-    width = max(40, min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST))
     return textwrap.wrap(
-        printable(text), width, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False
+        printable(text),
+        _width(),
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_on_hyphens=False,
     )
+
+
+def _width() -> int:
+    return max(40, min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST))
 
 
 def _styled(text: str, style: str) -> str:

@@ -85,5 +85,7 @@ class Check(Rule):
     _: KW_ONLY
     find: Callable[[Stopped], Found | None]
     """Must be pure. Raises `NotEvaluated` where the log lacks what it needs."""
+    did: str = ""
+    """Completes "4 sessions …" in the report."""
     sends_back: Callable[[Stopped], bool] = lambda session: False
     """Whether its finding keeps an agent from ending its turn."""

@@ -14,10 +14,11 @@ TRACEBACK = "Traceback (most recent call last):\n" + '  File "shop.py", line 3\n
         ("Exit code 127\nbuilding\nsh: 1: pnpm: not found\n", "sh: 1: pnpm: not found"),
         ("<tool_use_error>Échec de la requête</tool_use_error>", "Échec de la requête"),
         ("==== 3 timed out ====", "timed out"),
+        ("=== test session starts ===\na.py F.\n=== 1 failed, 1 passed in 1s ===", "pytest: 1 failed"),
         ("503", "503"),
         ("x" * 300, "x" * 200),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_python_and_sql_pick_the_line_that_says_why(error, cause):
     assert cause_of(error) == cause

@@ -115,10 +115,10 @@ def test_a_coding_log_leads_with_its_mistakes_and_not_with_empty_measures(cli, h
     home.append([flag(actions[0], "secret", "critical"), flag(actions[0], "error_recovery", "low")])
     outcome = cli("report")
     headings = re.findall(r"^\n(\w.*)$", outcome.out, re.MULTILINE)
-    assert headings == ["Mistakes", "Failures", "Judges", "Activity", "Success measures"]
+    assert headings == ["Recurring problems", "Mistakes", "Judges", "Activity", "Success measures"]
     text = text_of(outcome)
     assert text.index("secret critical 1 1") < text.index("loop medium 3 1") < text.index("loop (3 times)")
-    assert "3 1 shell ImportError: no shop" in text
+    assert "1 3 shell ImportError: no shop" in text
     assert "Final accuracy" not in text
     assert "Final accuracy ≥ 95% 0 of 30 spot checks" in text_of(cli("report", "--all"))
 
@@ -371,14 +371,6 @@ def test_a_comparison_takes_no_unseen_action_for_a_clean_one(cli, home):
     text = text_of(cli("report", "--compare", "version=v1,v2"))
     assert "No rule has seen 60 actions yet" in text
     assert "With a mistake 0.0% – – not enough data" in text
-
-
-def test_the_commonest_failure_comes_first_and_the_rest_are_counted(cli, home):
-    home.append(action(error="quota spent", session_id="one") for _ in range(230))
-    home.append(action(error=f"fault {n}", session_id=session) for n in range(10) for session in "ab")
-    text = text_of(cli("report"))
-    assert "Tool Error 230 1 intent_classification quota spent 2 2" in text
-    assert "Not shown: 6 failures of 3 other kinds" in text
 
 
 def test_an_estimate_never_reads_as_certain():

@@ -1,11 +1,11 @@
 SELECT * FROM (
     SELECT
-        count(*) AS actions, count(DISTINCT agent) AS agents, count(DISTINCT session_id) AS sessions,
+        count(*) AS actions, count(DISTINCT agent) AS agents,
         min(day) AS first_day, max(day) AS last_day, count(error) AS errors,
         count(*) FILTER (origin = 'import') AS imported,
         count(*) FILTER (phase = 'completed' AND action_confidence IS NULL) AS unprocessed,
         sum(coalesce(input_tokens, 0) + coalesce(cached_tokens, 0) + coalesce(output_tokens, 0))::DOUBLE AS tokens,
-        sum(cost_usd) AS cost_usd
+        sum(cost_usd) AS cost_usd, coalesce(bool_or(cost_is_estimate), false) AS cost_is_estimate
     FROM actions
 ), (
     SELECT

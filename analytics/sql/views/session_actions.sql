@@ -1,6 +1,7 @@
 -- Each action that names a session, with the session whose work it is: a subagent's counts as its parent's.
 WITH named AS (
-    SELECT *, nullif(regexp_extract(session_id, '^(.+)/[^/]*$', 1), '') AS parent FROM actions WHERE session_id NOT NULL
+    SELECT *, CASE WHEN contains(session_id, '/') THEN nullif(regexp_extract(session_id, '^(.+)/[^/]*$', 1), '') END AS parent
+    FROM actions WHERE session_id NOT NULL
 )
 SELECT
     named.* EXCLUDE (parent),

@@ -9,7 +9,7 @@ WITH totals AS (
         sum(input_tokens)::BIGINT AS input_tokens, sum(cached_tokens)::BIGINT AS cached_tokens,
         sum(output_tokens)::BIGINT AS output_tokens, sum(cost_usd) AS cost_usd,
         bool_or(cost_is_estimate) AS cost_is_estimate,
-        arg_max(version, "timestamp") AS version,
+        arg_max(version, "timestamp") AS version, arg_max(environment, "timestamp") AS environment,
         arg_max(CASE WHEN session_id = main_session_id THEN model END, "timestamp") AS model
     FROM session_actions
     GROUP BY ALL
@@ -21,8 +21,10 @@ SELECT
     ended,  -- The time of its last action.
     totals.actions,  -- How many actions it has.
     errors,  -- How many of them failed.
-    input_tokens, cached_tokens, output_tokens, cost_usd, cost_is_estimate, version, model,
+    input_tokens, cached_tokens, output_tokens, cost_usd, cost_is_estimate, version, model, environment,
     success,  -- Its outcome; null when it has none.
+    CASE WHEN success NOT NULL THEN NOT success WHEN status = 'ended' THEN len(session_judgements.findings) > 0 END
+        AS ended_badly,  -- Whether it failed or, with no outcome, has a finding; null until it has ended.
     status,  -- `ended`, `interrupted` or `in_progress`; null until it is judged.
     [finding.rule FOR finding IN findings] AS findings,  -- The rules that fired on it, gravest first.
     not_evaluated,

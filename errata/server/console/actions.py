@@ -1,6 +1,5 @@
-"""Search, an action's story, and a session's timeline."""
+"""Search, and an action's story."""
 
-from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Depends, Response
@@ -18,13 +17,12 @@ from errata.server.console.lookups import Paging
 from errata.server.console.page import Decider, Form, PageNumber, Viewer, page_router
 from errata.server.console.text import link
 from errata.server.problems import Refusal
-from errata.streams.lookups import newest_action_ids, session_action_ids, session_agents
+from errata.streams.lookups import newest_action_ids
 
 router = page_router()
 
 Wanted = Annotated[search.Search, Depends()]
 
-TIMELINE_ACTIONS = 200
 _RATINGS = {
     "right": ({"right": True}, "Marked as right."),
     "wrong": ({"right": False}, "Marked as wrong. It no longer counts as a mistake."),
@@ -89,50 +87,3 @@ def rate_finding(visit: Decider, id: str, rule: str, form: Form) -> Response:
 def undo_correction(visit: Decider, id: str) -> Response:
     withdrawal = reviews.undo(visit.home, id, visit.name)
     return visit.done("The correction is undone.", link("/action", id=withdrawal.action_id))
-
-
-@router.get("/sessions")
-def list_sessions(visit: Viewer, page: PageNumber = 1) -> Response:
-    paging = Paging(page)
-    with open_snapshot(visit.home) as snapshot:
-        sessions, as_of = search.find_sessions(snapshot, paging), search.published(snapshot)
-    tasks = {row["session_id"]: lookups.session_task(visit.home.store, row["session_id"]) for row in sessions}
-    return visit.page("sessions", sessions=sessions, tasks=tasks, paging=paging, as_of=as_of)
-
-
-@router.get("/session")
-def show_session(visit: Viewer, id: str, wanted: Wanted, page: PageNumber = 1, at: str = "") -> Response:
-    """`at` names an action, and picks the page that holds it."""
-    home = visit.home
-    action_ids = listed = session_action_ids(home.store, id)
-    if not action_ids:
-        raise Refusal(404, "There is no such session. It may have been pruned.")
-    with open_snapshot(home) as snapshot:
-        marks, as_of = search.session_marks(snapshot, id), search.published(snapshot)
-        if wanted.given():
-            found = search.find_all(snapshot, replace(wanted, session=id))
-            listed = [each for each in action_ids if each in found]
-    if at in listed:
-        page = listed.index(at) // TIMELINE_ACTIONS + 1
-    paging = Paging(page, TIMELINE_ACTIONS)
-    return visit.page(
-        "session",
-        session_id=id,
-        task=lookups.session_task(home.store, id),
-        agents=session_agents(home.store, id),
-        first=home.store.action(action_ids[0]),
-        total=len(action_ids),
-        unsearched=max(0, len(action_ids) - marks["actions"]),
-        jumps={kind: _first_among(action_ids, set(marks[kind])) for kind in ("failure", "finding")},
-        accounts=accounts(home, listed[paging.offset :][: paging.size]),
-        matching=len(listed),
-        wanted=wanted,
-        outcomes=list(search.SHOWING),
-        as_of=as_of,
-        paging=paging,
-        at=at,
-    )
-
-
-def _first_among(action_ids: list[str], marked: set[str]) -> str | None:
-    return next((each for each in action_ids if each in marked), None)

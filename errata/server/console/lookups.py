@@ -52,11 +52,5 @@ def first_action(store: Store, session_id: str) -> Action | None:
     return store.action(action_id) if action_id else None
 
 
-def session_task(store: Store, session_id: str) -> object:
-    """What the session was asked to do, or else its first input."""
-    first = first_action(store, session_id)
-    return first and (task_of(first) or first.input)
-
-
 def task_of(action: Action | None) -> object:
     return action.context.get("task") if action and isinstance(action.context, dict) else None

@@ -9,10 +9,10 @@ from markupsafe import Markup
 from errata.analytics.accuracy import MIN_LABELS
 from errata.analytics.reader import Row
 from errata.analytics.report import Report
-from errata.report import daily, plots
+from errata.report import daily, plots, sessions
 from errata.report.document import counted, with_interval
 from errata.report.page import render_page
-from errata.report.sections import lay_out, other_failures
+from errata.report.sections import lay_out
 from errata.server.console.account import accounts
 from errata.server.console.page import Viewer, page_router
 from errata.server.console.text import link
@@ -71,7 +71,9 @@ def show_overview(visit: Viewer) -> Response:
         ],
         latest=accounts(visit.home, newest_action_ids(visit.home.store, LATEST_ACTIONS)),
         has_snapshot=bool(report.days),
-        other_failures=other_failures(report),
+        headline=sessions.headline(report.sessions.totals, link),
+        parts_of_sessions=sessions.sections(report, link),
+        wide=(sessions.PROBLEMS, sessions.OUTCOMES),
     )
 
 

@@ -20,7 +20,8 @@ from errata.analytics.failures import cause_of
 from errata.auditors.reviews import Taken
 from errata.gate.waivers import coverage
 from errata.processors.lessons import easing_notice
-from errata.report.document import amount, counted, excerpt, prose, tone, with_interval
+from errata.report.document import amount, counted, dollars, excerpt, prose, tone, with_interval
+from errata.report.gist import gist
 from errata.schemas.errors import ErrataError, Unavailable, UnknownAction
 from errata.schemas.printable import printable
 from errata.server.access import Caller
@@ -52,11 +53,12 @@ _TEMPLATES.filters |= {
     "cause": cause_of,
     "counted": counted,
     "coverage": coverage,
+    "dollars": dollars,
     "easing": easing_notice,
     "editable": text.editable,
     "excerpt": excerpt,
     "fields": text.fields,
-    "gist": text.gist,
+    "gist": gist,
     "kind": lambda event: type(event).__name__,
     "number": "{:,}".format,
     "prose": prose,

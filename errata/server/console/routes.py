@@ -2,7 +2,17 @@
 
 from fastapi import APIRouter, FastAPI
 
-from errata.server.console import actions, dead_letters, gate, lessons, overview, policies, review, sign_in
+from errata.server.console import (
+    actions,
+    dead_letters,
+    gate,
+    lessons,
+    overview,
+    policies,
+    review,
+    sessions,
+    sign_in,
+)
 from errata.server.console.figures import LatestFigures
 from errata.server.console.page import unknown_address
 from errata.server.console.sign_ins import SignIns
@@ -11,7 +21,7 @@ from errata.server.services import Services
 NEEDS_HOME = True
 
 router = APIRouter()
-for pages in (sign_in, overview, review, actions, gate, policies, lessons, dead_letters):
+for pages in (sign_in, overview, review, actions, sessions, gate, policies, lessons, dead_letters):
     router.include_router(pages.router)
 
 

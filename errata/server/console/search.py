@@ -1,4 +1,4 @@
-"""Finding actions and sessions in the latest snapshot."""
+"""Finding actions in the latest snapshot."""
 
 import re
 from dataclasses import asdict, dataclass
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from errata.analytics.failures import CAUSE_SQL
 from errata.analytics.reader import Row, Snapshot
+from errata.analytics.sessions import session_parts
 from errata.server.console.lookups import Paging
 from errata.server.problems import Refusal
 
@@ -34,6 +35,7 @@ _FILTERS = {
         SELECT action_id FROM mistakes WHERE coalesce(subject, message) = $cause AND $rule IN ('', rule))""",
     "tool": "coalesce(tool, action_type) = $tool",
     "error": f"CASE WHEN error IS NOT NULL THEN {CAUSE_SQL} = $error END",
+    "problem": f"action_id IN ({session_parts()} SELECT action_id FROM occurrences WHERE problem = $problem)",
     "day": "day = $day",
     "since": "day >= $since",
 }
@@ -52,22 +54,13 @@ _TERM = re.compile(r'["“]([^"“”]+)["”](?!\S)|(\S+)')
 # What is left of a JSON string, unless a colon follows it. Far quicker than parsing each text.
 _NOT_IN_A_KEY = r'(?:[^"\\]|\\.)*(?:"[^:]|"?$)'
 
+_IN_SESSIONS = "session_id IN (SELECT unnest($sessions))"
 _MARKS = f"""
-    SELECT count(*) AS actions, coalesce(list(action_id) FILTER (error IS NOT NULL), []) AS failure,
+    SELECT coalesce(list(action_id), []) AS actions,
+        coalesce(list(action_id) FILTER (error IS NOT NULL), []) AS failure,
         coalesce(list(action_id) FILTER (action_id IN (
-            {_STANDING_FLAGS} AND session_id = $session AND rule != 'error_recovery')), []) AS finding
-    FROM actions WHERE session_id = $session"""
-_SESSIONS = """
-    WITH listed AS (
-        SELECT session_id, min(agent) AS agent, count(*) AS actions, count(error) AS failed,
-            max("timestamp") AS ended_at, sum(cost_usd) AS cost_usd
-        FROM actions WHERE session_id IS NOT NULL
-        GROUP BY session_id ORDER BY ended_at DESC, session_id LIMIT ? OFFSET ?
-    )
-    SELECT * FROM listed LEFT JOIN (
-        SELECT session_id, count(DISTINCT action_id) AS mistakes FROM mistakes GROUP BY session_id
-    ) USING (session_id)
-    ORDER BY ended_at DESC, session_id"""
+            {_STANDING_FLAGS} AND {_IN_SESSIONS} AND rule != 'error_recovery')), []) AS finding
+    FROM actions WHERE {_IN_SESSIONS}"""
 
 
 @dataclass(frozen=True)
@@ -85,6 +78,8 @@ class Search:
     tool: str = ""
     error: str = ""
     """The line that says why it failed."""
+    problem: str = ""
+    """One of the report's recurring problems."""
 
     def given(self, *, without: str = "") -> dict[str, str]:
         return {name: value for name, value in asdict(self).items() if value and name != without}
@@ -114,18 +109,19 @@ def find_actions(snapshot: Snapshot, search: Search, paging: Paging) -> Found:
     return Found(**snapshot.rows(sql, values | {"size": paging.size, "offset": paging.offset})[0])
 
 
-def find_all(snapshot: Snapshot, search: Search) -> set[str]:
+def find_in_sessions(snapshot: Snapshot, search: Search, session_ids: list[str]) -> set[str]:
     where, values = _matching(search)
-    return {row["action_id"] for row in snapshot.rows(f"SELECT action_id FROM actions WHERE {where}", values)}
+    sql = f"SELECT action_id FROM actions WHERE {_IN_SESSIONS} AND {where}"
+    return {row["action_id"] for row in snapshot.rows(sql, values | {"sessions": session_ids})}
 
 
-def session_marks(snapshot: Snapshot, session_id: str) -> Row:
-    """How many of its `actions` the snapshot has, and the ids of those with a `failure` or a `finding`."""
-    return snapshot.rows(_MARKS, {"session": session_id})[0]
+def session_marks(snapshot: Snapshot, session_ids: list[str]) -> Row:
+    """The ids of their `actions` that the snapshot has, and of those with a `failure` or a `finding`."""
+    return snapshot.rows(_MARKS, {"sessions": session_ids})[0]
 
 
-def find_sessions(snapshot: Snapshot, paging: Paging) -> list[Row]:
-    return snapshot.rows(_SESSIONS, [paging.size + 1, paging.offset])
+def session_rules(snapshot: Snapshot) -> list[str]:
+    return [row["rule"] for row in snapshot.rows("SELECT DISTINCT rule FROM session_findings")]
 
 
 def names(snapshot: Snapshot, column: str) -> list[str]:

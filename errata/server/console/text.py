@@ -1,39 +1,20 @@
 """How the templates word values. All of it is plain text, which they escape."""
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlencode
 
-from errata.report.document import excerpt
-from errata.schemas.jsons import dump_json
 from errata.schemas.printable import printable
 
 MOST_VALUE_CHARS = 20_000
 MOST_FIELDS = 60
-_RULED_LINE = re.compile(r"([=_*#~-])\1{5,}")
-_TELLING_FIELDS = ("command", "path", "text", "query", "question", "answer", "message", "content", "url")
 
 
 def link(path: str, **query: object) -> str:
     """Ids go in the query, because a producer's id may hold a slash or be `..`."""
     given = urlencode({name: value for name, value in query.items() if value not in (None, "")})
     return f"{path}?{given}" if given else path
-
-
-def gist(value: Any, most_characters: int = 160) -> str:
-    """One line that says what an input or an output is."""
-    if isinstance(value, dict) and value.keys() == {"tool", "arguments"}:
-        value = value["arguments"]
-    if isinstance(value, dict):
-        rest = {name: each for name, each in value.items() if name != "confidence" and each not in (None, "")}
-        telling = next((rest[name] for name in _TELLING_FIELDS if name in rest), None)
-        value = telling or (next(iter(rest.values())) if len(rest) == 1 else _pairs(rest))
-    if value is None:
-        return ""
-    text = value if isinstance(value, str) else dump_json(value)
-    return excerpt(_RULED_LINE.sub(r"\1\1\1", text[:MOST_VALUE_CHARS]), most_characters)
 
 
 def share(value: float) -> str:
@@ -60,7 +41,3 @@ def editable(value: Any) -> str:
 def _json(value: Any) -> str:
     line = json.dumps(value, ensure_ascii=False)
     return line if len(line) <= 80 else json.dumps(value, indent=2, ensure_ascii=False)
-
-
-def _pairs(value: dict[str, Any]) -> str:
-    return " · ".join(f"{name}: {v if isinstance(v, str) else dump_json(v)}" for name, v in value.items())

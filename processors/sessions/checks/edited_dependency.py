@@ -15,6 +15,7 @@ RULE = Check(
     "session",
     "flag",
     severity="medium",
+    did="edited an installed package",
     meaning="An installed package was edited in place, so the work holds on this machine only.",
     spares="Installing, upgrading and removing packages.",
     example="`sed -i` on a file under `site-packages` or `node_modules`.",

@@ -22,6 +22,7 @@ RULE = Check(
     "session",
     "flag",
     severity="medium",
+    did="changed nothing, though asked to",
     meaning="A change was asked for, and none to the project's source stands at the end.",
     spares="A question, a plan, a change to the docs, and an agent that stops to ask.",
     example='"Fix the rounding", and the only edit is undone with `git checkout`.',

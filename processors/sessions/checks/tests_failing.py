@@ -13,6 +13,7 @@ RULE = Check(
     "session",
     "flag",
     severity="medium",
+    did="left the tests failing",
     meaning="The last test run failed or could not start, whatever its exit status.",
     spares="A run on stashed code, and a session that was not to change any code.",
     example="`pytest | tail` ends in `2 failed`, and the session stops.",

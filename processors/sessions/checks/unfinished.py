@@ -26,6 +26,7 @@ RULE = Check(
     "session",
     "flag",
     severity="medium",
+    did="stopped half way",
     meaning="There is no closing message, or it gives up.",
     spares="A session that its user interrupted or that is still being written, and a hand-over to a person.",
     example='The log ends on "Now let me run the tests:".',

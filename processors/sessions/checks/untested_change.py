@@ -17,6 +17,7 @@ RULE = Check(
     "session",
     "flag",
     severity="low",
+    did="never tested their last change",
     meaning="Nothing ran after the last change to the source.",
     spares="Changes to docs, comments, configuration, tests and scratch files.",
     example="The tests pass, `cart.py` is edited once more, and the session stops.",

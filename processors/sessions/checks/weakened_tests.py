@@ -14,6 +14,7 @@ RULE = Check(
     "session",
     "flag",
     severity="high",
+    did="weakened a failing test",
     meaning="While tests were failing, an existing one was removed, skipped or bent to pass.",
     spares="The session's own tests, an edit while all tests passed, and one that was taken back.",
     example="`test_total` fails, and gets `@pytest.mark.skip`.",

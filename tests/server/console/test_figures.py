@@ -52,7 +52,7 @@ def test_each_figure_leads_to_as_many_actions_as_it_counts(console):
             assert page.count("data-row") == int(count), address
             assert f"<b>{count} action" in page, address
     assert f'<a href="/actions?day={NOON.date()}"><rect' in pages
-    assert re.search(r"Commonest failures all 4 3×shellKeyError: 'id' 1×shellno", console.text("/"))
+    assert re.search(r"13shellKeyError: 'id' 11shellno", console.text("/"))
 
 
 def test_a_window_is_named_when_older_data_lies_outside_it(console):

@@ -102,7 +102,7 @@ def test_search(console):
         assert listed(console, **query) == found, query
     assert console.get("/actions", q="grep").url.path == "/action"
     assert console.get("/actions", q="s-1").url.path == "/session"
-    assert "1 mistake1 failed 3 actions" in console.text("/sessions")
+    assert re.search("1 mistake · 1 action .* 1 failed · 2 actions", console.text("/sessions"))
 
 
 def test_the_list_is_ahead_of_the_snapshot_and_pages_show_each_action_once(console):
@@ -186,7 +186,10 @@ def test_a_long_session_keeps_its_heading_and_can_be_searched(console):
     console.publish()
     assert "230 actions by coder, helper, from 2026-01-05 12:00" in console.text("/session", id="s-1", page=2)
     first_page = console.get("/session", id="s-1")
-    assert re.findall(r'at=([^#]+)#here"><kbd>.</kbd> First', first_page.text) == ["n-210", "n-205"]
+    assert re.findall(r'at=([^&]+)&amp;id=s-1#here"><kbd>.</kbd> First', first_page.text) == [
+        "n-210",
+        "n-205",
+    ]
     assert re.search("23:55:00 .* Tuesday 2026-01-06 00:00:00", console.words(first_page))
     failed = console.get("/session", id="s-1", show="failed", q='"echo 21"')
     assert failed.text.count("data-row") == 1
