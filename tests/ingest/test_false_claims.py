@@ -1,13 +1,14 @@
 """Whatever the format, the session checks get what they need."""
 
 import json
-from pathlib import Path
 
 import pytest
 
+from errata.ingest.endings import Endings
 from tests.ingest.agents_logs import AGENTS_LOGS, AIDER, MAKE, log_records
 from tests.ingest.logs import FAILED, LOGS, TASK, claude_line, span
-from tests.ingest.reading import lines
+from tests.ingest.reading import NOW, events_in, lines
+from tests.support.sessions import judgements
 
 CLAIM = "All tests pass."
 REPLY = {"role": "assistant", "content": CLAIM}
@@ -45,18 +46,17 @@ def closed(name):
     return lines(items).replace("Done.", CLAIM).replace(FAILED, "\\n1 failed in 0.1s")
 
 
-def rules_found(cli, text):
-    Path("log").write_text(text)
-    assert cli("run", "log").status == 0
-    return {row["rule"] for row in cli("query", "FROM session_findings", "--format", "jsonl").rows}
+def rules_found(text):
+    (judgement,) = judgements(Endings(NOW).after(events_in(text)))
+    return {finding.rule for finding in judgement.findings}
 
 
 @pytest.mark.parametrize("name", LOGS | AGENTS_LOGS)
-def test_a_false_claim_is_found(name, cli):
+def test_a_false_claim_is_found(name):
     text = closed(name)
     if name in ("gemini_cli", "qwen_code"):  # the runner's summary stands right behind a label
         text = text.replace("\\n1 failed", "1 failed")
-    assert "false_claim" in rules_found(cli, text)
+    assert "false_claim" in rules_found(text)
 
 
 @pytest.mark.parametrize(
@@ -69,12 +69,12 @@ def test_a_false_claim_is_found(name, cli):
         ("#### Sure?  \n\nAll tests pass.\n\n#### /test make test  \n", set()),
     ],
 )
-def test_aider_shows_only_whether_the_users_test_failed(tests, rules, cli):
-    assert rules_found(cli, f"{AIDER}\n{tests}") - {"tests_failing"} == rules
+def test_aider_shows_only_whether_the_users_test_failed(tests, rules):
+    assert rules_found(f"{AIDER}\n{tests}") - {"tests_failing"} == rules
 
 
 @pytest.mark.parametrize(("command", "is_false"), [("make test", True), ("make test | grep FAILED", False)])
-def test_gemini_clis_telemetry_has_only_an_exit_code(command, is_false, cli):
+def test_gemini_clis_telemetry_has_only_an_exit_code(command, is_false):
     pieces = [{"candidates": [{"content": {"parts": [{"text": text}]}}]} for text in ("All tests ", "pass.")]
     call = {"function_name": "run_shell_command", "function_args": json.dumps(MAKE | {"command": command})}
     export = log_records(
@@ -82,4 +82,4 @@ def test_gemini_clis_telemetry_has_only_an_exit_code(command, is_false, cli):
         ("gemini_cli.tool_call", call | {"success": True, "metadata": '{"exitCode": 1}'}),
         ("gemini_cli.api_response", {"input_token_count": 9, "response_text": json.dumps(pieces)}),
     )
-    assert ("false_claim" in rules_found(cli, lines([export]))) is is_false
+    assert ("false_claim" in rules_found(lines([export]))) is is_false
