@@ -13,7 +13,7 @@ from errata.ingest.importers.hooked import HookedReplies
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event
 from errata.schemas.events.delivery import DeadLetter
-from errata.schemas.events.sessions import SessionEnd
+from errata.schemas.events.sessions import SessionEnd, SessionOutcome
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
 
@@ -33,6 +33,8 @@ class Ingested:
     """Files in a folder that hold no actions."""
     empty: list[Path] = field(default_factory=list)
     """Agents' logs with no turn in them."""
+    unmatched: list[str] = field(default_factory=list)
+    """Sessions, each with its agent, that were given an outcome and have no action yet."""
 
 
 def ingest(
@@ -57,9 +59,27 @@ def ingest(
         on_passed_over=passed_over.append,
         on_empty=empty.append,
     )
-    return replace(
-        _append(home, endings.after(events), progress, on_rejected), passed_over=passed_over, empty=empty
-    )
+    judged: set[tuple[str, str]] = set()
+    total = _append(home, endings.after(_noting_outcomes(events, judged)), progress, on_rejected)
+    return replace(total, passed_over=passed_over, empty=empty, unmatched=_without_actions(home, judged))
+
+
+def _noting_outcomes(events: Iterable[Event], sessions: set[tuple[str, str]]) -> Iterator[Event]:
+    for event in events:
+        if type(event) is SessionOutcome:
+            sessions.add((event.session_id, event.agent))
+        yield event
+
+
+def _without_actions(home: Home, sessions: set[tuple[str, str]]) -> list[str]:
+    """An outcome may come before its session, but more often a name is misspelled."""
+    if sessions:
+        home.sync()
+    return [
+        f"{session_id} of {agent}"
+        for session_id, agent in sorted(sessions)
+        if not any(home.store.scan(Action, session_id=session_id, agent=agent))
+    ]
 
 
 def ingest_rows(home: Home, values: Iterable[Any], source: str = "rows") -> Ingested:

@@ -233,6 +233,6 @@ Don't re-send them.¶
 
 Done.
 
-#### /run make test¶
+> Run shell command? (Y)es/(N)o [Yes]: y¶
 > Running make test¶
 """.replace("¶", "  ")

@@ -75,6 +75,12 @@ def test_aider_repeats_the_words_of_a_command_that_asks():
     assert turn.input == {"text": "Why?"}
 
 
+@pytest.mark.parametrize("typed", ["/run make test", "!make test", "/test make test"])
+def test_a_command_that_aiders_user_typed_is_no_tool_call(typed):
+    (shell,) = events_in(f"# aider chat started at 2026-01-05 10:00:00\n\n#### {typed}  \n")
+    assert (shell.input, shell.tool, shell.tags) == (MAKE, None, ["by_user"])
+
+
 def test_hermes_saves_a_conversation_again_after_each_turn():
     (run,) = AGENTS_LOGS["hermes"]
     more = [{"from": "human", "value": "Thanks."}, {"from": "gpt", "value": "Bye."}]
@@ -246,6 +252,26 @@ def test_a_pause_of_langgraph_is_no_error(kind, error):
     assert action.error == error
 
 
+def test_spans_that_come_beside_qwen_codes_logs_add_nothing():
+    logs = log_records(("qwen-code.api_response", {"input_token_count": 9, "response_text": "Done."}))
+    chat = span(
+        1, {"gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": 9}, scope={"name": "qwen-code"}
+    )
+    model, closing = actions_in([logs, chat])
+    assert (model.usage.input_tokens, closing.input) == (9, {"text": "Done."})
+
+
+def test_the_words_of_a_model_call_may_come_as_a_log_record_beside_its_span():
+    said = {
+        "gen_ai.operation.name": "chat",
+        "gen_ai.input.messages": json.dumps([{"role": "user", "content": TASK}]),
+    }
+    export = log_records(("gen_ai.client.inference.operation.details", said))
+    export["resourceLogs"][0]["scopeLogs"][0]["logRecords"][0]["traceId"] = "ab" * 16
+    turn, model = actions_in([export, span(1, {"gen_ai.operation.name": "chat", "session.id": "s"})])
+    assert (turn.input, turn.session_id, model.action_type) == ({"text": TASK}, "s", "llm_call")
+
+
 def test_the_otlp_logs_of_codex_and_gemini():
     exited = f"Exit code: 2\nOutput:\n{FAILED}"
     export = log_records(
@@ -275,6 +301,7 @@ def test_the_otlp_logs_of_codex_and_gemini():
             {"type": "assistant", "message": {"steps": [use("a", "Bash", MAKE)]}},
         ],
         [span(1, {"llm.step": "tool"})],
+        [{"role": "helper", "message": {"content": [use("a", "Shell", MAKE)]}}],
     ],
 )
 def test_a_log_whose_turns_went_unread_is_named(items):

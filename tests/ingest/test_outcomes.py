@@ -57,6 +57,13 @@ def test_a_bad_outcome_names_its_cause(cli, jsonl, row, cause):
     assert cause in cli("ingest", jsonl([row])).err
 
 
+def test_a_table_names_an_empty_success_and_a_session_that_is_not_there(cli, jsonl):
+    Path("outcomes.csv").write_text("session_id,agent,success\na,desk,1\na,Desk,0\nb,desk,\n")
+    said = cli("ingest", jsonl(TALKS), "outcomes.csv").err
+    assert "no action yet: a of Desk." in said
+    assert "outcomes.csv:4: an outcome needs its session and its success" in said
+
+
 EVALUATION = {"gen_ai.evaluation.name": "outcome", "gen_ai.evaluation.score.label": "fail"}
 DESK = {"service.name": "desk", "session.id": "a"}
 

@@ -29,10 +29,12 @@ def run(args: Namespace) -> int:
         say(f"Passed over what is no log of a known format: {_some(result.passed_over)}.")
     if result.empty:
         say(f"Found no turn in {_some(result.empty)}.")
+    if result.unmatched:
+        say(f"Kept an outcome for a session that has no action yet: {_some(result.unmatched)}.")
     if result.rejected:
         say(f"Rejected {result.rejected:,}, kept as dead letters. Mend those rows and ingest the file again.")
     return 1 if result.rejected else 0
 
 
-def _some(paths: list[Path]) -> str:
-    return f"{paths[0]} and {len(paths) - 1:,} more" if paths[1:] else str(paths[0])
+def _some(names: list[Path] | list[str]) -> str:
+    return f"{names[0]} and {len(names) - 1:,} more" if names[1:] else str(names[0])

@@ -14,7 +14,8 @@ MAX_BAD_LINES = 1_000
 """So many of a log's unreadable lines are reported."""
 
 _AGENTS_TURN = re.compile(
-    r'"(role|type|from|source)":\s*"(assistant|model|gpt|gemini|agent)[".]|"(gen_ai|llm|ai)\.|"tool_?(name|calls?)"',
+    r'"(role|type|from|source)":\s*"(assistant|model|gpt|gemini|agent)[".]|"(gen_ai|llm|ai)\.|"tool_?(name|calls?|use)"'
+    r"|<tool_call>",
     re.IGNORECASE,
 )
 _NO_ACT = re.compile(

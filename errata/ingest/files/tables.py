@@ -11,6 +11,7 @@ from errata.ingest.files.columns import Place, is_known, place_of, put
 from errata.ingest.files.row import CUT_OFF, NOT_UTF8, Row, has_stray_bytes, too_large
 from errata.ingest.files.text import lines_of
 from errata.schemas.errors import BadMessage
+from errata.schemas.intake import is_outcome
 from errata.schemas.jsons import dump_json
 from errata.schemas.parsing import DecimalMark, readings
 
@@ -129,4 +130,10 @@ def _record(row: Row, places: list[Place], mark: DecimalMark) -> dict[str, Any]:
         value = cell_value(place, cell, mark)
         if value is not None and not put(record, place if place[0] else (f"column_{column}",), value):
             raise BadMessage(f"the column {'.'.join(place)} contradicts another one")
+    if (
+        not is_outcome(record)
+        and is_outcome(dict.fromkeys(place[0] for place in places))
+        and "feedback_on" not in record
+    ):
+        raise BadMessage("an outcome needs its session and its success: true, false, or unknown")
     return record

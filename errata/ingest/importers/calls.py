@@ -82,6 +82,7 @@ def failure(text: str, cause: str = "") -> str:
 
 
 def exit_failure(code: Any, text: str) -> str | None:
+    code = int(code) if isinstance(code, float) and code.is_integer() else code
     return None if code in (None, 0, "0") else failure(text, f"Exit code {code}")
 
 

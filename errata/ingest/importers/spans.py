@@ -89,7 +89,7 @@ def span_of(span: Record, resource: Record, scope: Record) -> Span:
 def _error(span: Record, exception: Record) -> str | None:
     status = record(span, "status") or span
     code = string(first(status, "code", "status_code", "status")).upper()
-    if code != "2" and not code.endswith("ERROR"):
+    if not (code == "2" or status.get("code") == 2) and not code.endswith("ERROR"):
         return None
     said = first(exception | status, "message", "description", "status_message", "exception.message")
     return string(said) or "failed"

@@ -35,13 +35,13 @@ def _described(envelope: str) -> dict[str, Any]:
 
 @router.post("/traces", **_described("resourceSpans"))
 async def export_traces(caller: Producer, body: Body, request: Request, services: Served) -> Response:
-    """Take GenAI and OpenInference spans as actions, each once. Other spans are passed over."""
+    """Take GenAI and OpenInference spans as actions, each once, and outcomes. Other spans are passed over."""
     return await _export(caller, body, request, services, rows_of_request, response_body)
 
 
 @router.post("/logs", **_described("resourceLogs"))
 async def export_logs(caller: Producer, body: Body, request: Request, services: Served) -> Response:
-    """Take the events of Claude Code, Codex and Gemini CLI as actions. Other records are passed over."""
+    """Take the events of Claude Code, Codex, Gemini CLI and Qwen Code, and outcomes, but no others."""
     return await _export(caller, body, request, services, rows_of_logs_request, logs_response_body)
 
 

@@ -24,6 +24,7 @@ _BLOCK = re.compile(
 _FAILED = re.compile(r"# ([0-9]{1,4}) SEARCH/REPLACE blocks? failed to match")
 _REPORT = ("## SearchReplaceNoExactMatch", "# The other ")
 _REPORT_END = "The SEARCH section must exactly match"
+_COMMAND = re.compile(r"/(?:test|run) +|! *")
 _ADDED_OUTPUT = re.compile(r"Added [0-9]+ lines? of output")
 _TOKENS = re.compile(r"([0-9.]+)([kM]?) (sent|cache hit|received)")
 _COST = re.compile(r"Cost: \$([0-9.]+) (?:message|request)")
@@ -100,10 +101,10 @@ class _Chat:
     def read_prompt(self, lines: list[str]) -> None:
         text, self._tests = "\n".join(lines), None
         self.log.session_id = self.log.session_id or digest([self.log.time, text], size_bytes=12)
-        command, _, rest = text.partition(" ")
-        if command == "/test" and rest:
-            self._tests = _by_user(self.log.acted([("shell", {"command": rest})]))
-        elif not text.startswith(("/", "!", "<blank>")):  # the words of `/ask` and its kin come again alone
+        if typed := _COMMAND.match(text):
+            command = _by_user(self.log.acted([("shell", {"command": text[typed.end() :]})]))
+            self._tests = command if text.startswith("/test") else None
+        elif not text.startswith(("/", "<blank>")):  # the words of `/ask` and its kin come again alone
             self.log.told(text)
 
     def read_reply(self, lines: list[str]) -> None:

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from errata.ingest.importers.calls import Call, failure, subagent_session
 from errata.ingest.importers.chat import read_content
 from errata.ingest.importers.transcript import Transcript
-from errata.schemas.loose_json import Record, decoded, first, record, records, string, text_of
+from errata.schemas.loose_json import Record, decoded, first, number, record, records, string, text_of
 from errata.schemas.usage import usage
 
 RANK = -1  # its messages are Anthropic's
 
 _SAID = re.compile(r"<user_(?:input|command)\b[^>]*>(.*)</user_(?:input|command)>", re.DOTALL)
 _LABELS = re.compile(r"\A\[Command exited with code -?[0-9]+\]\n+|^\[stderr\]\n", re.MULTILINE)
+_FOLDER = re.compile(r"Working Directory: (.+)")
 _COUNTS = ("inputTokens", "cacheReadTokens", "outputTokens", "cost")
 
 
@@ -27,6 +28,8 @@ def read(items: Iterable[Record]) -> Iterator[Record]:
             session_id = subagent_session(parent, string(origin.get("subagent")) or session_id)
         log = Transcript("cline", session_id, is_subagent=bool(parent))
         log.version = string(origin.get("version"))
+        if folder := _FOLDER.search(string(session.get("system_prompt"))):
+            log.cwd = folder[1].strip()
         for message in records(session.get("messages")):
             log.time = message.get("ts", log.time)
             if message.get("role") == "assistant":
@@ -44,7 +47,9 @@ def _read_answer(log: Transcript, message: Record) -> None:
         if "tool_use_id" in block and (call := log.answered(string(block["tool_use_id"]))):
             _finish(call, block)
     words = text_of([block for block in records(content) if "text" in block] or string(content))
-    if about.get("userRunSpan") != 0 and "kind" not in about:  # else a reminder or a summary of its own
+    if (
+        number(about.get("userRunSpan")) != 0 and "kind" not in about
+    ):  # else a reminder or a summary of its own
         log.told(said[1] if (said := _SAID.search(words)) else words)
 
 
