@@ -223,7 +223,8 @@ def insert(
     """Store one partition's records, each with its event if it has one, and move its end past them."""
     name = topic.value
     rows = [
-        (name, partition, r.offset, r.appended_ms, *_indexed(event), r.key, r.value) for r, event in items
+        (name, partition, r.offset, r.appended_ms, *index_columns(event), r.key, r.value)
+        for r, event in items
     ]
     # A statement opens the table and each index, which is a quarter of the time if it writes one row.
     whole = len(rows) - len(rows) % _ROWS_A_STATEMENT
@@ -237,7 +238,7 @@ def insert(
     )
 
 
-def _indexed(event: Event | None) -> tuple[Any, ...]:
+def index_columns(event: Event | None) -> tuple[Any, ...]:
     if event is None:
         return (None,) * 6
     field = event.__dict__.get

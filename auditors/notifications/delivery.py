@@ -2,17 +2,19 @@
 
 import logging
 import threading
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import date, timedelta
 
 import httpx
 
 from errata.auditors.http import UnusableProxy, http_client
-from errata.auditors.notifications.notices import Notice, notices
+from errata.auditors.notifications.notices import Notice, notices, of_seal
 from errata.auditors.notifications.webhook import NotDelivered, Refused, post
 from errata.schemas.events.base import derived_id
 from errata.schemas.events.notifications import Undelivered
 from errata.streams.follower import JsonFile, Position
 from errata.streams.home import Busy, Home
+from errata.streams.seals.sealing import seal
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +30,7 @@ def notify(home: Home) -> None:
 
 
 def run_notifications(home: Home, stop: threading.Event) -> None:
-    """Send notices as they arise, until `stop`. A dead receiver delays only its own."""
+    """Send notices as they arise, and a seal a day, until `stop`. A dead receiver delays only its own."""
     couriers = [_Courier(home, name, stop) for name in home.settings.notifications.webhooks]
     threads = [threading.Thread(target=courier.follow, name="errata-webhook") for courier in couriers]
     for thread in threads:
@@ -38,29 +40,37 @@ def run_notifications(home: Home, stop: threading.Event) -> None:
         thread.join()
 
 
+@dataclass(slots=True)
+class _SealSent(Position):
+    day: date = date.min
+
+
 class _Courier:
     def __init__(self, home: Home, name: str, stop: threading.Event) -> None:
         self._home, self._name, self._stop = home, name, stop
         self._settings = home.settings.notifications
         self._webhook = self._settings.webhooks[name]
         self._bookmark = JsonFile(home.path("bookmarks", f"webhook-{name}.json"), Position)
+        self._seal_bookmark = JsonFile(home.path("bookmarks", f"seal-{name}.json"), _SealSent)
 
     def follow(self) -> None:
         wait_s = 0.0
         while not self._stop.wait(wait_s):
             try:
-                is_done = self.deliver()
+                is_done = self.deliver(with_seal=self._webhook.gets_seals)
             except Exception:  # The log may be away for a while; the server must go on.
                 logger.exception("Webhook %s failed.", self._name)
                 is_done = False
             wait_s = POLL_S if is_done else min(max(2 * wait_s, POLL_S), MAX_BACKOFF_S)
 
-    def deliver(self) -> bool:
+    def deliver(self, *, with_seal: bool = False) -> bool:
         """Whether nothing is left waiting for the receiver."""
         try:
             with self._home.lock(f"webhook-{self._name}", wait_s=0):
                 self._home.sync()
                 self._deliver_due()
+                if with_seal:
+                    self._deliver_seal()
         except Busy:
             pass  # Another process is sending the same notices.
         except (NotDelivered, UnusableProxy) as failure:
@@ -93,6 +103,21 @@ class _Courier:
                 self._bookmark.write(Position(store.identity, seq))
                 end = max(end, seq)
         self._bookmark.write(Position(store.identity, end))
+
+    def _deliver_seal(self) -> None:
+        """One that can't be sent is not kept: the next vouches for all that it did."""
+        now = self._home.clock().astimezone(self._home.settings.timezone)
+        if (self._seal_bookmark.read() or _SealSent()).day == now.date() or self._stop.is_set():
+            return
+        if (head := seal(self._home)).number:
+            notice = of_seal(head, now)
+            with http_client(timeout=self._settings.timeout_s) as http:
+                failure = self._send(http, notice)
+            if isinstance(failure, Refused):
+                self._give_up(notice, failure)
+            elif failure:
+                raise failure
+            self._seal_bookmark.write(_SealSent(day=now.date()))
 
     def _send(self, http: httpx.Client, notice: Notice) -> NotDelivered | None:
         waits_s = iter(QUICK_RETRY_WAITS_S)

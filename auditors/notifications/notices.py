@@ -12,6 +12,7 @@ from errata.schemas.events.base import derived_id
 from errata.schemas.events.findings import Correction
 from errata.schemas.jsons import dump_json
 from errata.schemas.settings.notifications import WebhookSettings
+from errata.streams.seals.seal import Seal
 from errata.streams.store import Store
 
 FORMAT_VERSION = 1
@@ -40,12 +41,23 @@ class Notice:
 
 def notices(store: Store, webhook: WebhookSettings, after_seq: int) -> Iterator[tuple[int, int, Notice]]:
     """Each notice, after the `seq` of the first and the last event in it. A day's reviews share one."""
-    entries = store.scan(*(_KINDS[name] for name in webhook.events), after_seq=after_seq)
+    kinds = [kind for name, kind in _KINDS.items() if name in webhook.events]
+    entries = store.scan(*kinds, after_seq=after_seq) if kinds else iter(())
     wanted = ((seq, event) for seq, event in entries if _concerns(webhook, event, store))
     for _, group in groupby(wanted, key=lambda entry: getattr(entry[1], "day", entry[0])):
         seqs, events = zip(*group, strict=True)
         notice = _of_correction(events[0]) if isinstance(events[0], Correction) else _of_reviews(events)
         yield seqs[0], seqs[-1], notice
+
+
+def of_seal(seal: Seal, now: datetime) -> Notice:
+    return Notice(
+        id=derived_id("notice", str(seal), now.date().isoformat()),
+        type="log.sealed",
+        time=now,
+        data={"seal": str(seal)},
+        summary=f"Errata: today's seal. Keep this message. To test the log: errata seal --check {seal}",
+    )
 
 
 def _concerns(webhook: WebhookSettings, event: Correction | Review, store: Store) -> bool:

@@ -12,6 +12,7 @@ from errata.schemas.progress import Progress, silent
 from errata.streams.embedded_host import run_embedded
 from errata.streams.home import Home
 from errata.streams.partition_runner import Observer
+from errata.streams.seals.sealing import seal
 
 if TYPE_CHECKING:
     from errata.auditors.audit import AuditSummary
@@ -43,7 +44,7 @@ def tick(home: Home) -> None:
 
 
 def run_all(home: Home, progress: Progress = silent) -> "AuditSummary":
-    """Flag, audit, learn from and publish all that has been appended."""
+    """Flag, audit, learn from, seal and publish all that has been appended."""
     from errata.analytics.snapshot import publish
     from errata.auditors.audit import run_audit
     from errata.auditors.learning import learn
@@ -54,5 +55,6 @@ def run_all(home: Home, progress: Progress = silent) -> "AuditSummary":
     summary = run_audit(home, progress=progress)
     learn(home)
     notify(home)
+    seal(home, progress)
     publish(home, progress=progress)
     return summary

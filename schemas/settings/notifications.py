@@ -1,4 +1,4 @@
-"""Who is told of corrections and waiting reviews."""
+"""Who is told of corrections, waiting reviews and seals."""
 
 from typing import Annotated, Literal, Self
 
@@ -19,12 +19,16 @@ class WebhookSettings(Section):
     """Plain JSON, or the form of Slack's incoming webhooks."""
     secret_env: VariableName | None = None
     """The environment variable that holds the signing secret. Only Slack's form can do without."""
-    events: tuple[Literal["corrections", "reviews"], ...] = Field(
-        default=("corrections", "reviews"), min_length=1
+    events: tuple[Literal["corrections", "reviews", "seals"], ...] = Field(
+        default=("corrections", "reviews", "seals"), min_length=1
     )
     """What it is told of."""
     agents: tuple[str, ...] = ()
-    """Only these agents; by default all."""
+    """Only these agents; by default all. It then gets the daily seal only if `events` names it."""
+
+    @property
+    def gets_seals(self) -> bool:
+        return "seals" in self.events and (not self.agents or "events" in self.model_fields_set)
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

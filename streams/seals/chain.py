@@ -3,12 +3,14 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from hashlib import sha256
 from struct import iter_unpack
 from typing import Any, NamedTuple
 
 import orjson
 
+from errata.schemas.clock import EPOCH
 from errata.streams.database import Database
 from errata.streams.home import Home
 from errata.streams.seals.digests import DIGEST_BYTES, SALT_BYTES
@@ -22,7 +24,7 @@ _RANGE = """SELECT id, topic, part, start, stop, events, CAST(hash AS BLOB), CAS
 class Link(NamedTuple):
     number: int
     body: bytes
-    """JSON. It has a `time`, and says what it `sealed` or what was `removed`."""
+    """JSON. It has a `time`, and says what it `sealed`, what was `removed`, or who began the chain `anew`."""
     hash: bytes
 
     def followed_by(self, body: bytes) -> "Link":
@@ -33,6 +35,14 @@ class Link(NamedTuple):
     def facts(self) -> dict[str, Any]:
         facts: dict[str, Any] = orjson.loads(self.body)
         return facts
+
+    @property
+    def time(self) -> datetime:
+        """To the second. A body that makes no sense has the earliest, and the check reports it."""
+        try:
+            return datetime.fromisoformat(self.facts["time"]).astimezone(UTC).replace(microsecond=0)
+        except (ValueError, LookupError, TypeError):
+            return EPOCH
 
 
 ORIGIN = Link(0, b"{}", bytes(32))
@@ -56,7 +66,7 @@ class Range(NamedTuple):
     stop: int
     events: int
     hash: bytes
-    """Of `gaps` and `digests`. It alone stays once every event of the range is removed."""
+    """Of `gaps` and `digests`. It stands for the digests once every event of the range is removed."""
     gaps: bytes
     """Each record's offset less `start`, in eight bytes. Empty if no offset was skipped."""
     digests: bytes
@@ -64,11 +74,10 @@ class Range(NamedTuple):
     """Zeros for a removed event: without its salt, a digest is no help in guessing the text."""
 
     def leaves(self) -> Iterator[Leaf]:
-        count = len(self.digests) // DIGEST_BYTES
-        steps = [step for (step,) in iter_unpack("<q", self.gaps)] or range(count)
+        steps = [step for (step,) in iter_unpack("<q", self.gaps)] or range(self.events)
         for index, step in enumerate(steps):
             digest = self.digests[index * DIGEST_BYTES : (index + 1) * DIGEST_BYTES]
-            salt = self.salts[index * SALT_BYTES : (index + 1) * SALT_BYTES]
+            salt = self.salts[index * SALT_BYTES : (index + 1) * SALT_BYTES] or NO_SALT
             yield Leaf(1 << index, self.start + step, digest, salt)
 
 
@@ -89,7 +98,7 @@ class Chain:
         if home.on_kafka:
             mirror = self.database.path
             path = mirror.with_name(mirror.name.replace("mirror", "seals"))
-            with suppress(OSError):
+            with suppress(OSError):  # It exists, or the database will say what is wrong.
                 path.touch(mode=0o600, exist_ok=False)
             self.database = Database(path, durable=True)
 

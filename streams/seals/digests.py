@@ -1,10 +1,14 @@
 """The digest of one stored record. Old seals depend on every byte of it, so it can never change."""
 
 from collections.abc import Iterator
+from functools import cache
 from hashlib import sha256
 from typing import NamedTuple
 
+from errata.schemas.events.base import Event
 from errata.streams.home import Home
+from errata.streams.log import Record
+from errata.streams.store import index_columns
 
 DIGEST_BYTES = SALT_BYTES = 16
 
@@ -31,6 +35,14 @@ def rows_between(home: Home, topic: str, partition: int, start: int, stop: int) 
     return (row for row in rows if not _is_tombstone(row)) if is_compacted(home.on_kafka, topic) else rows
 
 
+def row_of(home: Home, topic: str, record: Record, event: Event | None) -> Row:
+    """As a mirror would store it."""
+    names = ", ".join(f"? AS {name}" for name in ("position", "seq", "appended_ms", "value", *_COLUMNS))
+    values = [record.offset, 0, record.appended_ms, record.value, *index_columns(event), record.key]
+    [row] = home.store.database.rows(f"SELECT {_selection(True, topic)} FROM (SELECT {names})", values)
+    return Row._make(row)
+
+
 def is_compacted(on_kafka: bool, topic: str) -> bool:
     return on_kafka and topic in ("ledger", "control")
 
@@ -39,6 +51,7 @@ def _is_tombstone(row: Row) -> bool:
     return not row.value and row.columns.startswith(b"null ,null ,")  # no id, and no kind
 
 
+@cache
 def _selection(on_kafka: bool, topic: str) -> str:
     """The index columns count too: an event that is filed under another action is as good as gone."""
     columns = list(_COLUMNS)

@@ -42,8 +42,9 @@ def drop_salts(home: Home, chain: Chain) -> None:
         for each in filter(None, map(chain.range, map(int, range_ids))):
             salts = _salts_in_use(home, each)
             if not any(salts):
-                emptied = "UPDATE seal_ranges SET gaps = x'', digests = x'', salts = x'' WHERE id = ?"
-                connection.execute(emptied, [each.id])
+                connection.execute(
+                    "UPDATE seal_ranges SET digests = x'', salts = x'' WHERE id = ?", [each.id]
+                )
             elif salts != each.salts:
                 connection.execute("UPDATE seal_ranges SET salts = ? WHERE id = ?", [salts, each.id])
 

@@ -5,14 +5,17 @@ It is done afterwards, by offsets: Kafka has many writers, so nobody could chain
 
 import os
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain as concatenate
+from itertools import islice, pairwise
 from struct import pack
 
 from errata.schemas.events.base import Topic
+from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
-from errata.streams.seals.chain import Chain, Link, Range, leaves_hash, ranges_hash
+from errata.streams.seals.chain import Chain, Range, leaves_hash, ranges_hash
 from errata.streams.seals.digests import SALT_BYTES, rows_between
 from errata.streams.seals.removals import drop_salts
+from errata.streams.seals.seal import Seal, last_seal, note_last_seal
 from errata.streams.store import in_batches
 
 SEALED_TOPICS = tuple(topic for topic in Topic if topic is not Topic.CHECKPOINTS)
@@ -20,19 +23,31 @@ _EVENTS_A_RANGE = 500
 _RANGES_A_LINK = 100
 
 
-def seal_store(home: Home) -> Link:
-    """Seal all that the store holds, and return the chain's head. With nothing new, it stays as it was."""
+def seal(home: Home, progress: Progress = silent) -> Seal:
+    """Seal the log up to now. With nothing new, the seal is the same as before."""
+    home.sync(progress)
     chain = Chain(home)
     with chain.writing():
         drop_salts(home, chain)
-        last_seq = 0 if home.on_kafka else home.store.last_seq()
+        last_seq, done = 0 if home.on_kafka else home.store.last_seq(), 0
         batches = in_batches(_new_ranges(home, chain), _RANGES_A_LINK)
-        batch = next(batches, None)
-        while batch:
-            following = next(batches, None)
+        for batch, following in pairwise(concatenate(batches, [[]])):
             _store(chain, batch, 0 if following else last_seq)
-            batch = following
-        return chain.head()
+            progress("seal", done := done + sum(each.events for each in batch), None)
+        head, noted = Seal.of(chain.head()), last_seal(home)
+        if head != noted and (noted is None or noted.is_on(chain)):  # else it is the evidence of a break
+            note_last_seal(home, head)
+        return head
+
+
+def begin_anew(home: Home, who: str) -> None:
+    """Give up on all that was sealed. The links stay, as the record of this and of earlier removals."""
+    chain = Chain(home)
+    with chain.writing():
+        with chain.database.transaction() as connection:
+            connection.execute("DELETE FROM seal_ranges")
+            link = chain.add(connection, anew=who)
+        note_last_seal(home, Seal.of(link))
 
 
 def _new_ranges(home: Home, chain: Chain) -> Iterator[Range]:

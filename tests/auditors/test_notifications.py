@@ -12,6 +12,8 @@ from errata.schemas.events.findings import Correction
 from errata.schemas.events.notifications import Undelivered
 from errata.schemas.settings import Settings
 from errata.streams.home import Home
+from errata.streams.seals.check import check
+from errata.streams.seals.seal import Seal
 from tests.support.builders import NOON, ManualClock, action
 from tests.support.judge_server import LocalServer, Response
 from tests.support.workers import wait_until
@@ -167,7 +169,7 @@ def test_a_lost_position_repeats_only_the_last_day_under_the_same_ids(hooked, re
 
 def test_a_server_keeps_trying_and_follows_the_log(hooked, receiver, monkeypatch):
     monkeypatch.setattr(delivery, "POLL_S", 0.01)
-    home, stop = hooked(), threading.Event()
+    home, stop = hooked(events=["corrections"]), threading.Event()
     receiver.respond = lambda _request: Response("", 500 if len(receiver.received) <= 4 else 200)
     follower = threading.Thread(target=run_notifications, args=(home, stop))
     follower.start()
@@ -178,3 +180,44 @@ def test_a_server_keeps_trying_and_follows_the_log(hooked, receiver, monkeypatch
         stop.set()
         follower.join()
     assert told(receiver) == ["a"] * 5 + ["b"]
+
+
+def test_a_server_sends_one_seal_a_day_and_tries_again(hooked, receiver, monkeypatch):
+    monkeypatch.setattr(delivery, "POLL_S", 0.01)
+    home, stop = hooked(), threading.Event()
+    receiver.respond = lambda _request: Response("", 500 if len(receiver.received) <= 3 else 200)
+    follower = threading.Thread(target=run_notifications, args=(home, stop))
+    follower.start()
+    try:
+        home.append([action()])
+        wait_until(lambda: len(receiver.received) == 4, "the first seal")
+        home.append([action(), correction("a")])
+        wait_until(lambda: len(receiver.received) == 5, "the correction")
+        with home.lock("webhook-team"):
+            home.clock.advance(days=1)
+        wait_until(lambda: len(receiver.received) == 6, "the second seal")
+    finally:
+        stop.set()
+        follower.join()
+    first, between, second = (request.body for request in receiver.received[3:])
+    assert [first["type"], between["type"], second["type"]] == [
+        "log.sealed",
+        "correction.created",
+        "log.sealed",
+    ]
+    assert first["data"] != second["data"]
+    for body in (first, second):
+        report = check(home, Seal.parse(body["data"]["seal"]))
+        assert (report.breaks, report.intact) == (0, 3)
+
+
+def test_a_webhook_for_some_agents_gets_seals_only_by_asking(hooked, receiver):
+    def gets_seals(**webhook):
+        return hooked(**webhook).settings.notifications.webhooks["team"].gets_seals
+
+    assert not gets_seals(agents=["router"])
+    assert gets_seals(agents=["router"], events=["seals"])
+    home = hooked(events=["seals"])
+    home.append([correction("a")])
+    notify(home)
+    assert not receiver.received

@@ -18,7 +18,7 @@ def traces(home, word):
         name = str(path.relative_to(home.folder))
         parts = list(_tables(path) if path.suffix == ".duckdb" else _records(home, path))
         found |= {f"{name}: {part}" for part, content in parts if needle in content.lower()}
-        if needle in _bytes_of(path).lower():
+        if needle in bytes_of(path).lower():
             found.add(name)
     return found
 
@@ -30,7 +30,7 @@ def checkpoint_traces(home, word):
     return [each.partition for each in saved if word.lower().encode() in zlib.decompress(each.state).lower()]
 
 
-def _bytes_of(path):
+def bytes_of(path):
     """By another process: closing a file would release the locks that SQLite holds on it in this one."""
     if ".sqlite" in path.name:
         return subprocess.run(["cat", path], capture_output=True, check=True).stdout

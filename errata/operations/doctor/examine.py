@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator
 
-from errata.operations.doctor import folder, log, models, policies, schemas
+from errata.operations.doctor import folder, log, models, policies, schemas, seals
 from errata.operations.doctor.diagnosis import Diagnosis, fail, skipped
 from errata.schemas.errors import ErrataError
 from errata.streams.home import Home
@@ -13,6 +13,7 @@ _READERS_OF_THE_LOG: dict[str, Check] = {
     "events": log.check_newest_events,
     "worker": log.check_worker,
     "retention": log.check_retention,
+    "seals": seals.check_seals,
     "dead letters": log.check_dead_letters,
     "gate": log.check_gate,
 }
