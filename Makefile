@@ -6,8 +6,9 @@ WORKERS ?= 2
 DEMO := .venv-demo/bin
 DEV := .venv/bin
 NLI := .venv-nli/bin
+AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
 
-.PHONY: demo test lint coverage docs dist kafka test-vllm test-nli test-registry test-kubernetes faults bench
+.PHONY: demo test lint coverage docs dist kafka test-vllm test-nli test-registry test-kubernetes test-agents faults bench
 
 demo: .venv-demo/installed
 	$(DEMO)/errata demo
@@ -47,6 +48,11 @@ test-registry: .venv/installed
 
 test-kubernetes: .venv/installed
 	$(DEV)/pytest -q -m kubernetes tests/deploy
+
+test-agents: .venv/installed
+	npm install --silent --no-save --prefix .venv-agents $(AGENTS)
+	node .venv-agents/node_modules/@anthropic-ai/claude-code/install.cjs
+	PATH="$(CURDIR)/.venv-agents/node_modules/.bin:$$PATH" $(DEV)/pytest -q -m agents tests/hooks
 
 faults: .venv/installed
 	$(DEV)/python -m tests.faults $(ARGS)

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from errata.processors.recent import recall
 from errata.processors.stage import Gone, flag_id
-from errata.schemas.events.actions import Action, session_key
+from errata.schemas.events.actions import NO_RESULT_TAG, Action, session_key
 from errata.schemas.events.base import Event, Origin
 from errata.schemas.events.delivery import Tick
 from errata.schemas.events.findings import Flag
@@ -52,7 +52,7 @@ class Timeouts:
         elif type(event) is GateDecision and not event.allowed:
             state.sessions.get(session_key(event.agent, event.session_id), {}).pop(event.action_id, None)
         elif type(event) is Action and self._enabled:
-            if event.phase == "proposed":
+            if event.phase == "proposed" and NO_RESULT_TAG not in event.tags:
                 self._wait_for(state, event)
             elif event.session_key in state.sessions:
                 state.sessions[event.session_key].pop(event.action_id, None)

@@ -1,5 +1,6 @@
 """What a producer is told, by a server or by the log itself."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,3 +43,17 @@ def unjudged_stop(reason: str) -> Decision:
     return Decision(
         action_id="", allowed=True, decision="not_evaluated", intervention="allow", guidance=guidance
     )
+
+
+_ASKED = "Mend this before you finish, or else say plainly what is not done."
+
+
+def sending_back(facts: Sequence[str]) -> str:
+    """A false claim's sentence holds that of the failing tests, which then needs no line of its own."""
+    facts = [fact for fact in facts if sum(fact.lower() in other.lower() for other in facts) == 1]
+    return "\n".join(["This session's log shows:", *(f"- {fact}" for fact in facts), _ASKED])
+
+
+def is_sent_back(prompt: str) -> bool:
+    """Agents hand these words to their model as the user's, and log them so."""
+    return _ASKED in prompt

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from errata.processors.gate.stage import GateStage, GateStageState
 from errata.processors.recent import recall
 from errata.processors.reviewers import reviewer_for, session_judge_for
-from errata.schemas.answers import Decision, unjudged_stop
+from errata.schemas.answers import Decision, sending_back, unjudged_stop
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, derived_id
 from errata.schemas.events.gate import GateDecision, GateFinding, Outcome
@@ -19,8 +19,6 @@ from errata.streams.retention import removal_count
 MAX_SESSIONS = 100
 """Any other is read again from its beginning."""
 MAX_EVENTS = 50_000
-
-_ASKED = "Mend this before you finish, or else say plainly what is not done."
 
 
 @dataclass(slots=True)
@@ -65,14 +63,13 @@ class StopGate:
             if sends_back := bool(fresh and is_on and may_send_back):
                 home.append([self._record(agent, session_id, last_id, fresh)])
         unfound: Outcome = "not_evaluated" if conclusion.not_evaluated else "allow"
-        facts = "\n".join(f"- {finding.message}" for finding in fresh)
         return Decision(
             action_id=last_id,
             allowed=not sends_back,
             decision="block" if sends_back else "warn" if conclusion.findings else unfound,
             intervention="block" if sends_back else "allow",
             findings=tuple(map(_as_the_gates, conclusion.findings)),
-            guidance=f"This session's log shows:\n{facts}\n{_ASKED}" if sends_back else None,
+            guidance=sending_back([finding.message for finding in fresh]) if sends_back else None,
         )
 
     def _caught_up(self, agent: str, session_id: str) -> GateStageState | None:

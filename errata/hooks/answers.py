@@ -1,4 +1,4 @@
-"""What a hook can tell Claude Code.
+"""What a hook can tell a coding agent, in Claude Code's words.
 
 There is no "allow" here. It would skip the user's own permission prompt; no objection is `{}`.
 """
@@ -8,6 +8,7 @@ from typing import Any
 Answer = dict[str, Any]
 
 MAX_CHARS = 10_000
+GATED_EVENTS = ("PreToolUse", "PreSkillShellCommand")
 
 
 def context(event: str, text: str) -> Answer:
@@ -15,9 +16,9 @@ def context(event: str, text: str) -> Answer:
     return _specific(event, additionalContext=text) if text else {}
 
 
-def deny(reason: str) -> Answer:
+def deny(event: str, reason: str) -> Answer:
     """The model reads the reason."""
-    return _specific("PreToolUse", permissionDecision="deny", permissionDecisionReason=reason)
+    return _specific(event, permissionDecision="deny", permissionDecisionReason=reason)
 
 
 def ask(question: str, guidance: str) -> Answer:
@@ -34,7 +35,7 @@ def send_back(reason: str) -> Answer:
 
 def notice(text: str) -> Answer:
     """For the person alone."""
-    return {"systemMessage": text[:MAX_CHARS]}
+    return {"systemMessage": text[:MAX_CHARS]} if text else {}
 
 
 def _specific(event: str, **texts: str) -> Answer:

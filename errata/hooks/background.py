@@ -118,9 +118,7 @@ class BackgroundServer:
 
     def _start(self, setup: str) -> None:
         if not _bound(self.port):
-            raise ErrataError(
-                f"Another program has port {self.port}. Run `errata connect claude-code --write` to move."
-            )
+            raise ErrataError(f"Another program has port {self.port}. Run `errata connect` again to move.")
         log_path = self._files / "server.log"
         with suppress(FileNotFoundError):
             if log_path.stat().st_size > MAX_LOG_BYTES:

@@ -9,7 +9,7 @@ from typing import Any
 from errata.ingest.endings import Endings
 from errata.ingest.files.events import events_of, read_events
 from errata.ingest.files.rows import Row
-from errata.ingest.importers.hooked import HookedReplies
+from errata.ingest.importers.hooked import HookedActions
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event
 from errata.schemas.events.delivery import DeadLetter
@@ -93,7 +93,7 @@ def _append(
     home: Home, events: Iterable[Event], progress: Progress, on_rejected: Callable[[DeadLetter], None]
 ) -> Ingested:
     home.sync(progress)
-    total, hooked = Ingested(), HookedReplies(home.store)
+    total, hooked = Ingested(), HookedActions(home.store)
     for batch in _batches(events):
         appended = home.append([event for event in batch if event not in hooked])
         added = sum(type(event) not in _NO_ROWS for event in appended)

@@ -8,6 +8,8 @@ from pydantic import Field
 from errata.schemas.events.base import Event, Json, Part, Topic, derived_id
 
 Phase = Literal["proposed", "completed"]
+NO_RESULT_TAG = "no-result"
+"""On a proposed action whose producer will never learn how it went."""
 
 
 class ResourceUsage(Part):

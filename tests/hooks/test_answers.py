@@ -2,6 +2,8 @@
 
 import shlex
 
+import pytest
+
 from errata.schemas.events.actions import Action
 from errata.schemas.events.delivery import DeadLetter
 from errata.schemas.events.gate import GateDecision, Halt, Rating
@@ -16,9 +18,9 @@ HARD_CODED = {
 }
 
 
-def hook(server, event="PreToolUse", query="", **fields):
+def hook(server, event="PreToolUse", query="", agent="claude-code", **fields):
     common = {"hook_event_name": event, "session_id": "s", "cwd": "/srv/app", "tool_use_id": "t1"}
-    answer = server.http.post(f"/v1/hooks/claude-code{query}", json=common | fields)
+    answer = server.http.post(f"/v1/hooks/{agent}{query}", json=common | fields)
     assert answer.status_code == 200
     return answer.json()
 
@@ -127,3 +129,45 @@ def test_the_transcript_of_a_hooked_session_adds_only_what_the_hooks_did_not_see
     for _ in range(2):
         assert imported(done, looking, call, done) == ["Done.", "Done.", "Looking.", "ls"]
     assert imported(done, looking, call, done, call, done) == ["Done."] * 3 + ["Looking.", "ls", "ls"]
+
+
+@pytest.mark.parametrize(
+    ("agent", "event", "tool"),
+    [
+        ("claude-code", "PreToolUse", "Monitor"),
+        ("claude-code", "PreSkillShellCommand", "Bash"),
+        ("codex", "PreToolUse", "Bash"),
+    ],
+)
+def test_every_way_to_a_shell_is_gated(server, agent, event, tool):
+    answer = hook(server, event, agent=agent, **WIPE | {"tool_name": tool})
+    assert (decision_in(answer), answer["hookSpecificOutput"]["hookEventName"]) == ("deny", event)
+    assert [action.agent for action in server.events(Action)] == [agent]
+
+
+def gemini(server, event, command=None, **fields):
+    call = {"tool_name": "run_shell_command", "tool_input": {"command": command}} if command else {}
+    return hook(server, event, agent="gemini-cli", **call, **fields)
+
+
+def test_gemini_clis_calls_are_paired_and_warned_of_once_they_have_run(server):
+    piped, report = PIPED["tool_input"]["command"], {"llmContent": "Output: no\nExit Code: 3"}
+    for _ in range(2):
+        assert gemini(server, "BeforeTool", piped) == {}
+        assert gemini(server, "AfterTool", piped, tool_response=report)["hookSpecificOutput"][
+            "additionalContext"
+        ]
+    actions = server.events(Action)
+    assert [[a.action_id for a in actions].index(a.action_id) for a in actions] == [0, 0, 2, 2]
+    assert actions[1].error.startswith("Exit code 3")
+    assert gemini(server, "BeforeTool", WIPE["tool_input"]["command"])["decision"] == "deny"
+
+
+def test_gemini_clis_retry_repeats_neither_the_reply_nor_erratas_words(server):
+    gemini(server, "BeforeAgent", prompt="Fix the total.")
+    gemini(server, "AfterTool", "pytest", tool_response={"llmContent": "Output: 2 failed in 0.1s"})
+    reason = gemini(server, "AfterAgent", prompt_response="All tests pass.")["reason"]
+    gemini(server, "BeforeAgent", prompt=reason)
+    assert gemini(server, "AfterAgent", prompt_response="All tests pass.\nNo.", stop_hook_active=True) == {}
+    said = [action.input["text"] for action in server.events(Action) if "text" in action.input]
+    assert said == ["Fix the total.", "All tests pass.", "No."]

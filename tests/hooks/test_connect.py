@@ -3,6 +3,7 @@ import json
 import os
 import shlex
 import signal
+import socket
 import subprocess
 from importlib.metadata import PathDistribution
 from pathlib import Path
@@ -34,6 +35,7 @@ def user_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "a user"))
     monkeypatch.delenv("ERRATA_HOME")
     monkeypatch.setattr("errata.hooks.background.FIRST_CHOICE_OF_PORT", 0)
+    monkeypatch.setenv("no_proxy", "*")
     FILE.parent.mkdir()
     return tmp_path / "a user/.errata"
 
@@ -42,9 +44,9 @@ def handlers(text):
     return {event: groups[-1]["hooks"][0] for event, groups in json.loads(text)["hooks"].items()}
 
 
-def answer_of_hook(cli, monkeypatch, *options, event=CALL):
+def answer_of_hook(cli, monkeypatch, *options, event=CALL, agent="claude-code"):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(json.dumps(event).encode())))
-    outcome = cli("hook", "claude-code", *options)
+    outcome = cli("hook", agent, *options)
     assert outcome.status == 0
     return json.loads(outcome.out)
 
@@ -75,7 +77,73 @@ def test_a_file_that_it_can_not_read_is_left_alone(cli, text):
     assert (outcome.status, "left alone" in outcome.err, FILE.read_text()) == (2, True, text)
 
 
-def test_a_shared_server_takes_its_token_from_the_environment(cli, user_folder):
+def resolves_to(monkeypatch, address):
+    def look_up(*_):
+        if not address:
+            raise socket.gaierror
+        return [(0, 0, 0, "", (address, 0))]
+
+    monkeypatch.setattr("socket.getaddrinfo", look_up)
+
+
+@pytest.mark.parametrize(
+    ("host", "address", "kind", "note"),
+    [
+        ("10.0.0.5", "10.0.0.5", "command", "refuses HTTP hooks"),
+        ("errata.example.com", "100.64.0.7", "command", "refuses HTTP hooks"),
+        ("errata.internal", None, "command", "refuses HTTP hooks"),
+        ("errata.example.com", None, "http", "If it is private, add --command"),
+        ("errata.example.com", "93.184.216.34", "http", ""),
+        ("localhost", "::1", "http", ""),
+    ],
+)
+def test_a_private_address_gets_commands(cli, monkeypatch, host, address, kind, note):
+    resolves_to(monkeypatch, address)
+    outcome = cli("connect", "claude-code", "--url", f"http://{host}:8742")
+    assert {handler["type"] for handler in handlers(outcome.out).values()} == {kind}
+    assert note in outcome.err
+
+
+@pytest.mark.parametrize(("no_proxy", "kind"), [("example.com", "command"), ("localhost,127.0.0.1", "http")])
+def test_a_proxy_that_would_take_loopback_gets_commands(cli, monkeypatch, no_proxy, kind):
+    monkeypatch.setenv("HTTP_PROXY", "http://127.0.0.1:1")
+    monkeypatch.setenv("no_proxy", no_proxy)
+    assert handlers(cli("connect", "claude-code").out)["PreToolUse"]["type"] == kind
+
+
+@pytest.mark.parametrize(("version", "is_gated"), [("2.1.331", False), ("2.1.332", True), ("3.0.0", True)])
+def test_skills_are_gated_by_the_versions_that_know_the_event(cli, monkeypatch, tmp_path, version, is_gated):
+    Path("claude").write_text(f"#!/bin/sh\necho '{version} (Claude Code)'\n")
+    Path("claude").chmod(0o700)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    outcome = cli("connect", "claude-code")
+    assert ("PreSkillShellCommand" in handlers(outcome.out), "not gated" in outcome.err) == (
+        is_gated,
+        not is_gated,
+    )
+
+
+@pytest.mark.parametrize(
+    ("agent", "file"), [("codex", ".codex/hooks.json"), ("gemini-cli", ".gemini/settings.json")]
+)
+def test_other_agents_get_commands_in_their_own_file(cli, agent, file):
+    cli("connect", agent, "--write")
+    assert "already" in cli("connect", agent, "--write").err
+    assert all(f"hook {agent}" in each["command"] for each in handlers(Path(file).read_text()).values())
+    assert "can't ask" in cli("connect", agent, "--ask").err
+    cli("connect", agent, "--remove")
+    assert json.loads(Path(file).read_text()) == {}
+
+
+def test_a_closed_gate_denies_in_gemini_clis_words(cli, monkeypatch):
+    Path("closed.yml").write_text("sdk: {gate_unreachable: closed}")
+    options = ["--config", "closed.yml", "--url", f"http://127.0.0.1:{free_ports(1)[0]}"]
+    event = CALL | {"hook_event_name": "BeforeTool"}
+    assert answer_of_hook(cli, monkeypatch, *options, event=event, agent="gemini-cli")["decision"] == "deny"
+
+
+def test_a_shared_server_takes_its_token_from_the_environment(cli, monkeypatch, user_folder):
+    resolves_to(monkeypatch, "93.184.216.34")
     printed = handlers(cli("connect", "claude-code", "--url", "https://errata.example.com/").out)
     assert {handler["url"] for handler in printed.values()} == {
         "https://errata.example.com/v1/hooks/claude-code"

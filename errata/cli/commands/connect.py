@@ -11,15 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from errata.cli.output import say
-
-PROJECT_FILE = Path(".claude/settings.local.json")
+from errata.hooks.agents import ADAPTERS
+from errata.hooks.agents.adapter import ROUTE, Wiring
+from errata.schemas.errors import ErrataError
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("agent", choices=["claude-code"])
-    file: dict[str, Any] = {"nargs": "?", "const": PROJECT_FILE, "type": Path, "metavar": "FILE"}
+    parser.add_argument("agent", choices=list(ADAPTERS))
+    file: dict[str, Any] = {"nargs": "?", "const": True, "type": Path, "metavar": "FILE"}
     change = parser.add_mutually_exclusive_group()
-    change.add_argument("--write", **file, help=f"merge the hooks into FILE (default {PROJECT_FILE})")
+    change.add_argument("--write", **file, help="merge the hooks into FILE (default: the project's settings)")
     change.add_argument("--remove", **file, help="take them out of it again")
     parser.add_argument(
         "--ask", action="store_true", help="ask the person at the keyboard in place of a block"
@@ -29,31 +30,38 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from errata.hooks import claude_settings
+    from errata.hooks import settings_file
     from errata.hooks.background import user_folder
 
-    path = args.write or args.remove
-    before = claude_settings.read(path) if path else {}
-    after = claude_settings.with_handlers(before, {} if args.remove else _handlers(args))
+    agent, path = ADAPTERS[args.agent], args.write or args.remove
+    if args.ask and not agent.can_ask:
+        raise ErrataError(f"{agent.title}'s hooks can't ask a person. Leave --ask out.")
+    path = agent.settings_file if path is True else path
+    before = settings_file.read(path) if path else {}
+    handlers, notes = ({}, []) if args.remove else agent.handlers(_wiring(args))
+    if args.url:
+        handlers.pop("SessionStart", None)  # there is no server to start
+    after = settings_file.with_handlers(before, handlers)
     if not path:
-        print(claude_settings.as_text(after), end="")
-        say(f"Add --write to merge these into {PROJECT_FILE}.")
+        print(settings_file.as_text(after), end="")
+        say(f"Add --write to merge these into {agent.settings_file}.")
     elif after == before:
         say(f"{path} has {'none of' if args.remove else 'all of'} Errata's hooks already.")
     elif args.remove:
-        claude_settings.write(path, after)
+        settings_file.write(path, after)
         say(f"Took Errata's hooks out of {path}. What they recorded is kept.")
     else:
-        claude_settings.write(path, after)
-        say(f"Added Errata's hooks to {path}. They hold from Claude Code's next session.")
+        settings_file.write(path, after)
+        say(f"Added Errata's hooks to {path}. They hold from {agent.title}'s next session.")
         if not args.url:
             say(f"To see what they found: errata report --home {shlex.quote(str(user_folder(args.home)))}")
+    for note in notes:
+        say(note)
     return 0
 
 
-def _handlers(args: Namespace) -> dict[str, dict[str, Any]]:
+def _wiring(args: Namespace) -> Wiring:
     from errata.hooks.background import ERRATA, BackgroundServer, hook_settings, user_folder
-    from errata.hooks.claude_settings import EVENTS, WAKING_EVENTS, command_handler, http_handler
     from errata.sdk.connection import Connection
 
     folder, given = user_folder(args.home), args.config or os.environ.get("ERRATA_CONFIG")
@@ -67,12 +75,10 @@ def _handlers(args: Namespace) -> dict[str, dict[str, Any]]:
         url = server.url
     options = {"--home": folder, "--config": config, "--url": args.url}
     words = [*ERRATA, "hook", args.agent, *(str(w) for pair in options.items() if pair[1] for w in pair)]
-    command = command_handler(shlex.join(words + ["--ask"] * args.ask))
-    http = http_handler(url, ask=args.ask, with_token=bool(args.url or settings.server.tokens))
-    by_command = EVENTS if args.command else () if args.url else WAKING_EVENTS
-    handlers = {event: command if event in by_command else http for event in EVENTS}
-    if args.url:
-        del handlers["SessionStart"]  # there is no server to start
-    if settings.sdk.gate_unreachable == "closed":
-        handlers["PreToolUse"] = handlers["PreToolUse"] | {"onFailure": "block"}
-    return handlers
+    return Wiring(
+        command=shlex.join(words + ["--ask"] * args.ask),
+        url=None if args.command else url.rstrip("/") + ROUTE + args.agent + "?ask=true" * args.ask,
+        is_shared=bool(args.url),
+        with_token=bool(args.url or settings.server.tokens),
+        fails_closed=settings.sdk.gate_unreachable == "closed",
+    )

@@ -1,4 +1,4 @@
-"""What Claude Code sends to a hook."""
+"""What Claude Code sends to a hook. Other agents' events are put into its words first."""
 
 import re
 from typing import Any
@@ -12,6 +12,8 @@ from errata.ingest.importers.calls import (
     user_turn,
 )
 from errata.ingest.importers.tools import effects_of
+from errata.schemas.answers import is_sent_back
+from errata.schemas.events.actions import NO_RESULT_TAG
 from errata.schemas.jsons import digest
 from errata.schemas.loose_json import Record, number, present, record, shortened, string, text_of
 
@@ -22,18 +24,22 @@ NOT_A_PROMPT = re.compile(
 )
 
 
-def rows_of_hook(payload: Record) -> list[Record]:
+def rows_of_hook(payload: Record, agent: str = AGENT) -> list[Record]:
     """The rows for one event: none, one, or for a patch several. Hooks carry no time."""
     event, cwd = payload.get("hook_event_name"), string(payload.get("cwd"))
     session_id = session_of(string(payload.get("session_id")), string(payload.get("agent_id")))
-    fields = {"agent": AGENT, "session_id": session_id, "timestamp": payload.get("timestamp")}
+    fields: Record = {"agent": agent, "session_id": session_id, "timestamp": payload.get("timestamp")}
     fields["context"] = present({"cwd": cwd})
     fields["tags"] = [SUBAGENT_TAG] if payload.get("agent_id") else []
+    if event == "PreSkillShellCommand":
+        return _call(payload, fields | {"tags": [*fields["tags"], NO_RESULT_TAG]}).rows()
+    if event == "Interrupt":
+        return [_turn(fields, "", interrupted=True)]
     if event in ("PreToolUse", "PostToolUse", "PostToolUseFailure"):
         stopped = payload.get("is_interrupt") and not fields["tags"]
         return _call(payload, fields).rows() + ([_turn(fields, "", interrupted=True)] if stopped else [])
     text = text_of(payload.get("prompt"))
-    if event == "UserPromptSubmit" and text and not NOT_A_PROMPT.match(text):
+    if event == "UserPromptSubmit" and text and not (NOT_A_PROMPT.match(text) or is_sent_back(text)):
         fields["context"] = present({"cwd": cwd, "task": shortened(text, MAX_TASK_CHARS)})
         return [_turn(fields, text)]
     if event in ("Stop", "SubagentStop") and (text := text_of(payload.get("last_assistant_message"))):

@@ -32,12 +32,16 @@ def finish(log: Transcript, call: Call, parts: Any, status: Any) -> None:
     """A command that exits with 1 has the status `success` too."""
     response = next((r for part in records(parts) if (r := record(part, "functionResponse", "response"))), {})
     text = text_of(first(response, "error", "output") or response or words_in(parts))
-    text = text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
-    text, error = command_result(text) if call.effects[0][0] == "shell" else (text, None)
+    text, error = result_of(text, is_command=call.effects[0][0] == "shell")
     has_failed = status in ("error", "cancelled") or response.get("error")
     call.finish(text, error=error or (failure(text) if has_failed else None))
     if status == "cancelled":
         log.heard("", interrupted=True)
+
+
+def result_of(report: str, *, is_command: bool) -> tuple[str, str | None]:
+    text = report.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
+    return command_result(text) if is_command else (text, None)
 
 
 def command_result(report: str) -> tuple[str, str | None]:

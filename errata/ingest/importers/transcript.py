@@ -13,6 +13,7 @@ from errata.ingest.importers.calls import (
     user_turn,
 )
 from errata.ingest.importers.tools import Effect, closing_in, effects_of, hashed_effects_of
+from errata.schemas.answers import is_sent_back
 from errata.schemas.jsons import digest
 from errata.schemas.loose_json import Record, present, shortened
 from errata.schemas.usage import add_usage
@@ -63,7 +64,7 @@ class Transcript:
 
     def told(self, text: str, action_id: str = "", *, by_person: bool = True) -> None:
         """The task is the user's first words and the latest, since "yes, go on" alone says little."""
-        if text.strip():
+        if text.strip() and not is_sent_back(text):
             self._history = digest([self._history, text], size_bytes=12)
             self._prompts = [*self._prompts[:1], *self._prompts[1:][-2:], text.strip()]
             share = MAX_TASK_CHARS // len(self._prompts)

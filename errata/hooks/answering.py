@@ -1,10 +1,10 @@
-"""One of Claude Code's hook events: gate it or record it."""
+"""One hook event: gate it or record it."""
 
 import shlex
 from typing import Any
 
 from errata.hooks import answers
-from errata.ingest.importers.claude_code_hooks import AGENT, rows_of_hook
+from errata.ingest.importers.claude_code_hooks import rows_of_hook
 from errata.schemas.answers import Decision
 from errata.schemas.errors import BadMessage
 from errata.schemas.printable import printable
@@ -16,24 +16,25 @@ _HALTS = ("halt", "emergency_stop")
 
 
 def answer_hook(
-    event: dict[str, Any], to_log: ToLog, home: Home, ask: bool, reviewer: str | None
+    agent: str, event: dict[str, Any], to_log: ToLog, home: Home, ask: bool, reviewer: str | None
 ) -> answers.Answer:
     """`reviewer` names the caller, if it has the right to review."""
-    rows, to_log.expects_stops = rows_of_hook(event), True
-    if event["hook_event_name"] == "Stop" and event.get("session_id"):
-        rows.append({"agent": AGENT, "end_of": event["session_id"]})
-    if event["hook_event_name"] != "PreToolUse":
+    rows, to_log.expects_stops = rows_of_hook(event, agent), True
+    name = event["hook_event_name"]
+    if name == "Stop" and event.get("session_id"):
+        rows.append({"agent": agent, "end_of": event["session_id"]})
+    if name not in answers.GATED_EVENTS:
         for row in rows:
             if "action_id" in row:  # a tool has run
                 to_log.reception.gate.approve(row["action_id"], reviewer)
         _record(rows, to_log)
         return {}
-    asks = ask and event.get("permission_mode") not in _UNATTENDED_MODES
+    asks = ask and name == "PreToolUse" and event.get("permission_mode") not in _UNATTENDED_MODES
     decisions = [_review(row, to_log, home, asks) for row in rows]
     if stopped := [decision for decision in decisions if not decision.allowed]:
-        return _stop(stopped, home, asks)
+        return _stop(name, stopped, home, asks)
     is_heard = home.settings.gate.mode == "enforce"  # guidance would change what an observer observes
-    return answers.context("PreToolUse", _guidance(decisions) if is_heard else "")
+    return answers.context(name, _guidance(decisions) if is_heard else "")
 
 
 def _record(rows: list[dict[str, Any]], to_log: ToLog) -> None:
@@ -57,7 +58,7 @@ def _review(row: dict[str, Any], to_log: ToLog, home: Home, asks: bool) -> Decis
         )
 
 
-def _stop(stopped: list[Decision], home: Home, asks: bool) -> answers.Answer:
+def _stop(event: str, stopped: list[Decision], home: Home, asks: bool) -> answers.Answer:
     guidance = _guidance(stopped) or "Errata's gate stopped this call."
     reasons = printable(" ".join(finding.message for decision in stopped for finding in decision.findings))
     if asks and all(decision.intervention not in _HALTS for decision in stopped):
@@ -70,7 +71,7 @@ def _stop(stopped: list[Decision], home: Home, asks: bool) -> answers.Answer:
         told = f"Errata has halted this session. To see why: {shlex.join(['errata', 'halt', *where])}"
     else:
         told = guidance
-    return answers.deny(guidance) | answers.notice(printable(told))
+    return answers.deny(event, guidance) | answers.notice(printable(told))
 
 
 def _guidance(decisions: list[Decision]) -> str:

@@ -1,30 +1,15 @@
-"""Errata's entries in a settings file of Claude Code."""
+"""Errata's entries in a coding agent's settings file."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 from typing import Any
 
+from errata.hooks.agents.adapter import ROUTE, Json
 from errata.schemas.errors import ErrataError
 
-Json = dict[str, Any]
-
-ROUTE = "/v1/hooks/claude-code"
-WAKING_EVENTS = ("SessionStart", "UserPromptSubmit")
-"""Rare enough to afford a command, which starts the server if need be."""
-TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
-EVENTS = (*WAKING_EVENTS, *TOOL_EVENTS, "Stop")
-
-
-def command_handler(command: str) -> Json:
-    return {"type": "command", "command": command, "timeout": 60}
-
-
-def http_handler(url: str, *, ask: bool, with_token: bool) -> Json:
-    handler: Json = {"type": "http", "url": url.rstrip("/") + ROUTE + "?ask=true" * ask, "timeout": 10}
-    if with_token:
-        handler |= {"headers": {"Authorization": "Bearer $ERRATA_TOKEN"}, "allowedEnvVars": ["ERRATA_TOKEN"]}
-    return handler
+_OURS = re.compile(rf"{ROUTE}claude-code(?:\?|$)|errata hook (?:claude-code|codex|gemini-cli)")
 
 
 def with_handlers(settings: Json, handlers: dict[str, Json]) -> Json:
@@ -36,7 +21,7 @@ def with_handlers(settings: Json, handlers: dict[str, Json]) -> Json:
             hooks[event] = kept
     for event, handler in handlers.items():
         hooks.setdefault(event, []).append(
-            ({"matcher": "*"} if event in TOOL_EVENTS else {}) | {"hooks": [handler]}
+            ({"matcher": "*"} if "Tool" in event else {}) | {"hooks": [handler]}
         )
     if hooks or settings.get("hooks") == {}:
         return settings | {"hooks": hooks}
@@ -83,7 +68,4 @@ def _without_ours(group: Any) -> Any:
 
 
 def _is_ours(handler: Any) -> bool:
-    return isinstance(handler, dict) and (
-        str(handler.get("url")).partition("?")[0].endswith(ROUTE)
-        or "errata hook claude-code" in str(handler.get("command"))
-    )
+    return isinstance(handler, dict) and bool(_OURS.search(str(handler.get("url") or handler.get("command"))))
