@@ -1,13 +1,19 @@
 """Did that change make the agent worse, and what did it cost?"""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from errata.analytics.accuracy import MIN_LABELS, Accuracy, accuracy_by
-from errata.analytics.engine import identifier, sql_file
+from errata.analytics.engine import identifier, literal, sql_file
 from errata.analytics.measures import Unit
 from errata.analytics.reader import Row, Snapshot
+from errata.analytics.session_filter import FIELDS
+from errata.analytics.session_report import MIN_SESSIONS
+from errata.analytics.sessions import tally
 from errata.analytics.statistics import Estimate, difference, labels_to_tell_apart, mean, proportion
+from errata.processors.sessions.checks import CHECKS
 from errata.schemas.errors import ErrataError
 
 SMALLEST_GAP = 0.05
@@ -54,8 +60,15 @@ class Comparison:
     labels_needed: tuple[int, int]
     """Further random labels for each side, while accuracy shows no clear change."""
     others: list[Change]
-    unprocessed: int = 0
+    unprocessed: int
     """Actions of either side that no rule has seen."""
+    sessions: tuple[int, int]
+    """Those that have ended."""
+    of_sessions: list[Change]
+
+    @property
+    def changes(self) -> list[Change]:
+        return [self.accuracy, *self.others, *self.of_sessions]
 
 
 def compare(snapshot: Snapshot, field: str, first: str, second: str) -> Comparison:
@@ -72,7 +85,10 @@ def compare(snapshot: Snapshot, field: str, first: str, second: str) -> Comparis
     pair = (a.before, b.before) if is_random else (a.labelled, b.labelled)
     title = "Accuracy" if is_random else "Right, of those labelled"
     accuracy = _change("accuracy", title, "share", *pair, more_is_better=True)
+    sessions = _sessions(snapshot, field, first, second)
     return Comparison(
+        sessions=(sessions[0]["ended"], sessions[1]["ended"]) if sessions else (0, 0),
+        of_sessions=_session_changes(*sessions) if sessions else [],
         field=field,
         first=first,
         second=second,
@@ -83,6 +99,54 @@ def compare(snapshot: Snapshot, field: str, first: str, second: str) -> Comparis
         others=_other_changes(sides[first], sides[second]),
         unprocessed=sum(sides[side]["actions"] - sides[side]["processed"] for side in (first, second)),
     )
+
+
+def _sessions(snapshot: Snapshot, field: str, first: str, second: str) -> tuple[Row, Row] | None:
+    if field not in FIELDS:
+        return None
+    where = f"{identifier(field)} IN ({literal(first)}, {literal(second)})"
+    sides = {row["value"]: row for row in tally(snapshot, [field], where)[field]}
+    has_both = len(sides) == 2 and any(side["ended"] for side in sides.values())
+    return (sides[first], sides[second]) if has_both else None
+
+
+def _session_changes(a: Row, b: Row) -> list[Change]:
+    def change(name: str, title: str, unit: Unit, measure: Callable[[Row], Estimate | None]) -> Change:
+        pair = measure(a), measure(b)
+        return _change(name, title, unit, *pair, more_is_better=name == "success", fewest=MIN_SESSIONS)
+
+    changes = [
+        change("success", "Sessions that succeeded", "share", partial(_share, "succeeded", "labelled")),
+        change(
+            "with_findings", "Sessions with a finding", "share", partial(_share, "with_findings", "judged")
+        ),
+    ]
+    rules = sorted({*(check.name for check in CHECKS), *a["findings"], *b["findings"]})
+    changes += [change(rule, f"Sessions with {rule}", "share", partial(_found, rule)) for rule in rules]
+    estimated = ", estimated" * (a["cost_is_estimate"] or b["cost_is_estimate"])
+    return [
+        *changes,
+        change("session_cost_usd", f"Cost a session{estimated}", "usd", _cost),
+        change("session_actions", "Actions a session", "number", _length),
+    ]
+
+
+def _share(part: str, whole: str, side: Row) -> Estimate | None:
+    return proportion(side[part], side[whole])
+
+
+def _found(rule: str, side: Row) -> Estimate | None:
+    return proportion(side["findings"].get(rule, 0), side["judged"] - side["not_evaluated"].get(rule, 0))
+
+
+def _cost(side: Row) -> Estimate | None:
+    return mean(
+        side["cost_usd"] and side["cost_usd"] / side["priced"], side["cost_deviation"], side["priced"]
+    )
+
+
+def _length(side: Row) -> Estimate | None:
+    return mean(side["mean_actions"], side["actions_deviation"], side["all"])
 
 
 def _other_changes(a: Row, b: Row) -> list[Change]:
@@ -98,9 +162,16 @@ def _other_changes(a: Row, b: Row) -> list[Change]:
 
 
 def _change(
-    name: str, title: str, unit: Unit, a: Estimate | None, b: Estimate | None, *, more_is_better: bool = False
+    name: str,
+    title: str,
+    unit: Unit,
+    a: Estimate | None,
+    b: Estimate | None,
+    *,
+    more_is_better: bool = False,
+    fewest: int = MIN_LABELS,
 ) -> Change:
-    a, b = (side if side and side.n >= MIN_LABELS else None for side in (a, b))
+    a, b = (side if side and side.n >= fewest else None for side in (a, b))
     if not (a and b):
         return Change(name, title, unit, a, b, None, "not enough data")
     gap = difference(a, b)

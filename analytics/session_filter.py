@@ -6,6 +6,7 @@ SHOWING = {
     "all": "true",
     "ended": "ended_badly NOT NULL",
     "bad": "ended_badly",
+    "with_findings": "sessions.findings != []",
     "failed": "NOT success",
     "succeeded": "success",
     "labelled": "success NOT NULL",

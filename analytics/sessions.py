@@ -38,7 +38,7 @@ def session_parts() -> str:
     return sql_file("sessions/parts").format(cause=CAUSE_SQL, pattern=PATTERN_SQL)
 
 
-def tally(snapshot: Snapshot, columns: Sequence[str]) -> dict[str, list[Row]]:
+def tally(snapshot: Snapshot, columns: Sequence[str], where: str = "true") -> dict[str, list[Row]]:
     """Under `""` one row for all sessions, and under each column a row for each `value` of it."""
     named = {column: identifier(column) for column in columns}
     cases = " ".join(f"WHEN grouping({name}) = 0 THEN {literal(column)}" for column, name in named.items())
@@ -46,6 +46,7 @@ def tally(snapshot: Snapshot, columns: Sequence[str]) -> dict[str, list[Row]]:
     sql = sql_file("sessions/groups").format(
         names=f"""CASE {cases} ELSE '' END AS "column", coalesce({values}) AS value""",
         counts=", ".join(f'count(*) FILTER ({test}) AS "{name}"' for name, test in SHOWING.items()),
+        where=where,
         sets=", ".join(["()", *named.values()]),
     )
     groups: dict[str, list[Row]] = {column: [] for column in ("", *columns)}

@@ -9,6 +9,7 @@ from errata.processors.sessions.stage import SILENCE, begins_a_session
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, derived_id
 from errata.schemas.events.sessions import SessionEnd, main_session
+from errata.streams.store import Store
 
 MAX_SESSIONS = 10_000
 """With more than these in one import, the one that has been quiet longest ends early."""
@@ -45,6 +46,15 @@ class Endings:
     def agents_in(self, session_id: str) -> set[str]:
         """Of what has been read, which the store may not have yet."""
         return {agent for agent, each in self._sessions if each == session_id}
+
+
+def last_ends(store: Store, now: datetime) -> list[SessionEnd]:
+    """For files whose agents are known to have finished: an end for each session that was left to go on."""
+    return [
+        end.model_copy(update={"id": derived_id(end.id, "finished"), "may_go_on": False})
+        for end in store.events(SessionEnd, since=now - SILENCE)
+        if end.may_go_on
+    ]
 
 
 def _end(key: tuple[str, str], read: _Read, started: datetime) -> SessionEnd:

@@ -1,6 +1,10 @@
 """What the report says of two versions, models or agents."""
 
+import shlex
+from collections.abc import Sequence
+
 from errata.analytics.compare import SMALLEST_GAP, Change, Comparison
+from errata.analytics.session_report import MIN_SESSIONS
 from errata.report import plots
 from errata.report.document import Block, Document, Plot, Section, Table, amount, excerpt, with_interval
 from errata.report.sections import unseen
@@ -9,8 +13,9 @@ from errata.report.sections import unseen
 def lay_out_comparison(comparison: Comparison) -> Document:
     first, second = excerpt(comparison.first, 40), excerpt(comparison.second, 40)
     changes = [comparison.accuracy, *comparison.others]
+    headers = ("", first, second, "Change (95%)", "Finding")
     blocks: list[Block] = [
-        Table(("", first, second, "Change (95%)", "Finding"), list(map(_row, changes)), (1, 2), marked=4),
+        Table(headers, list(map(change_row, changes)), (1, 2), marked=4),
         f"{first} has {comparison.actions[0]:,} actions and {second} has {comparison.actions[1]:,}. The "
         "intervals take actions as independent, and both sides as having met the same kind of work.",
     ]
@@ -22,10 +27,43 @@ def lay_out_comparison(comparison: Comparison) -> Document:
     if comparison.unprocessed:
         warnings.append(f"{unseen(comparison.unprocessed)} Until then, flags and mistakes leave them out.")
     answer = _answer(comparison, first, second)
-    return Document(title, answer, [Section("Changes", blocks)], warnings=warnings)
+    sections = [Section("Changes", blocks)]
+    if comparison.of_sessions:
+        sections = [Section("Sessions", _sessions(comparison, headers)), Section("Single actions", blocks)]
+    return Document(title, answer, sections, warnings=warnings)
 
 
-def _row(change: Change) -> tuple[str, ...]:
+def _sessions(comparison: Comparison, headers: Sequence[str]) -> list[Block]:
+    """A measure that neither side has, and a rule that fired on neither, are left out."""
+    shown = [
+        change
+        for change in comparison.of_sessions
+        if change.name in ("success", "with_findings")
+        or any(s and s.value for s in (change.first, change.second))
+    ]
+    worst = f"errata sessions --{comparison.field} {shlex.quote(comparison.second)}"
+    return [
+        Table(headers, list(map(change_row, shown)), (1, 2), marked=4),
+        f"Sessions that ended: {comparison.sessions[0]:,} and {comparison.sessions[1]:,}. Success needs "
+        f"outcomes, and a measure needs {MIN_SESSIONS} sessions a side. The worst: `{worst}`.",
+    ]
+
+
+def _on_sessions(comparison: Comparison, first: str, second: str) -> str:
+    success, findings = comparison.of_sessions[:2]
+    clauses = []
+    if success.finding in ("better", "worse"):
+        clauses.append(f"succeed {'more' if success.finding == 'better' else 'less'} often")
+    if findings.finding in ("better", "worse"):
+        clauses.append(f"have a finding {'less' if findings.finding == 'better' else 'more'} often")
+    if clauses:
+        return f"Sessions of {second} {' and '.join(clauses)} than those of {first}."
+    if success.gap or findings.gap:
+        return "No clear change in how sessions end."
+    return "Too few sessions have ended to compare them."
+
+
+def change_row(change: Change) -> tuple[str, ...]:
     first, second = (
         amount(side.value, change.unit) if side else "–" for side in (change.first, change.second)
     )
@@ -46,7 +84,10 @@ def _answer(comparison: Comparison, first: str, second: str) -> str:
         text = f"{second} is {'more' if finding == 'better' else 'less'} often right than {first}."
     if comparison.accuracy.gap and not comparison.random_sample:
         text += " That is among labelled actions, so it holds only if both sides' were picked alike."
+    if comparison.of_sessions:  # most sessions hold nothing of which accuracy is measured
+        text = _on_sessions(comparison, first, second) + f" {text}" * bool(comparison.accuracy.gap)
+    rest = [*comparison.of_sessions[2:], *comparison.others]
     for word in ("worse", "better"):
-        if titles := [change.title.lower() for change in comparison.others if change.finding == word]:
+        if titles := [change.title.lower() for change in rest if change.finding == word]:
             text += f" {word.title()}: {', '.join(titles)}."
     return text

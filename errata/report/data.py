@@ -34,7 +34,7 @@ def as_rows(report: Report | Comparison) -> list[dict[str, Any]]:
                 **_bounds(change.gap),
                 "finding": change.finding,
             }
-            for change in (report.accuracy, *report.others)
+            for change in report.changes
         ]
     return [
         {

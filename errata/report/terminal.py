@@ -6,22 +6,12 @@ import sys
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from errata.analytics.reader import open_snapshot
-from errata.analytics.report import build_report
 from errata.report.document import Card, Commands, Document, Plot, Table, excerpt, tone
-from errata.report.sections import lay_out
 from errata.schemas.printable import printable
-from errata.streams.home import Home
 
 _WIDEST = 110
 _NARROWEST_COLUMN = 32
 _STYLES = {"bold": "1", "faint": "2", "good": "32", "fair": "33", "bad": "31"}
-
-
-def print_report(home: Home) -> None:
-    """Report on the latest snapshot."""
-    with open_snapshot(home) as snapshot:
-        print_document(lay_out(build_report(snapshot)))
 
 
 def print_document(document: Document) -> None:

@@ -1,6 +1,8 @@
-"""Show the mistakes found, the corrections, and each success measure beside its target.
+"""Show how the sessions ended, what keeps going wrong, the corrections, and each success measure.
 
 It publishes a snapshot first. For a page with plots: errata report --format html > report.html
+With --fail-if-worse or --fail-on it is a gate for CI: it prints a summary in Markdown, and exits with 1
+if that fails, or 2 if it could not be told.
 """
 
 from __future__ import annotations
@@ -9,8 +11,10 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import TYPE_CHECKING
 
-from errata.cli.context import open_home
-from errata.cli.output import ProgressLine, print_rows, to_json
+from errata.cli.context import open_home, settings_of
+from errata.cli.output import ProgressLine, print_rows, say, to_json
+from errata.schemas.errors import ErrataError
+from errata.streams.home import Home
 
 if TYPE_CHECKING:
     from errata.analytics.compare import Comparison
@@ -33,26 +37,77 @@ def configure(parser: ArgumentParser) -> None:
         help=f"is B worse than A, and what does it cost? FIELD is one of {', '.join(COMPARABLE)}",
     )
     parser.add_argument("--all", action="store_true", help="also list the measures that have no data")
+    parser.add_argument(
+        "--fail-if-worse",
+        nargs="?",
+        const=[],
+        type=_names,
+        metavar="MEASURES",
+        help="fail if B is worse beyond chance, in success, with_findings or accuracy, or in those named",
+    )
+    parser.add_argument(
+        "--fail-on",
+        action="extend",
+        default=[],
+        type=_names,
+        metavar="RULES",
+        help="fail if one of these rules fired; with --compare, in B",
+    )
+
+
+def is_gate(args: Namespace) -> bool:
+    return args.fail_if_worse is not None or bool(args.fail_on)
+
+
+def check(args: Namespace) -> None:
+    """Refuse a gate that could never fail."""
+    if args.fail_if_worse is not None and not args.compare:
+        raise ErrataError("--fail-if-worse needs a baseline, as in --compare version=v11,v12.")
+    if args.fail_on:
+        from errata.processors.catalogue import rule_rows
+
+        for row in rule_rows(settings_of(args)):
+            if row["rule"] in args.fail_on and row["does"] == "off":
+                raise ErrataError(f"The settings switch {row['rule']} off, so it can't fire.")
 
 
 def run(args: Namespace) -> int:
-    from errata.analytics.compare import compare
-    from errata.analytics.reader import open_snapshot
-    from errata.analytics.report import build_report
     from errata.analytics.snapshot import publish
-    from errata.report.data import as_data, as_rows
 
+    check(args)
     with open_home(args) as home:
         publish(home, ProgressLine())
-        with open_snapshot(home) as snapshot:
-            report = compare(snapshot, *args.compare) if args.compare else build_report(snapshot)
+        return tell(home, args)
+
+
+def tell(home: Home, args: Namespace) -> int:
+    """Report on the latest snapshot, and give the exit status."""
+    from errata.analytics.compare import compare
+    from errata.analytics.reader import open_snapshot
+    from errata.analytics.regression import rule_on
+    from errata.analytics.report import build_report
+    from errata.report.summary import as_markdown
+
+    with open_snapshot(home) as snapshot:
+        comparison = compare(snapshot, *args.compare) if args.compare else None
+        ruling = rule_on(snapshot, comparison, args.fail_if_worse, args.fail_on) if is_gate(args) else None
+        if ruling is None or args.format != "table":
+            _print(comparison or build_report(snapshot), args)
+    if ruling is None:
+        return 0
+    (print if args.format == "table" else say)(as_markdown(ruling))
+    return ruling.status
+
+
+def _print(report: Report | Comparison, args: Namespace) -> None:
+    from errata.report.data import as_data, as_rows
+
     if args.format == "json":
         print(to_json(as_data(report), indent=2))
     elif args.format in ("jsonl", "csv"):
         print_rows(as_rows(report), args.format)
     else:
         _show(report, as_page=args.format == "html", everything=args.all)
-    return 0
 
 
 def _show(report: Report | Comparison, *, as_page: bool, everything: bool) -> None:
@@ -70,6 +125,13 @@ def _show(report: Report | Comparison, *, as_page: bool, everything: bool) -> No
         sys.stdout.write(render_page(document))
     else:
         print_document(document)
+
+
+def _names(text: str) -> list[str]:
+    names = [name.strip() for name in text.split(",")]
+    if not all(names):
+        raise ArgumentTypeError("give names with commas between them")
+    return names
 
 
 def _sides(text: str) -> tuple[str, str, str]:

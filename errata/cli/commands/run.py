@@ -1,6 +1,7 @@
 """Ingest files, flag, audit, publish a snapshot and report.
 
-With no file, it offers the logs of the agents that it finds on this machine.
+With no file, it offers the logs of the agents that it finds on this machine. It takes the options of
+`errata report`. As a gate for CI, it takes the files' sessions as finished, however recent they are.
 """
 
 import shlex
@@ -8,10 +9,11 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from errata.cli.commands import audit, ingest
+from errata.cli.commands import audit, ingest, report
 from errata.cli.context import open_home
 from errata.cli.files import add_files
 from errata.cli.output import ProgressLine, say
+from errata.ingest.endings import last_ends
 from errata.ingest.files.usual_places import logs_on_this_machine
 from errata.operations.pipeline import run_all
 from errata.schemas.errors import ErrataError
@@ -19,18 +21,20 @@ from errata.schemas.errors import ErrataError
 
 def configure(parser: ArgumentParser) -> None:
     add_files(parser, optional=True)
+    report.configure(parser)
 
 
 def run(args: Namespace) -> int:
-    from errata.report.terminal import print_report
-
+    report.check(args)
     args.files = args.files or _offered()
     status = ingest.run(args)
     with open_home(args) as home:
+        if report.is_gate(args):
+            home.append(last_ends(home.store, home.clock()))
         summary = run_all(home, ProgressLine())
-        print_report(home)
+        ruling = report.tell(home, args)
     audit.warn(summary)
-    return status or (1 if summary.silent_judges else 0)
+    return status or ruling or (1 if summary.silent_judges else 0)
 
 
 def _offered() -> list[Path]:
