@@ -196,6 +196,20 @@ def test_a_streams_tokens_are_each_turns_and_its_cost_is_a_running_total():
     assert [(a.usage.output_tokens, a.usage.cost_usd) for a in actions_in(items)] == [(50, 0.25), (50, 0.5)]
 
 
+def test_qwen_codes_copy_of_that_stream_is_its_own():
+    opening = {"type": "system", "subtype": "init", "cwd": "/srv/app", "qwen_code_version": "1"}
+    counts = {"input_tokens": 100, "cache_read_input_tokens": 60, "output_tokens": 7}
+    (reply,) = actions_in(
+        [opening, {"type": "assistant", "message": {"role": "assistant", "content": "Hi", "usage": counts}}]
+    )
+    assert (reply.agent, reply.context, tokens_of([reply])) == ("qwen-code", {"cwd": "/srv/app"}, (40, 60, 7))
+
+
+def test_a_log_of_no_known_format_is_called_so_though_it_names_a_session():
+    (reason,) = reasons(events_in(lines([{"type": "step_start", "sessionID": "s"}])))
+    assert "nor a log of a known format" in reason
+
+
 def test_an_advisors_tokens_are_added_once():
     counts = {"input_tokens": 1, "output_tokens": 2}
     steps = [

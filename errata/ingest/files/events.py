@@ -82,7 +82,8 @@ def _with_its_agent(value: Any, agents_of: AgentsOf) -> Any:
 
 
 def _is_foreign(row: Row) -> bool:
-    return isinstance(row.value, dict) and row.value.keys().isdisjoint(("agent", "session_id", *OWN_KEYS))
+    value = row.value
+    return isinstance(value, dict) and value.keys().isdisjoint(("agent", *OWN_KEYS)) and not is_outcome(value)
 
 
 def _id_of(row: Row, occurrences: Occurrences) -> str:

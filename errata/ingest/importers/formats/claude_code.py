@@ -35,6 +35,10 @@ def read(items: Iterable[Record]) -> Iterator[Record]:
     for line in items:
         if line.get("subtype") == "init":  # a stream names its folder only here
             whole.cwd = string(line.get("cwd"))
+            whole.agent = "qwen-code" if "qwen_code_version" in line else AGENT
+        if whole.agent != AGENT:  # Qwen Code copies this stream, but its input includes the cache
+            counts = record(record(line, "message") or line, "usage")
+            counts["prompt_tokens"] = counts.get("input_tokens")
         if line.get("type") in ("user", "assistant", "attachment"):
             subagent = string(first(line, "agentId", "parent_tool_use_id"))
             subagent = subagent or ("subagent" if line.get("isSidechain") else "")
