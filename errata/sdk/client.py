@@ -2,16 +2,17 @@
 
 import os
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast, overload
 
 from errata.schemas.errors import ErrataError, Unavailable
-from errata.sdk.running import RunningAction, running_id
+from errata.sdk.frameworks.run import running_call
+from errata.sdk.running import AlreadyRecorded, RunningAction, running_id
 from errata.sdk.session import Session, session_fields
-from errata.sdk.tracking import tracked
+from errata.sdk.tracking import name_of, tracked
 
 if TYPE_CHECKING:
     from errata.schemas.answers import CorrectionPage, Decision
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from errata.sdk.outbox import Stats
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
 
 _POLL_S = 1
 
@@ -67,22 +69,64 @@ class Errata:
     @overload
     def track(self, action_type: F, /) -> F: ...
     @overload
-    def track(self, action_type: str = ..., /, *, gate: bool = ..., **fields: Any) -> Callable[[F], F]: ...
-    def track(self, action_type: Any = "tool_call", /, *, gate: bool = False, **fields: Any) -> Any:
-        """A decorator: the arguments are the input, by name, and the result is the output."""
+    def track(
+        self,
+        action_type: str = ...,
+        /,
+        *,
+        gate: bool = ...,
+        leave_out: str | Collection[str] = ...,
+        **fields: Any,
+    ) -> Callable[[F], F]: ...
+    def track(
+        self,
+        action_type: Any = "tool_call",
+        /,
+        *,
+        gate: bool = False,
+        leave_out: str | Collection[str] = (),
+        **fields: Any,
+    ) -> Any:
+        """A decorator: the arguments are the input, by name, and the result is the output.
+
+        A framework's context is no part of the input, and nor are the arguments named in `leave_out`.
+        """
         if callable(action_type):
-            return self.track()(action_type)
+            return self.track(gate=gate, leave_out=leave_out, **fields)(action_type)
 
         def decorate(function: Any) -> Any:
-            tool = getattr(function, "__name__", type(function).__name__)
+            tool = name_of(function)
 
             def begin(arguments: Any) -> RunningAction:
-                given = {"tool": tool, "arguments": arguments} if action_type == "tool_call" else arguments
-                return self.action(action_type, given, gate=gate, **fields)
+                if action_type != "tool_call":
+                    return self.action(action_type, arguments, gate=gate, **fields)
+                if (call := running_call.get()) and call.is_running(tool):
+                    return AlreadyRecorded(self._channel, {"action_id": call.action_id}, gate=False)
+                return self.action(action_type, {"tool": tool, "arguments": arguments}, gate=gate, **fields)
 
-            return tracked(function, begin)
+            return tracked(function, begin, [leave_out] if isinstance(leave_out, str) else leave_out)
 
         return decorate
+
+    def openai_agents(self, agent: T) -> T:
+        """Record and gate this agent of the OpenAI Agents SDK, and those it calls on. It is given back."""
+        from errata.sdk.frameworks.openai_agents import watch
+
+        watch(self, agent)
+        return agent
+
+    def pydantic_ai(self) -> Any:
+        """A capability that records and gates the Pydantic AI agent that has it."""
+        from errata.sdk.frameworks.pydantic_ai import ErrataCapability
+
+        return ErrataCapability(self)
+
+    def langchain(self, graph: T) -> T:
+        """Record and gate what `create_agent` or a LangGraph graph's `compile` gave. It is given back."""
+        from errata.sdk.frameworks.langchain import watch
+
+        watch(self, graph)
+        return graph
 
     def session(
         self,

@@ -25,6 +25,10 @@ class Blocked(ErrataError):
     def __str__(self) -> str:
         return self.decision.guidance or "The gate stopped this action."
 
+    def __repr__(self) -> str:
+        """Which is what LangGraph shows to the model."""
+        return f"Blocked({str(self)!r})"
+
 
 class RunningAction:
     """What `Errata.action` returns. It records its block, with the time taken and any exception."""
@@ -81,3 +85,19 @@ class RunningAction:
         running_id.set(self.action_id)
         self._started = perf_counter()
         return self
+
+
+class AlreadyRecorded(RunningAction):
+    """What `@track` makes of a tool whose call a framework's adapter records."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def _step_aside(self) -> None:
+        pass

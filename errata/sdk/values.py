@@ -29,6 +29,14 @@ def frozen(value: Any) -> Any:
     return f"<{type(value).__name__}, which JSON can't hold>"
 
 
+def as_output(result: Any) -> Any:
+    return {"text": result} if isinstance(result, str) else result
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else orjson.dumps(frozen(value)).decode()
+
+
 def described(error: BaseException) -> str:
     """Never empty, though `str(TimeoutError())` is, since an empty error means success."""
     try:

@@ -16,7 +16,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 
 from errata.ingest.importers.log_records import rows_of_logs
 from errata.ingest.importers.span_actions import rows_of_spans
-from errata.ingest.importers.span_twins import not_yet_reported
+from errata.ingest.importers.span_twins import not_recorded_by_the_sdk, not_yet_reported
 from errata.ingest.importers.spans import spans_of
 from errata.schemas.errors import BadMessage
 from errata.schemas.loose_json import Record
@@ -33,7 +33,8 @@ def rows_of_request(body: bytes, content_type: str) -> Export:
     request = _request(body, content_type, ExportTraceServiceRequest)
     spans = list(spans_of({"resourceSpans": request.get("resourceSpans", request.get("resource_spans"))}))
     whole = [span for span in spans if span.trace_id and span.span_id]
-    return Export(list(rows_of_spans(not_yet_reported(whole))), len(spans) - len(whole))
+    new = not_yet_reported(not_recorded_by_the_sdk(whole))
+    return Export(list(rows_of_spans(new)), len(spans) - len(whole))
 
 
 def rows_of_logs_request(body: bytes, content_type: str) -> Export:

@@ -1,4 +1,4 @@
-"""One model call that two instrumentations report, side by side or one around the other."""
+"""One call that is reported twice: by two instrumentations, or by one and the SDK."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from errata.ingest.importers.span_content import kind_of, usage_of
 from errata.ingest.importers.spans import Span
-from errata.schemas.loose_json import string
+from errata.schemas.loose_json import decoded, record, string
+from errata.schemas.marks import RECORDED
 
 REMEMBERED_CALLS = 10_000
 
@@ -59,9 +60,28 @@ def not_yet_reported(spans: list[Span]) -> list[Span]:
     return fresh
 
 
+def not_recorded_by_the_sdk(spans: list[Span]) -> list[Span]:
+    """The span of a run or an agent may have no mark, but it ends after those inside it, which have."""
+    unmarked = []
+    for span in spans:
+        if _is_marked(span):
+            _first(span.trace_id, RECORDED)[:] = [replace(span, attributes={}, events=[], error=None)]
+        else:
+            unmarked.append(span)
+    return [span for span in unmarked if kind_of(span) != "agent_run" or not _first(span.trace_id, RECORDED)]
+
+
+def _is_marked(span: Span) -> bool:
+    if RECORDED in span.attributes:
+        return bool(span.attributes[RECORDED] == kind_of(span))
+    is_copied = any(name.endswith(RECORDED) for name in span.attributes)  # as langsmith.metadata.…
+    is_watched = is_copied or RECORDED in record(decoded(span.attributes.get("metadata")))
+    return is_watched and kind_of(span) in ("llm_call", "tool", "agent_run")
+
+
 @lru_cache(maxsize=REMEMBERED_CALLS)
 def _first(trace_id: str, name: str) -> list[Span]:
-    """A slot for the model call that was seen with this reply's id, or inside the span of this id."""
+    """A slot for the call that was seen with this reply's id, inside the span of this id, or marked."""
     return []
 
 
