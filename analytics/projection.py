@@ -38,39 +38,42 @@ class _Void(Exception):
     """The file was built by other code, or from another log, or has grown ragged."""
 
 
-def catch_up(home: Home, progress: Progress = silent) -> Path:
-    """Bring the projection up to the store's end, and return its closed file. Hold the `snapshot` lock."""
-    path = home.path("projection", "projection.duckdb")
+def catch_up(home: Home, path: Path, version: str, progress: Progress = silent) -> None:
+    """Bring the file up to the store's end, or build it. Its folder is emptied if it has to start again."""
     try:
         try:
-            _update_frugally(home, path, progress)
+            _update_frugally(home, path, version, progress)
         except (_Void, duckdb.Error):
-            shutil.rmtree(path.parent)
-            path.parent.mkdir()
-            _update_frugally(home, path, progress)
+            empty_folder(path.parent)
+            _update_frugally(home, path, version, progress)
     except duckdb.Error as error:
+        empty_folder(path.parent)  # half a file is of no use, and may be what fills the disk
         raise ErrataError(
             f"Can't build {path}: {error}\nCheck the disk's free space and analytics.memory_limit_mb. "
             "The log and the last snapshot are unharmed."
         ) from error
-    _seal_path(path).write_text(_seal(path))
-    return path
 
 
-def _update_frugally(home: Home, path: Path, progress: Progress) -> None:
+def empty_folder(folder: Path) -> None:
+    shutil.rmtree(folder)
+    folder.mkdir(mode=0o700)
+
+
+def _update_frugally(home: Home, path: Path, version: str, progress: Progress) -> None:
     """DuckDB fills whatever memory it is allowed, so it gets more only when it can't do with little."""
     most_mb = home.settings.analytics.memory_limit_mb
     for memory_mb in (each for each in _LITTLE_MEMORY_MB if each < most_mb):
         with suppress(duckdb.Error):  # running out in a commit or a checkpoint comes as other kinds of error
-            return _update(home, path, memory_mb, progress)
-    return _update(home, path, most_mb, progress)
+            return _update(home, path, version, memory_mb, progress)
+    return _update(home, path, version, most_mb, progress)
 
 
 def _rule_rows(home: Home) -> list[list[object]]:
     return [[r.name, r.group, r.default, r.mistake, r.meaning] for r in catalogue(home.settings)]
 
 
-def _version(home: Home) -> str:
+def version_of(home: Home) -> str:
+    """A file of another version can't be built on."""
     return digest(
         [
             [[*table.create(), table.load()] for table in raw_tables().values()],
@@ -88,8 +91,8 @@ def _version(home: Home) -> str:
     )
 
 
-def _update(home: Home, path: Path, memory_mb: int, progress: Progress) -> None:
-    version, is_new, is_sealed = _version(home), not path.exists(), _is_sealed(path)
+def _update(home: Home, path: Path, version: str, memory_mb: int, progress: Progress) -> None:
+    is_new = not path.exists()
     with _attached(home, path, memory_mb) as connection:
         if is_new:
             _create(connection, version, home)
@@ -97,8 +100,6 @@ def _update(home: Home, path: Path, memory_mb: int, progress: Progress) -> None:
             WHERE version = ? AND log_seq <= ? AND coalesce(unmerged, 0) < {_MOST_UNMERGED}"""
         if not (rows := connection.execute(state, [version, home.store.last_seq()]).fetchall()):
             raise _Void
-        if not (is_new or is_sealed):
-            _read_every_block(connection)
         loaded_seq, settled_seq = rows[0]
         loaded_seq = _load(home, connection, path.parent, loaded_seq, progress)
         connection.begin()
@@ -201,24 +202,3 @@ def _as_text(value: Any) -> str:
 
 def _without_wildcards(path: Path) -> str:
     return "".join(f"[{letter}]" if letter in "*?[" else letter for letter in str(path))
-
-
-def _read_every_block(connection: Connection) -> None:
-    """DuckDB checks a block's checksum only when it reads it."""
-    stored = [relation.name for relation in relations() if relation.stored]
-    for name in [*stored, "raw.detail_counts", *(table.name for table in raw_tables().values())]:
-        connection.execute(f"SELECT bit_xor(hash(COLUMNS(*))) FROM {name}").fetchall()
-
-
-def _is_sealed(path: Path) -> bool:
-    return path.exists() and _seal_path(path).exists() and _seal_path(path).read_text() == _seal(path)
-
-
-def _seal(path: Path) -> str:
-    """Differs after a crash, or after anything else has written to the file."""
-    status = path.stat()
-    return f"{status.st_size} {status.st_mtime_ns} {path.with_suffix('.duckdb.wal').exists()}"
-
-
-def _seal_path(path: Path) -> Path:
-    return path.with_suffix(".seal")

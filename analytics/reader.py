@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -86,9 +87,11 @@ class Snapshot:
 
 
 @contextmanager
-def open_snapshot(home: Home) -> Iterator[Snapshot]:
-    """The latest snapshot. If there is none yet, one is published."""
-    path = latest_path(home) if latest_path(home).exists() else publish(home)
+def open_snapshot(home: Home, path: Path | None = None) -> Iterator[Snapshot]:
+    """The latest snapshot. One is made if there is none, or if nobody could bring it up to date."""
+    path = path or (
+        publish(home) if home.is_read_only or not latest_path(home).exists() else latest_path(home)
+    )
     with closing(start(home.settings)) as connection:
         try:
             connection.execute(f"ATTACH {literal(path)} AS snapshot (READ_ONLY); USE snapshot")

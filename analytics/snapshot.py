@@ -1,12 +1,18 @@
-"""Publishing the projection as a file that analysts can hold open while the next one is written."""
+"""Publishing the projection as a file that analysts can hold open while the next one is written.
+
+Two files take turns, so that nothing is copied. The spare catches up with the log and becomes `latest`,
+and the file that it replaces is the next spare.
+"""
 
 import os
 import shutil
+import stat
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
-from errata.analytics.projection import catch_up
+from errata.analytics.file_reuse import Stamp, clone, is_ours_alone
+from errata.analytics.projection import catch_up, empty_folder, version_of
 from errata.schemas.errors import ErrataError
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
@@ -20,28 +26,63 @@ def publish(home: Home, progress: Progress = silent, *, dated: bool = True) -> P
     """Catch up with the log and replace `snapshots/latest.duckdb` in one step.
 
     With `dated` it also becomes today's dated snapshot, and those past their time are deleted.
+    A read-only data folder gets a snapshot elsewhere, which lasts until the home is closed.
     """
     home.sync(progress)
-    latest, draft = latest_path(home), home.path("snapshots", ".draft")
+    if home.is_read_only:
+        return build_aside(home, Path(home.scratch.name), progress)
+    draft = home.path("snapshots", ".draft")
     with home.lock("snapshot"):
+        version = version_of(home)
+        latest, spare = _latest(home, version), _spare(home, version)
         try:
-            projection = catch_up(home, progress)
-            draft.unlink(missing_ok=True)  # a crash may have left it linked to a published file
-            shutil.copyfile(projection, draft)
-            with draft.open("rb+") as file:
-                os.fsync(file.fileno())
-            # Left by an analyst who opened the old file for writing; DuckDB would apply it to the new.
-            latest.with_suffix(".duckdb.wal").unlink(missing_ok=True)
-            draft.replace(latest)
+            if not (spare.holds() and is_ours_alone(spare.file)):
+                _start_from(latest, spare.file)
+            try:
+                catch_up(home, spare.file, version, progress)
+            except KeyboardInterrupt:  # the file was closed in order, so the next run can go on from here
+                spare.renew()
+                raise
+            _swap(spare, latest, draft)
+            if dated:
+                _keep_dated(home, latest.file, draft)
         except OSError as error:
             draft.unlink(missing_ok=True)
+            spare.file.unlink(missing_ok=True)
             raise ErrataError(
-                f"Can't publish {latest}: {error.strerror}. The log and the last snapshot are unharmed; "
+                f"Can't publish {latest.file}: {error.strerror}. The log and the last snapshot are unharmed; "
                 "mend that and run `errata snapshot` again."
             ) from error
-        if dated:
-            _keep_dated(home, latest, draft)
-    return latest
+        _keep_a_spare(spare, latest)
+    return latest.file
+
+
+def build_aside(home: Home, folder: Path, progress: Progress = silent) -> Path:
+    """A snapshot of the store in a folder of the caller's, once. The data folder is only read."""
+    path = folder / "projection" / "projection.duckdb"
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        version = version_of(home)
+        _start_from(_latest(home, version), path)
+        catch_up(home, path, version, progress)
+    return path
+
+
+def mark_current(home: Home) -> None:
+    """Nothing has happened since the latest snapshot, so it must not look stale."""
+    with home.lock("snapshot"):
+        latest = _latest(home, version_of(home))
+        was_intact = latest.holds()
+        os.utime(latest.file)
+        if was_intact:
+            latest.renew()
+
+
+def free_room(home: Home) -> None:
+    """Delete what no reader would miss. It writes nothing, so that it works on a full disk."""
+    with home.lock("snapshot"):
+        for path in [*expired_snapshots(home), home.path("snapshots", ".draft"), _spare(home, "").file]:
+            path.unlink(missing_ok=True)
 
 
 def expired_snapshots(home: Home) -> list[Path]:
@@ -54,13 +95,62 @@ def expired_snapshots(home: Home) -> list[Path]:
     return expired
 
 
+def _latest(home: Home, version: str) -> Stamp:
+    return Stamp(latest_path(home), home.path("projection", "latest.stamp"), version)
+
+
+def _spare(home: Home, version: str) -> Stamp:
+    file = home.path("projection", "projection.duckdb")
+    return Stamp(file, file.with_suffix(".stamp"), version)
+
+
+def _start_from(latest: Stamp, path: Path) -> None:
+    """Leave a copy of the latest snapshot at `path` if that can be built on, and otherwise nothing."""
+    path.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+    if latest.holds():
+        clone(latest.file, path)
+    if not latest.holds():
+        empty_folder(path.parent)
+
+
+def _swap(spare: Stamp, latest: Stamp, draft: Path) -> None:
+    previous = spare.file.with_name("previous")
+    for path in (previous, draft):  # a crash may have left them linked to a published file
+        path.unlink(missing_ok=True)
+    if latest.holds():  # one from before a removal still has what was removed, and must not be kept
+        with suppress(OSError):  # a file system without links
+            previous.hardlink_to(latest.file)
+    shutil.move(spare.file, draft)
+    if (folder := draft.parent.stat()).st_mode & stat.S_ISGID:  # as if it had been created there
+        os.chown(draft, -1, folder.st_gid)
+    with draft.open("rb+") as file:
+        os.fsync(file.fileno())
+    # Left by an analyst who opened the old file for writing; DuckDB would apply it to the new.
+    latest.file.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+    draft.replace(latest.file)
+    with suppress(OSError):  # it is published, and the rest only saves time
+        latest.renew()
+        previous.replace(spare.file)
+        spare.renew()
+
+
+def _keep_a_spare(spare: Stamp, latest: Stamp) -> None:
+    """After a rebuild, or when the last one stays under its date. It is also room that `prune` can free."""
+    if not (spare.holds() and spare.file.stat().st_nlink == 1):
+        try:
+            clone(latest.file, spare.file)
+            spare.renew()
+        except OSError:
+            spare.file.unlink(missing_ok=True)
+
+
 def _keep_dated(home: Home, latest: Path, draft: Path) -> None:
     """The day's last snapshot stays under the day's name."""
     if home.settings.retention.snapshot_days:
         try:
             draft.hardlink_to(latest)
         except OSError:  # a file system without links
-            shutil.copyfile(latest, draft)
+            clone(latest, draft)
         draft.replace(latest.with_name(f"{_today(home)}.duckdb"))
     for path in expired_snapshots(home):
         path.unlink()

@@ -1,4 +1,4 @@
-"""The projection at scale: CPU and memory, catch-up against the length of history, and the console.
+"""The projection at scale: CPU and memory, publishing against the length of history, and the console.
 
 python -m benchmarks.snapshot [--actions N] [--keep FOLDER]
 
@@ -6,8 +6,10 @@ The events are made up: classifications of about 1 KB, each with an assessment a
 flagged, and a twentieth corrected.
 """
 
+import os
 import random
 import resource
+import shutil
 import statistics
 import tempfile
 import time
@@ -18,8 +20,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks import console
-from errata.analytics.projection import catch_up
-from errata.analytics.snapshot import publish
+from errata.analytics.snapshot import latest_path, publish
 from errata.schemas.events.findings import Assessment
 from errata.schemas.settings import Settings
 from errata.streams.home import Home
@@ -71,6 +72,12 @@ def timed(work, folder):
         return time.process_time() - cpu, time.perf_counter() - wall, peak_mb
 
 
+def copy(home):
+    with latest_path(home).open("rb") as latest, tempfile.TemporaryFile(dir=home.folder) as other:
+        shutil.copyfileobj(latest, other, 2**20)
+        os.fsync(other.fileno())
+
+
 def alone(work, *arguments):
     """In a process of its own, so that its peak memory is its own."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
@@ -80,18 +87,19 @@ def alone(work, *arguments):
 def measure(folder, days, a_day):
     append(folder, range(days), a_day)
     cpu, _, peak_mb = alone(timed, publish, folder)
-    catch_ups = []
+    updates = []
     for _ in range(5):
         append(folder, [days - 1], NEWS)
-        catch_ups.append(timed(catch_up, folder)[0])
-    _, copy_s, _ = timed(publish, folder)
+        updates.append(timed(publish, folder)[:2])
+    update_cpu, update_s = map(statistics.median, zip(*updates, strict=True))
+    _, copy_s, _ = timed(copy, folder)
     size_mb = (folder / "snapshots" / "latest.duckdb").stat().st_size / 1e6
     print(
         f"{days * a_day:>9,} actions, {days:>2} days: {1e6 * cpu / days / a_day:.0f} µs CPU an action, "
-        f"{peak_mb:.0f} MB of memory, a {size_mb:.0f} MB file; "
-        f"{statistics.median(catch_ups):.2f} s CPU to catch up with {NEWS:,} more, {copy_s:.2f} s to publish"
+        f"{peak_mb:.0f} MB of memory, a {size_mb:.0f} MB file; publishing {NEWS:,} more takes "
+        f"{update_cpu:.2f} s CPU and {update_s:.2f} s, where a copy of the file takes {copy_s:.2f} s"
     )
-    return cpu, peak_mb, statistics.median(catch_ups)
+    return cpu, peak_mb, update_cpu
 
 
 def main():
@@ -104,7 +112,7 @@ def main():
         small, large = (measure(root / str(days), days, args.actions // 30) for days in (3, 30))
         ratios = [many / few for many, few in zip(large, small, strict=True)]
         print(
-            "Ten times the history: {:.1f}x the time, {:.2f}x the memory, {:.2f}x the catch-up".format(
+            "Ten times the history: {:.1f}x the time, {:.2f}x the memory, {:.2f}x to publish the news".format(
                 *ratios
             )
         )

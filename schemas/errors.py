@@ -1,6 +1,9 @@
 """The errors that Errata raises on purpose."""
 
-from pydantic import ValidationError
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class ErrataError(Exception):
@@ -19,7 +22,7 @@ class Unavailable(ErrataError):
     """The log or a server is out of reach: back off and try the same thing again."""
 
 
-def describe(error: ValidationError) -> str:
+def describe(error: "ValidationError") -> str:
     """Name each bad field, without repeating its value, which may be a secret."""
     return "; ".join(
         f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".removeprefix(": ")

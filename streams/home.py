@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from filelock import FileLock, Timeout
@@ -16,6 +17,7 @@ from errata.schemas.events.base import Event, Topic
 from errata.schemas.jsons import digest
 from errata.schemas.progress import Progress, silent
 from errata.schemas.settings import Settings
+from errata.streams.disk import is_writable
 from errata.streams.log import Log
 from errata.streams.sqlite_log import SqliteLog
 from errata.streams.store import Store
@@ -64,13 +66,31 @@ class Home:
     def store(self) -> Store:
         """The embedded log itself, or Kafka's mirror as of the last `sync`."""
         path = self.path(self._store_name())
+        if self.on_kafka and self.is_read_only:
+            path = Path(self.scratch.name, path.name)
         with suppress(OSError):  # It exists, or the store will say what is wrong.
             path.touch(mode=0o600, exist_ok=False)  # SQLite gives its other files the same mode.
         return Store(path, self.codec, durable=not self.on_kafka)
 
+    @cached_property
+    def scratch(self) -> TemporaryDirectory[str]:
+        """For what a read-only data folder can't take."""
+        return TemporaryDirectory(prefix="errata-")
+
+    @property
+    def is_read_only(self) -> bool:
+        """As a backup or an auditor's copy may be. It can be read, and is left exactly as it is."""
+        return self.folder.is_dir() and not is_writable(self.folder / "log.sqlite")
+
+    def check_writable(self) -> None:
+        if self.is_read_only:
+            raise ErrataError(f"{self.folder} is read-only. Make it writable, or work on a copy of it.")
+
     def path(self, *parts: str) -> Path:
-        """A place in the data folder, whose parent then exists."""
+        """A place in the data folder, whose parent then exists unless the folder is read-only."""
         path = self.folder.joinpath(*parts)
+        if self.is_read_only:
+            return path
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if parts[1:]:
@@ -103,6 +123,7 @@ class Home:
     @contextmanager
     def lock(self, name: str, *, wait_s: float = 600) -> Iterator[None]:
         """Hold a lock against other threads and processes. It ends with the process, however that ends."""
+        self.check_writable()
         lock = FileLock(self.path("locks", f"{name}.lock"))
         try:
             lock.acquire(timeout=wait_s)
@@ -119,6 +140,8 @@ class Home:
                 log.close()
         if store := self.__dict__.pop("store", None):
             store.database.close()
+        if scratch := self.__dict__.pop("scratch", None):
+            scratch.cleanup()
 
     def __enter__(self) -> Self:
         return self

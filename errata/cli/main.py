@@ -10,7 +10,7 @@ from io import TextIOWrapper
 from typing import Any
 
 from errata.cli.output import say
-from errata.cli.subcommands import Parser, add_subcommands, module_names
+from errata.cli.subcommands import Parser, add_subcommands, list_subcommands, module_names
 from errata.schemas.errors import ErrataError
 
 COMMANDS = "errata.cli.commands"
@@ -24,7 +24,8 @@ class _PrintVersion(Action):
         parser.exit()
 
 
-def build_parser(only: str | None = None) -> ArgumentParser:
+def build_parser(words: list[str] | None = None) -> ArgumentParser:
+    """With `words`, only as much of it as they need."""
     parser = Parser(
         prog="errata",
         description="The audit trail and correction loop for AI agents.",
@@ -32,7 +33,10 @@ def build_parser(only: str | None = None) -> ArgumentParser:
     )
     parser.add_argument("--version", action=_PrintVersion, nargs=0, help="print the version")
     parser.set_defaults(home=None, config=None)
-    add_subcommands(parser, COMMANDS, "COMMAND", only)
+    if words and set(words).isdisjoint(module_names(COMMANDS)):
+        list_subcommands(parser, COMMANDS, "COMMAND")
+    else:
+        add_subcommands(parser, COMMANDS, "COMMAND", _command_in(words) if words else None)
     return parser
 
 
@@ -56,7 +60,7 @@ def _prepare_process() -> None:
 def main(arguments: Sequence[str] | None = None) -> int:
     _prepare_process()
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    args = build_parser(_command_in(words)).parse_args(words)
+    args = build_parser(words).parse_args(words)
     try:
         status: int = args.run(args)
         sys.stdout.flush()

@@ -1,7 +1,9 @@
 """Turning a package of modules into subcommands."""
 
+import ast
 from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
 from importlib import import_module
+from importlib.resources import files
 from pathlib import Path
 from pkgutil import iter_modules
 from typing import Any
@@ -24,6 +26,14 @@ class Parser(ArgumentParser):
 
 def module_names(package: str) -> list[str]:
     return [module.name for module in iter_modules(import_module(package).__path__)]
+
+
+def list_subcommands(parser: ArgumentParser, package: str, metavar: str) -> None:
+    """Only for the help, which then imports none of them."""
+    subparsers = parser.add_subparsers(metavar=metavar, required=True)
+    for name in module_names(package):
+        description = ast.get_docstring(ast.parse((files(package) / f"{name}.py").read_bytes())) or ""
+        subparsers.add_parser(name, help=description.partition("\n")[0])
 
 
 def add_subcommands(parser: ArgumentParser, package: str, metavar: str, only: str | None = None) -> None:

@@ -1,14 +1,13 @@
 """The work that `serve` does beside answering requests, a thread for each duty."""
 
 import logging
-import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from threading import Event as Signal
 from threading import Thread
 
-from errata.analytics.snapshot import latest_path, publish
+from errata.analytics.snapshot import mark_current, publish
 from errata.auditors.learning import learn
 from errata.auditors.notifications import run_notifications
 from errata.auditors.schedule import run_schedule
@@ -57,8 +56,8 @@ def keep_publishing(home: Home, stop: Signal) -> None:
         seq = home.store.last_seq()
         if published_seq is None or count_news(home.store, published_seq):
             publish(home)
-        else:  # it still says all that there is to say, so it must not look stale
-            os.utime(latest_path(home))
+        else:
+            mark_current(home)
         published_seq = seq
         if stop.wait(home.settings.server.snapshot_interval_s):
             return

@@ -5,8 +5,9 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import duckdb
@@ -15,7 +16,7 @@ import pytest
 from errata.analytics import projection
 from errata.analytics.reader import open_snapshot
 from errata.analytics.relations import relations
-from errata.analytics.snapshot import publish
+from errata.analytics.snapshot import mark_current, publish
 from errata.operations.pruning import prune
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.findings import AUTHOR_RANK, Assessment, Correction, standing_correction
@@ -191,16 +192,63 @@ def test_an_analyst_holds_one_snapshot_while_the_next_is_published(home):
         assert analyst.communicate("\n")[0] == "1\n"
 
 
+def bytes_written():
+    return int(Path("/proc/self/io").read_text().split("wchar:")[1].split()[0])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux says whether a file is open")
+def test_publishing_writes_what_changed_and_not_the_whole_file(home):
+    home.append([action(input=random.Random(n).randbytes(500).hex()) for n in range(16_500)])
+    size = publish(home).stat().st_size
+    for count in range(16_501, 16_504):
+        home.append([action()])
+        mark_current(home)
+        before = bytes_written()
+        publish(home)
+        assert bytes_written() - before < size / 4
+        with open_snapshot(home) as snapshot:
+            assert snapshot.rows("SELECT sum(actions) AS n FROM daily_metrics") == [{"n": count}]
+
+
+@pytest.mark.parametrize("holder", ["a reader", "a backup", "a link"])
+def test_a_snapshot_that_someone_holds_never_changes(home, tmp_path, holder):
+    home.append([action()])
+    latest = publish(home)
+    original = latest.read_bytes()
+    with ExitStack() as stack:
+        if holder == "a reader":
+            snapshot = stack.enter_context(open_snapshot(home))
+        elif holder == "a backup":
+            file = stack.enter_context(latest.open("rb"))
+        else:
+            (tmp_path / "kept").hardlink_to(latest)
+        for count in (2, 3, 4):
+            home.append([action()])
+            assert published(home, "SELECT count(*) AS n FROM actions") == [{"n": count}]
+        if holder == "a reader":
+            assert snapshot.rows("SELECT agent FROM actions") == [{"agent": "router"}]
+        else:
+            assert (file.read() if holder == "a backup" else (tmp_path / "kept").read_bytes()) == original
+
+
+def test_what_an_analyst_changes_in_a_snapshot_reaches_no_later_one(home):
+    home.append([action()])
+    with duckdb.connect(publish(home)) as analyst:
+        analyst.execute("DELETE FROM raw.action")
+    mark_current(home)
+    for _ in range(3):
+        assert published(home, "SELECT count(*) AS n FROM actions") == [{"n": 1}]
+
+
 def test_a_failed_publication_leaves_the_last_snapshot(home, monkeypatch):
     home.append([action()])
     publish(home)
     home.append([action()])
 
-    def full_disk(source, target):
-        target.write_bytes(b"half")
+    def full_disk(descriptor):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(shutil, "copyfile", full_disk)
+    monkeypatch.setattr("os.fsync", full_disk)
     with pytest.raises(ErrataError, match="No space left"):
         publish(home)
     with open_snapshot(home) as snapshot:

@@ -63,7 +63,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     with open_home(args) as home:
-        learn(home)
+        if not home.is_read_only:
+            learn(home)
         return args.verb(home, args) or 0
 
 

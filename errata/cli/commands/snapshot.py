@@ -21,7 +21,11 @@ def run(args: Namespace) -> int:
     from errata.analytics.snapshot import publish
 
     with open_home(args) as home:
-        print(publish(home, ProgressLine()))
+        if not args.parquet:
+            home.check_writable()
+        path = publish(home, ProgressLine())
+        if not home.is_read_only:
+            print(path)
         if args.parquet:
-            say(f"Wrote {len(export_parquet(home, args.parquet))} Parquet files to {args.parquet}.")
+            say(f"Wrote {len(export_parquet(home, path, args.parquet))} Parquet files to {args.parquet}.")
     return 0
