@@ -46,7 +46,7 @@ def catch_up(home: Home, path: Path, version: str, progress: Progress = silent) 
         except (_Void, duckdb.Error):
             empty_folder(path.parent)
             _update_frugally(home, path, version, progress)
-    except duckdb.Error as error:
+    except (duckdb.Error, OSError) as error:
         empty_folder(path.parent)  # half a file is of no use, and may be what fills the disk
         raise ErrataError(
             f"Can't build {path}: {error}\nCheck the disk's free space and analytics.memory_limit_mb. "

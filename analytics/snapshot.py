@@ -57,13 +57,16 @@ def publish(home: Home, progress: Progress = silent, *, dated: bool = True) -> P
     return latest.file
 
 
-def build_aside(home: Home, folder: Path, progress: Progress = silent) -> Path:
-    """A snapshot of the store in a folder of the caller's, once. The data folder is only read."""
+def build_aside(home: Home, folder: Path, progress: Progress = silent, *, take_latest: bool = False) -> Path:
+    """A snapshot of the store in a folder of the caller's, once. `take_latest` uses the latest one up."""
     path = folder / "projection" / "projection.duckdb"
     if not path.exists():
         path.parent.mkdir(exist_ok=True)
         version = version_of(home)
-        _start_from(_latest(home, version), path)
+        if take_latest:
+            _take(home, _latest(home, version), path)
+        else:
+            _start_from(_latest(home, version), path)
         catch_up(home, path, version, progress)
     return path
 
@@ -78,10 +81,21 @@ def mark_current(home: Home) -> None:
             latest.renew()
 
 
-def free_room(home: Home) -> None:
-    """Delete what no reader would miss. It writes nothing, so that it works on a full disk."""
+def latest_bytes(home: Home) -> int:
+    return latest_path(home).stat().st_size if latest_path(home).exists() else 0
+
+
+def delete_spare(home: Home) -> None:
+    """With any draft. It writes nothing, so that it works on a full disk."""
     with home.lock("snapshot"):
-        for path in [*expired_snapshots(home), home.path("snapshots", ".draft"), _spare(home, "").file]:
+        for path in (home.path("snapshots", ".draft"), _spare(home, "").file):
+            path.unlink(missing_ok=True)
+
+
+def delete_latest(home: Home) -> None:
+    """Also under today's date, which the next one takes over anyway."""
+    with home.lock("snapshot"):
+        for path in (latest_path(home), _dated_path(home)):
             path.unlink(missing_ok=True)
 
 
@@ -111,6 +125,14 @@ def _start_from(latest: Stamp, path: Path) -> None:
         clone(latest.file, path)
     if not latest.holds():
         empty_folder(path.parent)
+
+
+def _take(home: Home, latest: Stamp, path: Path) -> None:
+    with home.lock("snapshot"):
+        _dated_path(home).unlink(missing_ok=True)
+        if latest.holds() and is_ours_alone(latest.file):
+            shutil.move(latest.file, path)
+        latest.file.unlink(missing_ok=True)
 
 
 def _swap(spare: Stamp, latest: Stamp, draft: Path) -> None:
@@ -151,9 +173,13 @@ def _keep_dated(home: Home, latest: Path, draft: Path) -> None:
             draft.hardlink_to(latest)
         except OSError:  # a file system without links
             clone(latest, draft)
-        draft.replace(latest.with_name(f"{_today(home)}.duckdb"))
+        draft.replace(_dated_path(home))
     for path in expired_snapshots(home):
         path.unlink()
+
+
+def _dated_path(home: Home) -> Path:
+    return latest_path(home).with_name(f"{_today(home)}.duckdb")
 
 
 def _today(home: Home) -> date:

@@ -12,6 +12,7 @@ from typing import Any
 from uuid import uuid4
 
 from errata.schemas.errors import ErrataError, Unavailable
+from errata.streams.disk import is_tight, is_writable
 
 BUSY_TIMEOUT_S = 60
 PAGE_BYTES = 4 * 2**20
@@ -97,7 +98,11 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
+        if not is_writable(self.path):
+            raise Unavailable(f"{self.path} is read-only. Make it writable, or work on a copy of its folder.")
         with self._explained(), self._connection() as connection:
+            if is_tight(self.path.parent):  # or the file may soon lack the room to take it over
+                connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
@@ -120,7 +125,7 @@ class Database:
         connections: dict[str, sqlite3.Connection] = self._local.__dict__
         process = str(os.getpid())
         if process not in connections:
-            connection = sqlite3.connect(self.path, timeout=BUSY_TIMEOUT_S, isolation_level=None)
+            connection = self._connect()
             connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
             connection.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
             connection.execute("PRAGMA wal_autocheckpoint = 10000")
@@ -128,6 +133,18 @@ class Database:
             connection.execute("PRAGMA temp_store = MEMORY")
             connections[process] = connection
         return connections[process]
+
+    def _connect(self) -> sqlite3.Connection:
+        if is_writable(self.path):
+            return sqlite3.connect(self.path, timeout=BUSY_TIMEOUT_S, isolation_level=None)
+        # SQLite can't create the files that go beside it, so it must be told how to do without them.
+        has_wal, has_index = (Path(f"{self.path}-{ending}").exists() for ending in ("wal", "shm"))
+        how = "immutable=1" if not has_wal else "mode=ro" if has_index else "mode=ro&vfs=unix-none"
+        uri = f"{self.path.absolute().as_uri()}?{how}"
+        connection = sqlite3.connect(uri, timeout=BUSY_TIMEOUT_S, isolation_level=None, uri=True)
+        if has_wal and not has_index:
+            connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # which keeps the index in memory
+        return connection
 
     def _discard_if_damaged(self) -> None:
         """Only on opening, since work in hand may hold positions that a new file gives to other records."""

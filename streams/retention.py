@@ -9,16 +9,19 @@ from itertools import islice
 from typing import Literal
 
 from errata.schemas.clock import to_micros
+from errata.schemas.errors import Unavailable
 from errata.schemas.events.actions import session_key
 from errata.schemas.events.base import Topic, derived_id
 from errata.schemas.events.delivery import Forget
 from errata.schemas.progress import Progress, silent
+from errata.streams.disk import is_tight
 from errata.streams.home import Home
 from errata.streams.seals.chain import Chain
 from errata.streams.seals.removals import drop_salts, on_record
 from errata.streams.store import Store
 
 _PAGE_ROWS = 2000
+_FEW_PAGES = 50
 _SCAN_ROWS = 50_000
 _ACTIONS_A_FORGET = 50_000
 _COMPACTED = (Topic.LEDGER, Topic.CONTROL)
@@ -55,7 +58,7 @@ class Removal:
         """For each page, how many records it ends after, and the SQL that picks its own."""
         for start in range(0, len(self.seqs), _PAGE_ROWS):
             page = self.seqs[start : start + _PAGE_ROWS]
-            yield start + len(page), f"seq IN ({','.join(map(str, page))})"
+            yield start + len(page), _among(page)
 
 
 def expired_detail(store: Store, *, detail_before: datetime, dead_letters_before: datetime) -> Removal:
@@ -82,16 +85,37 @@ def remove(home: Home, removal: Removal, progress: Progress = silent) -> None:
         for topic in _COMPACTED if home.on_kafka else ():
             keys = f"SELECT part, key FROM records NOT INDEXED WHERE {among} AND topic = ? AND kind NOT NULL"
             home.kafka.forget(topic, database.rows(keys, [topic.value]))
-        with on_record(home, chain, among, removal.by), database.transaction() as connection:
-            connection.execute(f"DELETE FROM records WHERE {among}")
-            connection.execute(
-                "INSERT INTO meta VALUES ('removals', 1) ON CONFLICT DO UPDATE SET value = value + 1"
-            )
+        _delete(home, chain, removal, among)
         progress("prune", done, len(removal.seqs))
     if home.on_kafka:
         chain.database.rows("PRAGMA wal_checkpoint(TRUNCATE)")  # or the salts would linger there
         for topic in _TRIMMED:
             home.kafka.trim(topic, dict(_first_kept(home.store, topic)))
+
+
+def _delete(home: Home, chain: Chain, removal: Removal, among: str) -> None:
+    """On a full disk, as few at a time as there is room for. Each step makes room for the next."""
+    database = home.store.database
+    try:
+        with on_record(home, chain, among, removal.by), database.transaction() as connection:
+            connection.execute(f"DELETE FROM records WHERE {among}")
+            connection.execute(
+                "INSERT INTO meta VALUES ('removals', 1) ON CONFLICT DO UPDATE SET value = value + 1"
+            )
+    except Unavailable:
+        seqs = [seq for (seq,) in database.rows(f"SELECT seq FROM records WHERE {among}")]
+        if len(seqs) < 2 or not is_tight(home.folder):
+            raise
+        database.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        for half in (seqs[: len(seqs) // 2], seqs[len(seqs) // 2 :]):
+            _delete(home, chain, removal, _among(half))
+    else:
+        if is_tight(home.folder):
+            give_back_space(home.store)
+
+
+def _among(seqs: Sequence[int]) -> str:
+    return f"seq IN ({','.join(map(str, seqs))})"
 
 
 def removal_count(store: Store) -> int:
@@ -128,7 +152,11 @@ def _first_kept(store: Store, topic: Topic) -> Iterator[tuple[int, int]]:
 def give_back_space(store: Store) -> None:
     free_pages = None
     while free_pages != (free_pages := store.database.rows("PRAGMA freelist_count")[0][0]):
-        store.database.rows(f"PRAGMA incremental_vacuum({_PAGE_ROWS})")
+        if is_tight(store.database.path.parent):
+            store.database.rows("PRAGMA wal_checkpoint(PASSIVE)")
+            store.database.rows(f"PRAGMA incremental_vacuum({_FEW_PAGES})")
+        else:
+            store.database.rows(f"PRAGMA incremental_vacuum({_PAGE_ROWS})")
     store.database.rows("PRAGMA wal_checkpoint(TRUNCATE)")  # or the deleted text would linger there
 
 

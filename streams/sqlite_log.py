@@ -6,11 +6,14 @@ from collections.abc import Sequence
 
 from errata.schemas.clock import Clock, to_micros
 from errata.schemas.events.base import Event, Topic
+from errata.schemas.events.delivery import Forget
 from errata.schemas.settings.log import LogSettings
+from errata.streams.disk import check_room
 from errata.streams.log import Record, partition_count, partition_of, route
 from errata.streams.store import Store, insert
 
 _Message = tuple[bytes, bytes, Event | None]
+_DETAIL = (Topic.ACTIONS, Topic.FINDINGS, Topic.CORRECTIONS)
 
 
 class SqliteLog:
@@ -27,6 +30,9 @@ class SqliteLog:
         for event in events:
             key, partition = route(event, self._partitions[event.topic], self._settings)
             batches[event.topic, partition].append((key, self._store.codec.encode(event), event))
+        if any(event.topic in _DETAIL and type(event) is not Forget for event in events):
+            size_bytes = sum(len(value) for messages in batches.values() for _, value, _ in messages)
+            check_room(self._store.database.path.parent, 4 * size_bytes)  # indexed, and written twice
         if batches:
             with self._store.database.transaction() as connection:
                 for (topic, partition), messages in batches.items():

@@ -16,6 +16,7 @@ from errata.schemas.errors import BadMessage
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, Topic
 from errata.streams.database import Database
+from errata.streams.disk import is_writable
 from errata.streams.high_water import HighWater
 from errata.streams.log import Record
 
@@ -49,12 +50,15 @@ class Store:
         self.codec = codec
         self.database = Database(path, durable=durable)
         self._high_water = HighWater(path)
-        if self._high_water.read() > self.last_seq():  # restored: its next seqs have been given out before
+        is_restored = self._high_water.read() > self.last_seq()  # its next seqs have been given out before
+        if is_restored and is_writable(path):
             with self.database.transaction() as connection:
                 connection.execute("UPDATE meta SET value = ? WHERE name = 'identity'", [uuid4().hex])
             self.note_high_water()
         self.identity: str = self.database.rows("SELECT value FROM meta WHERE name = 'identity'")[0][0]
         """Differs when the file was made anew or restored, so a cache can tell that its `seq` is void."""
+        if is_restored and not is_writable(path):
+            self.identity = uuid4().hex
 
     def last_seq(self) -> int:
         rows = self.database.rows("SELECT seq FROM sqlite_sequence WHERE name = 'records'")

@@ -1,23 +1,35 @@
 """Retention: sum up old detail as events, and only then delete it."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import groupby, islice
 from operator import itemgetter
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from errata.analytics.engine import sql_file
 from errata.analytics.reader import Row, Snapshot, open_snapshot
-from errata.analytics.snapshot import expired_snapshots, publish
+from errata.analytics.snapshot import (
+    build_aside,
+    delete_latest,
+    delete_spare,
+    expired_snapshots,
+    latest_bytes,
+    publish,
+)
 from errata.auditors.audit import forget_pruned
 from errata.auditors.learning.learner import rewrite_notes
 from errata.operations.pipeline import work
 from errata.schemas.clock import EPOCH, from_micros, to_micros
+from errata.schemas.errors import ErrataError
 from errata.schemas.events.base import derived_id
 from errata.schemas.events.delivery import Checkpoint
 from errata.schemas.events.retention import Count, DailyAggregate, DailySummary, Pruning, SessionSummary
 from errata.schemas.progress import Progress, silent
+from errata.streams.disk import RESERVE_BYTES, free_bytes, is_tight
 from errata.streams.home import Home
 from errata.streams.retention import Removal, expired_detail, give_back_space, remove
 
@@ -52,8 +64,9 @@ def prune(home: Home, *, dry_run: bool = False, progress: Progress = silent) -> 
     """Apply the retention settings to the log, its mirror and the snapshots. Meant for once a day."""
     with home.lock("prune", wait_s=0), home.lock("audit"):
         snapshots = expired_snapshots(home)
-        publish(home, progress, dated=False)
-        with open_snapshot(home) as snapshot:
+        for path in () if dry_run else snapshots:
+            path.unlink(missing_ok=True)
+        with _current_snapshot(home, progress, dry_run=dry_run) as snapshot:
             horizon, unfinished = _horizon(home, snapshot)
             removal = _expired(home, snapshot, horizon)
             [reviews] = snapshot.rows(
@@ -77,7 +90,32 @@ def remove_everywhere(home: Home, removal: Removal, progress: Progress = silent)
     give_back_space(home.store)
     forget_pruned(home)
     rewrite_notes(home)
-    publish(home, progress)
+    if free_bytes(home.folder) < latest_bytes(home) + RESERVE_BYTES:
+        delete_latest(home)
+    try:
+        publish(home, progress)
+    except ErrataError as error:
+        raise ErrataError(
+            f"Deleted {len(removal.seqs):,} events, but there is no new snapshot. {error}"
+        ) from error
+
+
+@contextmanager
+def _current_snapshot(home: Home, progress: Progress, *, dry_run: bool) -> Iterator[Snapshot]:
+    """On a nearly full disk the caches give up their room, and it is built in the temporary folder."""
+    if not is_tight(home.folder) and free_bytes(home.folder) > 2 * latest_bytes(home):
+        with open_snapshot(home, publish(home, progress, dated=False)) as snapshot:
+            yield snapshot
+        return
+    delete_spare(home)
+    with TemporaryDirectory(prefix="errata-") as name:
+        if free_bytes(home.folder) < RESERVE_BYTES / 16 and not dry_run:  # too little even to open the store
+            delete_latest(home)
+        home.sync(progress)
+        room_bytes = min(free_bytes(home.folder), free_bytes(Path(name)) - latest_bytes(home))
+        path = build_aside(home, Path(name), progress, take_latest=room_bytes < RESERVE_BYTES and not dry_run)
+        with open_snapshot(home, path) as snapshot:
+            yield snapshot
 
 
 def _days_ago(home: Home, days: int) -> datetime:

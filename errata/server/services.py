@@ -21,6 +21,7 @@ from errata.sdk.to_log import ToLog
 from errata.server.access import Access
 from errata.server.guard import RequestObserver
 from errata.server.problems import Refusal
+from errata.streams.disk import check_room
 from errata.streams.home import Home
 from errata.streams.partition_runner import Observer
 
@@ -34,7 +35,7 @@ T = TypeVar("T")
 PROBE_INTERVAL_S = 1
 STOP_WAIT_S = 5
 PROBE_PATIENCE_S = 10
-CRASH_MEMORY_S = 30
+FAILURE_MEMORY_S = 30
 """Longer than a worker takes to start again and meet the same fault."""
 
 
@@ -58,6 +59,7 @@ class Services:
         self._probing_since: float | None = None
         self._topics: str | None = None
         self._worker_crashed_at: float | None = None
+        self._write_failed_at: float | None = None
         self.must_restart: str | None = None
         """Why this process can't go on, though a new one could."""
         # Half are kept free, so that writers waiting on a slow log never crowd out the gate.
@@ -75,8 +77,10 @@ class Services:
     def unreadiness(self) -> str | None:
         """Why traffic should go elsewhere, in words that anyone may read."""
         if self.log_trouble or not self.gate_is_ready:
-            return "The log is out of reach."
-        if self._worker_crashed_at and time.monotonic() - self._worker_crashed_at < CRASH_MEMORY_S:
+            return "The log is out of reach, or its disk is full."
+        if _is_recent(self._write_failed_at):
+            return "The log refused the last write."
+        if _is_recent(self._worker_crashed_at):
             return "The worker has crashed, so nothing is flagged."
         return None
 
@@ -124,6 +128,10 @@ class Services:
             self.home.log.end_offsets(Topic.CONTROL)
             self._check_topics()
             _ = self.reception.gate
+            self.gate_is_ready = True
+            if not self.home.on_kafka:
+                self.home.check_writable()
+                check_room(self.home.folder)
         except ErrataError as error:
             if not self._last_trouble:
                 logger.error("The log is out of reach: %s", error)
@@ -131,7 +139,8 @@ class Services:
         else:
             if self._last_trouble:
                 logger.info("The log is in reach again.")
-            self.gate_is_ready, self._last_trouble = True, None
+                self._write_failed_at = None
+            self._last_trouble = None
         finally:
             self._probing_since = None
 
@@ -160,5 +169,14 @@ class Services:
 
     def _store(self, rows: Sequence[Any], source: str) -> list[Receipt]:
         events, receipts = self.reception.read(rows, source)
-        refused = self.reception.store(events)
+        try:
+            refused = self.reception.store(events)
+        except Unavailable:
+            self._write_failed_at = time.monotonic()
+            raise
+        self._write_failed_at = None
         return [Receipt(None, refused[r.event_id]) if r.event_id in refused else r for r in receipts]
+
+
+def _is_recent(failed_at: float | None) -> bool:
+    return failed_at is not None and time.monotonic() - failed_at < FAILURE_MEMORY_S

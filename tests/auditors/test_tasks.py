@@ -97,6 +97,11 @@ def test_small_nights_add_up_to_a_classification(make_world, extra):
     assert {choice for case in cases for choice in case.choices} <= {f"q{n}" for n in range(20)}
 
 
+def test_a_classifier_with_over_500_labels_is_one_too():
+    form = infer([{"queue": f"q{n % 600}"} for n in range(1200)], "triage", None)
+    assert form.label_field == "queue"
+
+
 def test_the_actions_that_waited_are_judged_too(make_world):
     world = make_world(memory=True)
     for night in range(6):

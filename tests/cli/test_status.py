@@ -1,12 +1,22 @@
 """What a script can read from a command's exit status and its messages."""
 
 import io
+import subprocess
+import sys
 
+from errata.cli.main import build_parser
 from tests.support.builders import action
 
 
 def fail(*_, **__):
     raise RuntimeError("a fault")
+
+
+def test_the_help_lists_every_command_and_imports_none():
+    command = [sys.executable, "-X", "importtime", "-m", "errata", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert done.stdout.split() == build_parser().format_help().split()
+    assert not {"pydantic", "errata.cli.commands.run"} & set(done.stderr.split())
 
 
 def test_a_fault_in_errata_does_not_pass_for_a_block(cli, monkeypatch):

@@ -79,7 +79,7 @@ def test_a_server_whose_worker_crashes_is_not_ready_until_that_ends(server, monk
         wait_until(lambda: server.http.get("/readyz").status_code == 503, "it is not ready")
     assert "worker has crashed" in server.http.get("/readyz").text
     assert server.http.get("/healthz").status_code == 200
-    monkeypatch.setattr("errata.server.services.CRASH_MEMORY_S", 0)
+    monkeypatch.setattr("errata.server.services.FAILURE_MEMORY_S", 0)
     assert server.http.get("/readyz").status_code == 200
 
 
