@@ -70,6 +70,12 @@ def test_aiders_history(line_end):
     assert (tokens_of([remark]), remark.usage.cost_usd, shell.input) == ((1000, 500, 7), 0.02, MAKE)
 
 
+def test_aiders_report_tells_which_block_failed():
+    reply, _, report = AIDER.partition("> Tokens")
+    events = events_in(reply + "> Tokens" + report.replace("SEARCH\ny = 1", "SEARCH\nx = 1"))
+    assert [event.input["old"] for event in events if event.error] == ["x = 1"]
+
+
 def test_aider_repeats_the_words_of_a_command_that_asks():
     (turn,) = events_in("# aider chat started at 2026-01-05 10:00:00\n\n#### /ask Why?  \n\n#### Why?  \n")
     assert turn.input == {"text": "Why?"}

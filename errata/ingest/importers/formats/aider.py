@@ -72,7 +72,9 @@ def _spoken(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
         elif is_marked and (line.startswith("#### ") or line.rstrip() == "####"):
             speaker, line = "user", line[5:].rstrip()
         elif speaker != "model" and not line.strip():
-            speaker = "gap"
+            parts_prompts, speaker = speaker == "user", "gap"
+            if not parts_prompts:  # a report's paragraphs stay together
+                continue
         elif speaker != "aider":
             speaker = "model"
             in_block = bool(_SEARCH.fullmatch(line)) or (in_block and not _REPLACE.fullmatch(line))
