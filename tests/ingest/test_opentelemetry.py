@@ -23,6 +23,7 @@ from errata.schemas.settings import Settings
 from errata.streams.home import Home
 from tests.ingest.agents_logs import AGENTS_LOGS
 from tests.ingest.logs import LOGS
+from tests.ingest.logs import span as flat_span
 
 EXAMPLE = Path(__file__).parents[2] / "examples/langgraph-agent/agent.py"
 
@@ -102,6 +103,15 @@ def test_a_call_that_a_hook_and_the_logs_both_report_counts_once(served):
     assert httpx.post(f"{url}/v1/logs", json=export, timeout=60).json() == {}
     types = sorted(action.action_type for action in actions_of("claude-code"))
     assert types == ["file_edit", "llm_call", "message", "shell", "user_message"]
+
+
+def test_the_spans_that_repeat_qwen_codes_logs_are_passed_over(served):
+    url, actions_of = served
+    for scope in ("qwen-code", "other"):
+        chat = flat_span(1, {"gen_ai.operation.name": "chat", "service.name": scope})
+        request = {"resourceSpans": [{"scopeSpans": [{"scope": {"name": scope}, "spans": [chat]}]}]}
+        httpx.post(f"{url}/v1/traces", json=request, timeout=60).raise_for_status()
+    assert (len(actions_of("qwen-code")), len(actions_of("other"))) == (0, 1)
 
 
 def test_the_langgraph_example(served):

@@ -14,7 +14,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
     ExportTraceServiceResponse,
 )
 
-from errata.ingest.importers.log_records import rows_of_logs
+from errata.ingest.importers.log_records import repeats_logs, rows_of_logs
 from errata.ingest.importers.span_actions import rows_of_spans
 from errata.ingest.importers.span_twins import not_recorded_by_the_sdk, not_yet_reported
 from errata.ingest.importers.spans import spans_of
@@ -33,7 +33,7 @@ def rows_of_request(body: bytes, content_type: str) -> Export:
     request = _request(body, content_type, ExportTraceServiceRequest)
     spans = list(spans_of({"resourceSpans": request.get("resourceSpans", request.get("resource_spans"))}))
     whole = [span for span in spans if span.trace_id and span.span_id]
-    new = not_yet_reported(not_recorded_by_the_sdk(whole))
+    new = not_yet_reported(not_recorded_by_the_sdk([span for span in whole if not repeats_logs(span)]))
     return Export(list(rows_of_spans(new)), len(spans) - len(whole))
 
 
