@@ -35,5 +35,5 @@ def settle(connection: Connection, home: Home, *, after_seq: int) -> None:
             connection.execute(f"INSERT INTO {relation.name} {relation.select}")
     if days:
         connection.execute("DELETE FROM raw.detail_counts WHERE list_contains(?, day)", [days])
-        choice = {"days": days, "before": None}
+        choice = {"days": days, "before": None, "only": None}
         connection.execute(f"INSERT INTO raw.detail_counts {sql_file('counts')}", choice)

@@ -1,6 +1,6 @@
 """The night audit, from start to end."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from datetime import date
 from functools import partial
@@ -71,6 +71,18 @@ def forget_pruned(home: Home) -> None:
     with open_cache(home) as database:
         casebook = Casebook(database, home.settings.audit)
         casebook.forget([id_ for id_ in casebook.agents_cases() if home.store.action(id_) is None])
+
+
+def forget_actions(home: Home, action_ids: Collection[str]) -> None:
+    """Drop them from the cache, what people settled included. Hold the `audit` lock."""
+    with open_cache(home) as database:
+        Casebook(database, home.settings.audit).forget(action_ids)
+        with database:
+            for table in ("decided", "early"):
+                database.executemany(
+                    f"DELETE FROM {table} WHERE action_id = ?", [(id_,) for id_ in action_ids]
+                )
+        database.execute("VACUUM")
 
 
 @contextmanager

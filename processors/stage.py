@@ -14,8 +14,12 @@ S = TypeVar("S")
 class Gone:
     """What a `Forget` names."""
 
-    def __init__(self, event: Forget) -> None:
-        self._actions, self._sessions = set(event.actions), set(event.sessions)
+    def __init__(self, actions: Iterable[str], sessions: Iterable[str]) -> None:
+        self._actions, self._sessions = set(actions), set(sessions)
+
+    @classmethod
+    def of_sessions(cls, keys: Iterable[str]) -> "Gone":
+        return cls((), map(Forget.hashed, keys))
 
     def has(self, action_id: str) -> bool:
         return Forget.hashed(action_id) in self._actions

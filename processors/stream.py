@@ -64,7 +64,7 @@ class StreamProcessor:
             return state, []
         remember(state.seen.applied, event.id, None, MAX_APPLIED_IDS)
         outputs: list[Event] = []
-        gone = Gone(event) if type(event) is Forget else None
+        gone = Gone(event.actions, event.sessions) if type(event) is Forget else None
         for stage, stage_state in zip(self._stages, state.stages, strict=True):
             if gone:
                 stage.forget(stage_state, gone)

@@ -115,6 +115,20 @@ class Database:
         finally:
             self.rows(f"PRAGMA cache_size = -{_CACHE_KB}")
 
+    def rewrite(self) -> None:
+        """Leave nothing of what was deleted: a rearranged page keeps stray copies in its unused space.
+
+        Readers go on meanwhile, and writers wait.
+        """
+        self.rows("PRAGMA temp_store = FILE")
+        try:
+            self.rows("VACUUM")
+        finally:
+            self.rows("PRAGMA temp_store = MEMORY")
+        [(is_busy, _, _)] = self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        if is_busy:
+            raise Unavailable(f"Another program holds a read of {self.path} open. End it, and try again.")
+
     def close(self) -> None:
         """Close this thread's connection. Those of other threads close when the threads end."""
         if connection := self._local.__dict__.pop(str(os.getpid()), None):

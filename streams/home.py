@@ -110,6 +110,10 @@ class Home:
             for topic in Topic:
                 if topic is not Topic.CHECKPOINTS:
                     self._mirror(topic, progress)
+        if self.store.erased():
+            from errata.streams.sweep import sweep
+
+            sweep(self)
 
     def append(self, events: Iterable[E]) -> list[E]:
         """Append those that the store doesn't have, and return them. The store has them afterwards."""

@@ -3,6 +3,7 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress
 
 from errata.schemas.clock import Clock, to_micros
 from errata.schemas.events.base import Event, Topic
@@ -59,6 +60,9 @@ class SqliteLog:
     def _write(
         self, connection: sqlite3.Connection, topic: Topic, partition: int, messages: list[_Message]
     ) -> None:
+        messages = list(compress(messages, self._store.admits([message[1:] for message in messages])))
+        if not messages:
+            return
         where = [topic.value, partition]
         if topic is Topic.CHECKPOINTS:  # compaction: only the last one is ever read
             connection.execute("DELETE FROM records WHERE topic = ? AND part = ?", where)

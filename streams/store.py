@@ -1,11 +1,12 @@
 """The home's indexed copy of the log, where audits, reviews and `explain` look things up."""
 
 import sqlite3
+import threading
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cache
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 from uuid import uuid4
@@ -15,8 +16,10 @@ from errata.schemas.codec import Codec
 from errata.schemas.errors import BadMessage
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, Topic
+from errata.schemas.events.erasure import Erasure
 from errata.streams.database import Database
 from errata.streams.disk import is_writable
+from errata.streams.erased import Erased
 from errata.streams.high_water import HighWater
 from errata.streams.log import Record
 
@@ -49,6 +52,7 @@ class Store:
     def __init__(self, path: Path, codec: Codec, *, durable: bool) -> None:
         self.codec = codec
         self.database = Database(path, durable=durable)
+        self._erased, self._erased_seq, self._erasing = Erased(), 0, threading.Lock()
         self._high_water = HighWater(path)
         is_restored = self._high_water.read() > self.last_seq()  # its next seqs have been given out before
         if is_restored and is_writable(path):
@@ -73,6 +77,14 @@ class Store:
             WHERE seq > ? AND kind != 'Checkpoint' ORDER BY seq LIMIT ?"""
         while rows := self.database.page(sql, [after_seq, PAGE_EVENTS], blob_column=3):
             yield list(map(Entry._make, rows))
+            after_seq = rows[-1][0]
+
+    def records(self, after_seq: int = 0) -> Iterator[list[tuple[int, str | None, bytes]]]:
+        """As `pages`, with what could not be decoded too: each `seq`, kind and value."""
+        sql = """SELECT seq, kind, value FROM records NOT INDEXED
+            WHERE seq > ? AND topic != 'checkpoints' ORDER BY seq LIMIT ?"""
+        while rows := self.database.page(sql, [after_seq, PAGE_EVENTS], blob_column=2):
+            yield rows
             after_seq = rows[-1][0]
 
     def scan(
@@ -169,9 +181,9 @@ class Store:
         return int(self.database.rows("SELECT count(*) FROM records WHERE kind = ?", [kind.__name__])[0][0])
 
     def unseen(self, events: Iterable[E]) -> list[E]:
-        """The first event of each id, unless the store already has that id."""
+        """The first event of each id, unless the store already has that id, or has erased it."""
         fresh: dict[str, E] = {}
-        for event in events:
+        for event in self.erased().kept(events):
             fresh.setdefault(event.id, event)
         ids = list(fresh)
         for start in range(0, len(ids), _PAGE_ROWS):
@@ -181,6 +193,19 @@ class Store:
                 del fresh[known]
         return list(fresh.values())
 
+    def erased(self) -> Erased:
+        """Ask within a transaction, and nothing that it covers can slip in behind an erasure."""
+        sql = "SELECT seq, value FROM records INDEXED BY by_kind WHERE kind = 'Erasure' AND seq > ?"
+        for seq, value in self.database.rows(sql, [self._erased_seq]):
+            with self._erasing:
+                self._erased.add(cast(Erasure, self.codec.decode(value)))
+                self._erased_seq = max(self._erased_seq, seq)
+        return self._erased
+
+    def admits(self, items: Sequence[tuple[bytes, Event | None]]) -> list[bool]:
+        """For each record's value and event, whether it may be stored."""
+        return [not is_gone for is_gone in self.erased().covering_records(items)]
+
     def ends(self, topic: Topic) -> dict[int, int]:
         """For each partition, the offset after the last record stored."""
         return dict(self.database.rows("SELECT part, next_position FROM ends WHERE topic = ?", [topic.value]))
@@ -189,7 +214,9 @@ class Store:
         """Copy records of another log. They and the position after them commit together."""
         items = [(record, self.decode_or_none(record.value)) for record in records]
         with self.database.transaction() as connection:
-            insert(connection, topic, partition, items)
+            admitted = self.admits([(record.value, event) for record, event in items])
+            if items := list(compress(items, admitted)):
+                insert(connection, topic, partition, items)
 
     def decode_or_none(self, value: bytes) -> Event | None:
         try:

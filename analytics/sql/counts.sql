@@ -1,5 +1,5 @@
 -- The sums behind daily_counts, over the actions of $days that no aggregate speaks for yet: all of them,
--- or for a prune those appended before $before.
+-- or for a prune those appended before $before, or for an erasure $only its own.
 WITH chosen AS (
     SELECT action_id, local_day AS day, agent, error IS NOT NULL AS failed, confidence, usage,
         resource_usage.processing_time_ms AS duration_ms
@@ -7,6 +7,7 @@ WITH chosen AS (
     WHERE local_day BETWEEN list_min($days) AND list_max($days) AND list_contains($days, local_day)
         AND log_time >= (SELECT coalesce(max(horizon), '-infinity') FROM raw.pruning)
         AND log_time < coalesce($before::TIMESTAMPTZ, 'infinity')
+        AND ($only::VARCHAR[] IS NULL OR action_id IN (SELECT unnest($only::VARCHAR[])))
 ), flagged AS (
     SELECT day, agent, f.*
     FROM chosen JOIN (

@@ -20,6 +20,7 @@ from errata.schemas.events.lessons import Lesson
 from errata.schemas.jsons import dump_json, merge_patch
 from errata.streams.home import Home
 from errata.streams.lookups import first_action_id
+from errata.streams.retention import removal_count
 from errata.streams.store import Store
 
 MAX_LESSONS = 5
@@ -54,12 +55,13 @@ def brief(
     room = (home.settings.learning.brief_tokens if tokens is None else tokens) * CHARS_PER_TOKEN
     words, now = set(words_of(task, limit=1000)), home.clock()
     with _lock:
-        shelf = _shelves.setdefault(home.store, _Shelf())
+        shelf, removals = _shelves.get(home.store), removal_count(home.store)
+        if shelf is None or shelf.removals != removals:
+            shelf = _shelves[home.store] = _Shelf(removals)
         shelf.refresh(home.store)
         usable = [x for x in shelf.book.lessons.values() if x.status == "active" and applies(x, agent, now)]
         similar = shelf.similar(agent, user_id, words) if agent else []
     usable = [lesson for lesson in usable if not _is_anothers(home.store, lesson, user_id, words)]
-    similar = [example for example in similar if home.store.action(example.action_id)]  # not pruned since
     lessons, lesson_text = _fitted(HEADING, ((x, x.text) for x in most_relevant(usable, words)), room)
     examples, example_text = _fitted(
         EXAMPLES_HEADING, ((x, _quoted(x)) for x in similar), room - len(lesson_text)
@@ -144,7 +146,8 @@ class _Case(NamedTuple):
 class _Shelf:
     """The lessons and latest corrected cases of one store, kept between calls so that a briefing is quick."""
 
-    def __init__(self) -> None:
+    def __init__(self, removals: int) -> None:
+        self.removals = removals
         self.book = LessonBook()
         self._cases: OrderedDict[str, _Case] = OrderedDict()
         self._seq = 0

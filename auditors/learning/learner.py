@@ -38,6 +38,7 @@ def learn(home: Home) -> list[Event]:
     with editing(home) as book:
         file = notes_file(home)
         notes = file.read(home.store.identity) or Notes(home.store.identity)
+        notes = _taken_again(home, notes) if notes.is_void else notes
         reader, now = EvidenceReader(notes, home.store, teaching_rules(home.settings)), home.clock()
         history = list(home.store.scan(Lesson))
         first_seqs = {lesson.lesson_id: seq for seq, lesson in reversed(history)}
@@ -66,14 +67,19 @@ def learn(home: Home) -> list[Event]:
 def rewrite_notes(home: Home) -> None:
     """Take the notes again from what the store still has, since counted words can't be taken out."""
     with home.lock("learning"):
-        file, notes = notes_file(home), Notes(home.store.identity)
-        if old := file.read(home.store.identity):
-            reader = EvidenceReader(notes, home.store, teaching_rules(home.settings))
-            for _, event in takewhile(lambda entry: entry[0] <= old.seq, home.store.scan(*KINDS)):
-                reader.read(event)
-            # Ratings outlive flags: counted again, a rule would seem more often wrong, and be lowered.
-            notes.seq, notes.overturned_by_rule = old.seq, old.overturned_by_rule
-        file.write(notes)
+        file = notes_file(home)
+        old = file.read(home.store.identity) or Notes(home.store.identity)
+        file.write(old if old.is_void else _taken_again(home, old))
+
+
+def _taken_again(home: Home, old: Notes) -> Notes:
+    notes = Notes(home.store.identity)
+    reader = EvidenceReader(notes, home.store, teaching_rules(home.settings))
+    for _, event in takewhile(lambda entry: entry[0] <= old.seq, home.store.scan(*KINDS)):
+        reader.read(event)
+    # Ratings outlive flags: counted again, a rule would seem more often wrong, and be lowered.
+    notes.seq, notes.overturned_by_rule = old.seq, old.overturned_by_rule
+    return notes
 
 
 def _note_shadow_match(lesson: Lesson, action: Action, changes: dict[str, dict[str, Any]]) -> None:
@@ -102,7 +108,7 @@ def _lesson_fields(
     evidence = _merged(known, cause.evidence, cause.overturned + cause.withdrawn + excused)
     overturned = _merged(earlier.overturned if earlier else [], cause.overturned, evidence + cause.evidence)
     confidence = confidence_from(len(evidence), len(overturned))
-    text = _text(cause, home)
+    text = lesson_text(cause, home)
     if earlier is None and (text is None or confidence < settings.use_from):
         return None
     if earlier and earlier.approved_by:  # only a person weakens what a person ordered
@@ -132,7 +138,7 @@ def _lesson_fields(
     return fields | {"origin": cause.origin, "made_by": VERSION}
 
 
-def _text(cause: Cause, home: Home) -> str | None:
+def lesson_text(cause: Cause, home: Home) -> str | None:
     if cause.kind == "repair":
         recurring = [remedy for remedy, sessions in cause.remedies.items() if sessions >= 2]
         return repair_text(cause.subject, max(recurring, key=cause.remedies.__getitem__, default=None))

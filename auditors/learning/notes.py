@@ -63,6 +63,8 @@ class Notes(Position):
     """Each rule's latest findings, by action."""
     judged: OrderedDict[str, dict[str, str]] = field(default_factory=OrderedDict)
     """For each session with findings, by a hash: the one action that stands for it in each cause."""
+    is_void: bool = False
+    """Somebody was forgotten, so all up to `seq` is to be read again."""
 
 
 def notes_file(home: Home) -> JsonFile[Notes]:

@@ -7,8 +7,10 @@ from typing import Self
 
 from errata.processors.lessons import LessonBook
 from errata.schemas.events.base import Event, Topic
+from errata.schemas.events.erasure import Erasure
 from errata.schemas.events.gate import Halt, Resume, Waiver, WaiverEnded
 from errata.streams.cursor import Cursor
+from errata.streams.erased import Erased
 from errata.streams.home import Home
 
 
@@ -17,6 +19,7 @@ class Control:
 
     def __init__(self) -> None:
         self.book = LessonBook()
+        self.erased = Erased()
         self.waivers: dict[str, Waiver] = {}
         self._halts: dict[str, dict[str, Halt]] = {}
         self._ended: set[str] = set()
@@ -45,6 +48,8 @@ class Control:
                 case WaiverEnded():
                     self._ended.add(event.waiver_id)
                     self.waivers.pop(event.waiver_id, None)
+                case Erasure():
+                    self._obey(event)
                 case _:
                     self.book.apply(event)
 
@@ -56,11 +61,22 @@ class Control:
     def halt_on(self, agent: str, session_id: str | None, now: datetime) -> Halt | None:
         """The one that lasts longest. A gate asks before each action, so expired halts are dropped here."""
         self._forget_expired(now)
-        covering = [halt for halt in self.halts(now, agent) if halt.session_id in (None, session_id or "")]
+        covering = [h for h in self.halts(now, agent) if h.session_id is None or h.is_on(session_id or "")]
         return max(covering, key=lambda halt: (halt.until is None, halt.until or now), default=None)
 
     def waivers_of(self, agent: str) -> list[Waiver]:
         return [waiver for waiver in self.waivers.values() if waiver.agent == agent]
+
+    def _obey(self, erasure: Erasure) -> None:
+        """The copies of the halts and lessons that live on came before it."""
+        self.erased.add(erasure)
+        for halt in [halt for group in self._halts.values() for halt in group.values()]:
+            if self.erased.covers(halt):
+                self._forget(halt.agent, halt.id)
+        self.waivers = {waiver.id: waiver for waiver in self.erased.kept(self.waivers.values())}
+        book, self.book = self.book, LessonBook()
+        for event in (*self.erased.kept(book.lessons.values()), *book.sensitivities.values()):
+            self.book.apply(event)
 
     def _forget_expired(self, now: datetime) -> None:
         while self._expiries and self._expiries[0][0] <= now:

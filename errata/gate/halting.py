@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from errata.processors.gate.detectors import group_of
 from errata.processors.recent import push, recall
+from errata.processors.stage import Gone
 from errata.schemas.answers import Decision
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import derived_id
@@ -30,6 +31,9 @@ class Halting:
             reason = f"over {settings.surge_count} hard-coded paths in {settings.surge_window_s:g} s"
             return self._halt(action, now, reason, now + timedelta(seconds=settings.surge_halt_s))
         return None
+
+    def forget(self, gone: Gone) -> None:
+        gone.drop_sessions(self._path_times)
 
     def _paths_surge(self, action: Action, decision: Decision, now: datetime) -> bool:
         if all(finding.rule != "hardcoded_path" for finding in decision.findings):

@@ -114,7 +114,9 @@ def resume(home: Home, name: str, *, author: str, session_id: str | None = None)
     """End the halts that `name` names: a halt's id, an agent or a session."""
     standing = standing_halts(home)
     ended = [
-        h for h in standing if name in (h.id, h.agent, h.session_id) and session_id in (None, h.session_id)
+        h
+        for h in standing
+        if (name in (h.id, h.agent) or h.is_on(name)) and (session_id is None or h.is_on(session_id))
     ]
     if not ended:
         where = home.settings.kafka.servers or home.folder

@@ -10,6 +10,7 @@ from errata.schemas.errors import ErrataError
 from errata.schemas.events.actions import Action
 from errata.schemas.events.gate import GateDecision
 from errata.schemas.events.sessions import main_session
+from errata.streams.erased import Erased
 from errata.streams.home import Home
 from errata.streams.newest import newest_actions
 
@@ -20,13 +21,15 @@ MAX_EVENTS = 20_000
 MAX_QUIET = timedelta(hours=24)
 """On Kafka, how far back a starting gate looks for the sessions that are under way."""
 LOST = "this gate has not seen the session from its beginning"
+ERASED = "some of the session's actions were forgotten"
 
 
 class Recall:
     """Unless it `surveys` the log at its start, a gate with no store must take every session as lost."""
 
-    def __init__(self, home: Home, *, surveys: bool) -> None:
+    def __init__(self, home: Home, *, surveys: bool, erased: Erased | None = None) -> None:
         self._home = home
+        self._erased = erased
         self._under_way = _recent_sessions(home) if surveys and home.on_kafka else None
 
     def events(self, action: Action) -> Iterable[Action | GateDecision] | None:
@@ -52,6 +55,9 @@ class Recall:
             return
         was_dropped, transcript = state.under(key).lost is not None, Transcript()
         state.keep(key, transcript)
+        if self._erased and self._erased.touches(key):
+            transcript.lost, transcript.identifiers = ERASED, None
+            return
         try:
             events = self.events(action)
             for event in events or ():

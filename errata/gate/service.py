@@ -24,10 +24,12 @@ from errata.processors.recent import remember
 from errata.processors.reviewers import reviewer_for
 from errata.processors.sessions.history import in_context
 from errata.processors.sessions.state import Session
+from errata.processors.stage import Gone
 from errata.schemas.answers import Decision
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event, Topic, derived_id
+from errata.schemas.events.erasure import Erasure
 from errata.schemas.events.gate import GateDecision, Halt, Scope, Waiver, WaiverEnded
 from errata.schemas.intake import Intake
 from errata.schemas.limits import plain_json
@@ -71,9 +73,9 @@ class Gate:
         folder = glob.escape(home.folder.as_posix())  # an agent must not change it, whatever its name
         self._reviewer = reviewer_for(home.settings, installed_detectors(), protected=[folder, f"{folder}/*"])
         self._history = GateState()
-        self._recall = Recall(home, surveys=bool(home.settings.policies))
-        self._halting = Halting(home.settings.halts)
         self._control = Control()
+        self._recall = Recall(home, surveys=bool(home.settings.policies), erased=self._control.erased)
+        self._halting = Halting(home.settings.halts)
         self._asked: OrderedDict[str, GateDecision] = OrderedDict()
         self._cursor = Cursor(home.log, home.codec, Topic.CONTROL)
         self._panel = _open_panel(home)
@@ -128,6 +130,8 @@ class Gate:
     def observe(self, action: Action) -> None:
         """Let a completed action, with its output or error, join its session's history."""
         with self._lock:
+            if self._control.erased.covers(action):
+                return
             self._recall.restore(self._history.transcripts, self._reviewer.scribe, action)
             self._reviewer.record(self._history, action)
 
@@ -233,6 +237,17 @@ class Gate:
         while events := self._cursor.poll():
             with self._lock:
                 self._control.apply(events)
+                if any(type(event) is Erasure for event in events):
+                    self._forget()
+
+    def _forget(self) -> None:
+        erased, history = self._control.erased, self._history
+        held = {*history.sessions, *(key for each in history.transcripts.open.values() for key in each.parts)}
+        gone = Gone.of_sessions(filter(erased.touches, {*held, *history.transcripts.open}))
+        gone.drop_sessions(history.sessions)
+        history.transcripts.forget(gone)
+        self._halting.forget(gone)
+        self._asked = OrderedDict((each.action_id, each) for each in erased.kept(self._asked.values()))
 
     def _try_reading_control(self) -> None:
         try:

@@ -29,6 +29,8 @@ class Ingested:
     added: int = 0
     known: int = 0
     rejected: int = 0
+    forgotten: int = 0
+    """Left out, since their user or session was forgotten."""
     passed_over: list[Path] = field(default_factory=list)
     """Files in a folder that hold no actions."""
     empty: list[Path] = field(default_factory=list)
@@ -49,7 +51,7 @@ def ingest(
 
     def agents_of(session_id: str) -> set[str]:
         stored = {action.agent for _, action in home.store.scan(Action, session_id=session_id)}
-        return stored or endings.agents_in(session_id)
+        return stored or endings.agents_in(session_id) or home.store.erased().agents_in(session_id)
 
     events = read_events(
         paths,
@@ -60,7 +62,7 @@ def ingest(
         on_empty=empty.append,
     )
     judged: set[tuple[str, str]] = set()
-    total = _append(home, endings.after(_noting_outcomes(events, judged)), progress, on_rejected)
+    total = _append(home, _noting_outcomes(events, judged), endings, progress, on_rejected)
     return replace(total, passed_over=passed_over, empty=empty, unmatched=_without_actions(home, judged))
 
 
@@ -79,22 +81,27 @@ def _without_actions(home: Home, sessions: set[tuple[str, str]]) -> list[str]:
         f"{session_id} of {agent}"
         for session_id, agent in sorted(sessions)
         if not any(home.store.scan(Action, session_id=session_id, agent=agent))
+        and agent not in home.store.erased().agents_in(session_id)
     ]
 
 
 def ingest_rows(home: Home, values: Iterable[Any], source: str = "rows") -> Ingested:
     """As if the values were the lines of a file."""
     rows = (Row(source, line, value) for line, value in enumerate(values, 1))
-    events = Endings(home.clock()).after(events_of(rows, home.settings, home.clock))
-    return _append(home, events, silent, lambda letter: None)
+    events = events_of(rows, home.settings, home.clock)
+    return _append(home, events, Endings(home.clock()), silent, lambda letter: None)
 
 
 def _append(
-    home: Home, events: Iterable[Event], progress: Progress, on_rejected: Callable[[DeadLetter], None]
+    home: Home,
+    events: Iterable[Event],
+    endings: Endings,
+    progress: Progress,
+    on_rejected: Callable[[DeadLetter], None],
 ) -> Ingested:
     home.sync(progress)
     total, hooked = Ingested(), HookedActions(home.store)
-    for batch in _batches(events):
+    for batch in _batches(endings.after(_unforgotten(home, events, total))):
         appended = home.append([event for event in batch if event not in hooked])
         added = sum(type(event) not in _NO_ROWS for event in appended)
         letters = [event for event in batch if type(event) is DeadLetter]
@@ -105,6 +112,17 @@ def _append(
         total.known += sum(type(event) not in _NO_ROWS for event in batch) - added
         progress("ingest", total.added + total.known + total.rejected, None)
     return total
+
+
+def _unforgotten(home: Home, events: Iterable[Event], total: Ingested) -> Iterator[Event]:
+    """Before the sessions' ends are made, which would name a forgotten session anew."""
+    if not home.store.erased():
+        yield from events
+        return
+    for batch in _batches(events):
+        kept = home.store.erased().kept(batch)
+        total.forgotten += len(batch) - len(kept)
+        yield from kept
 
 
 def _batches(events: Iterable[Event]) -> Iterator[list[Event]]:

@@ -1,6 +1,6 @@
 """Retention: sum up old detail as events, and only then delete it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -25,12 +25,13 @@ from errata.auditors.learning.learner import rewrite_notes
 from errata.operations.pipeline import work
 from errata.schemas.clock import EPOCH, from_micros, to_micros
 from errata.schemas.errors import ErrataError
-from errata.schemas.events.base import derived_id
+from errata.schemas.events.base import Event, derived_id
 from errata.schemas.events.delivery import Checkpoint
 from errata.schemas.events.retention import Count, DailyAggregate, DailySummary, Pruning, SessionSummary
 from errata.schemas.progress import Progress, silent
 from errata.streams.disk import RESERVE_BYTES, free_bytes, is_tight
 from errata.streams.home import Home
+from errata.streams.ownership import note_owners
 from errata.streams.retention import Removal, expired_detail, give_back_space, remove
 
 T = TypeVar("T")
@@ -74,6 +75,8 @@ def prune(home: Home, *, dry_run: bool = False, progress: Progress = silent) -> 
             )
             if not dry_run:
                 _sum_up(home, snapshot, horizon)
+                _, users = snapshot.stream(sql_file("retention/users"), {"horizon": horizon})
+                note_owners(home, removal, map(itemgetter("agent", "session_id", "user_id"), users))
         if not dry_run:
             remove_everywhere(home, removal, progress)
     return Pruned(horizon, dict(removal.kinds.most_common()), len(snapshots), unfinished, **reviews)
@@ -158,20 +161,31 @@ def _sum_up(home: Home, snapshot: Snapshot, horizon: datetime) -> None:
         return
     pruning_id = derived_id("pruning", home.store.identity, home.store.last_seq())
     pruning = Pruning(id=pruning_id, time=home.clock(), horizon=horizon, actions=due["actions"])
-    counts = f"FROM ({sql_file('counts')}) ORDER BY ALL"
-    _, rows = snapshot.stream(counts, {"days": due["days"], "before": horizon})
-    for aggregates in _batches(_aggregates(rows, pruning), _EVENTS_PER_APPEND):
-        home.append(aggregates)
+    _aggregate(home, snapshot, {"days": due["days"], "before": horizon, "only": None}, pruning)
     _, rows = snapshot.stream(sql_file("retention/sessions"), {"horizon": horizon})
     for summaries in _batches(_summaries(rows, pruning), _EVENTS_PER_APPEND):
         home.append(summaries)
     home.append([pruning])
 
 
-def _aggregates(rows: Iterator[Row], pruning: Pruning) -> Iterator[DailyAggregate]:
+def sum_up_actions(home: Home, snapshot: Snapshot, action_ids: Collection[str], cause: Event) -> None:
+    """The sums count once `cause` is on the log."""
+    sql = "SELECT list(DISTINCT local_day) AS days FROM raw.action WHERE action_id IN (SELECT unnest(?))"
+    [found] = snapshot.rows(sql, [list(action_ids)])
+    if found["days"]:
+        _aggregate(home, snapshot, {"days": found["days"], "before": None, "only": list(action_ids)}, cause)
+
+
+def _aggregate(home: Home, snapshot: Snapshot, choice: dict[str, Any], cause: Event) -> None:
+    _, rows = snapshot.stream(f"FROM ({sql_file('counts')}) ORDER BY ALL", choice)
+    for aggregates in _batches(_aggregates(rows, cause), _EVENTS_PER_APPEND):
+        home.append(aggregates)
+
+
+def _aggregates(rows: Iterator[Row], cause: Event) -> Iterator[DailyAggregate]:
     for key, group in groupby(rows, itemgetter("day", "agent")):
         counts = [Count.model_validate(row) for row in group]
-        yield DailyAggregate(**_residue(pruning, key, "aggregate"), counts=counts)
+        yield DailyAggregate(**_residue(cause, key, "aggregate"), counts=counts)
 
 
 def _summaries(rows: Iterator[Row], pruning: Pruning) -> Iterator[DailySummary]:
@@ -181,10 +195,10 @@ def _summaries(rows: Iterator[Row], pruning: Pruning) -> Iterator[DailySummary]:
             yield DailySummary(**_residue(pruning, key, f"summary {part}"), sessions=sessions)
 
 
-def _residue(pruning: Pruning, day_and_agent: tuple[Any, str], what: str) -> dict[str, Any]:
+def _residue(cause: Event, day_and_agent: tuple[Any, str], what: str) -> dict[str, Any]:
     day, agent = day_and_agent
-    id_ = derived_id(pruning.id, str(day), agent, what)
-    return {"id": id_, "time": pruning.time, "cause": pruning.id, "day": day, "agent": agent}
+    id_ = derived_id(cause.id, str(day), agent, what)
+    return {"id": id_, "time": cause.time, "cause": cause.id, "day": day, "agent": agent}
 
 
 def _batches(items: Iterator[T], size: int) -> Iterator[list[T]]:

@@ -1,7 +1,7 @@
 """A bounded queue on disk that any number of processes share.
 
-Each segment is a file that appears whole, by a rename, and is never changed. Its name holds its time and
-size, so one listing of the folder gives both the order and the total.
+Each segment is a file that appears whole, by a rename, and only `forget` changes one. Its name holds
+its time and size, so one listing of the folder gives both the order and the total.
 """
 
 import os
@@ -33,7 +33,7 @@ class Spool:
 
     def write(self, items: Sequence[bytes], *, durable: bool = True) -> None:
         """One thread at a time. Raises `SpoolFull` or `OSError`."""
-        body = b"".join(len(item).to_bytes(4) + item for item in items)
+        body = _joined(items)
         if time.monotonic() >= self._recount_at:
             self._recount()
         size = len(body) + _BLOCK_BYTES
@@ -43,6 +43,21 @@ class Spool:
         name = f"{self._last_ns:020}-{os.urandom(4).hex()}-{size}"
         self.folder.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._put(name, body, durable=durable)
+        self._used_bytes += size
+
+    def replace(self, segment: str, items: Sequence[bytes]) -> None:
+        """It keeps its place. If it was sent meanwhile it is sent twice, which ids make harmless."""
+        if items:
+            self._put(segment.removesuffix(SUFFIX), _joined(items), durable=True)
+        else:
+            self.remove([segment])
+
+    @staticmethod
+    def written_ns(segment: str) -> int:
+        return int(segment.partition("-")[0])
+
+    def _put(self, name: str, body: bytes, *, durable: bool) -> None:
         draft = self.folder / f"{name}.draft"
         try:
             with draft.open("wb") as file:
@@ -50,10 +65,9 @@ class Spool:
                 file.flush()
                 if durable:
                     os.fsync(file.fileno())
-            draft.rename(draft.with_suffix(SUFFIX))
+            draft.replace(draft.with_suffix(SUFFIX))
         finally:
             draft.unlink(missing_ok=True)
-        self._used_bytes += size
 
     def segments(self) -> list[str]:
         """Oldest first. None are found in a folder that is missing, or is another user's."""
@@ -100,3 +114,7 @@ class Spool:
             with suppress(OSError):
                 if time.time() - draft.stat().st_mtime > _ABANDONED_S:
                     draft.unlink()
+
+
+def _joined(items: Sequence[bytes]) -> bytes:
+    return b"".join(len(item).to_bytes(4) + item for item in items)

@@ -92,6 +92,7 @@ Served = Annotated[Services, Depends(_services)]
 Producer = Annotated[Caller, _caller_who_may("produce")]
 Reader = Annotated[Caller, _caller_who_may("read")]
 Reviewer = Annotated[Caller, _caller_who_may("review")]
+Forgetter = Annotated[Caller, _caller_who_may("forget")]
 Body = Annotated[bytes, Depends(_body)]
 """Name it after the caller, so that a stranger's body is never read."""
 JsonBody = Annotated[Any, Depends(_json_body)]

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, Field
 
+from errata.schemas.clock import to_micros
 from errata.schemas.events.base import Event, Part, Severity, Topic, derived_id
 
 Outcome = Literal["allow", "warn", "block", "not_evaluated"]
@@ -105,6 +106,16 @@ class Halt(Event):
     @property
     def end_id(self) -> str:
         return derived_id(self.id, "resume")
+
+    def is_on(self, session_id: str) -> bool:
+        """Whether it names this session, also where that has been forgotten."""
+        return self.session_id in (session_id, self._hidden(session_id))
+
+    def with_session_hidden(self) -> "Halt":
+        return self.model_copy(update={"session_id": self._hidden(self.session_id or "")})
+
+    def _hidden(self, session_id: str) -> str:
+        return f"forgotten-{derived_id(self.agent, to_micros(self.time), session_id)[:16]}"
 
 
 class Resume(Event):

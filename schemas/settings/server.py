@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 from errata.schemas.errors import ErrataError
 from errata.schemas.settings.base import Section, SettingsPath
 
-Right = Literal["produce", "read", "review"]
+Right = Literal["produce", "read", "review", "forget"]
 
 SHORTEST_TOKEN = 16
 
@@ -17,7 +17,8 @@ class TokenSettings(Section):
     """What a token may do, and where it is kept: never in the settings file itself."""
 
     rights: frozenset[Right] = Field(min_length=1)
-    """`produce` sends actions and asks the gate, `read` sees what is stored, and `review` decides."""
+    """`produce` sends actions and asks the gate, `read` sees what is stored, `review` decides, and
+    `forget` removes a user or a session."""
     env: str | None = None
     """The environment variable that holds it."""
     file: SettingsPath | None = None

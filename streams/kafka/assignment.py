@@ -54,9 +54,9 @@ class Assignment:
         return {partition: self._runner(partition).next_offset for partition in self._partitions}
 
     def take(self, fetched: Mapping[int, Sequence[Record]]) -> None:
-        redacted = self._home.kafka.screen.redacted
+        screened = self._home.kafka.screened
         # A partition with no records takes part too, since it may be time for its checkpoint.
-        batches = {each: redacted(fetched.get(each, ())) for each in sorted(self._partitions)}
+        batches = {each: screened(Topic.ACTIONS, fetched.get(each, ())) for each in sorted(self._partitions)}
         if all(self._fill(partition, records[0].offset) for partition, records in batches.items() if records):
             self._process(batches)
 

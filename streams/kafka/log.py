@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from kafka import KafkaAdminClient, KafkaProducer, TopicPartition
@@ -17,6 +18,7 @@ from errata.schemas.redaction import Redactor
 from errata.schemas.settings import Settings
 from errata.streams.kafka import topics
 from errata.streams.kafka.connection import explained, open_client
+from errata.streams.kafka.erasures import Erasures
 from errata.streams.kafka.foreign import REDACTED_HEADER, Screen
 from errata.streams.kafka.reader import Reader
 from errata.streams.log import Record, partition_of, route
@@ -67,23 +69,44 @@ class KafkaLog:
         self._producer = _Renewed(self._open_producer, lambda producer: producer.close(timeout=0))
         self._reader = _Renewed(self._open_reader, Reader.close)
         self._reading = threading.Lock()
+        self._erasures: dict[str, Erasures] = {}
 
     def append(self, events: Sequence[Event]) -> None:
         messages: list[_Message] = []
-        for event in events:
+        # By the erasures that reading has come across: a process that only writes needs no consumer.
+        for event in self._of_these_topics().erased.kept(events) if events else ():
             key, partition = route(event, self._state(event.topic).partitions, self._settings.log)
             messages.append((event.topic, partition, key, self._codec.encode(event)))
         if messages:
             self._send(messages, are_redacted=True)
+            self._of_these_topics().note(events)
 
     def append_raw(self, topic: Topic, key: bytes, value: bytes) -> None:
         self._send([(topic, partition_of(key, self._state(topic).partitions), key, value)])
 
     def read(self, topic: Topic, partition: int, offset: int, limit: int = 500) -> list[Record]:
+        while records := self._read(topic, partition, offset, limit):
+            if kept := self.screened(topic, records):
+                return kept
+            offset = records[-1].offset + 1
+        return []
+
+    def screened(self, topic: Topic, records: Sequence[Record]) -> list[Record]:
+        """As they may be read: redacted, and without what was forgotten."""
+        if topic is Topic.CHECKPOINTS or not records:
+            return list(records)
+        redacted = self.screen.redacted(records) if topic is Topic.ACTIONS else records
+        return self._of_these_topics().obeyed(redacted)
+
+    def _of_these_topics(self) -> Erasures:
+        if (identity := self._state(Topic.CONTROL).identity) not in self._erasures:
+            self._erasures = {identity: Erasures(self._codec, partial(self._read, Topic.CONTROL, 0))}
+        return self._erasures[identity]
+
+    def _read(self, topic: Topic, partition: int, offset: int, limit: int = 500) -> list[Record]:
         self._state(topic)
         with self._reading, self._using(self._reader) as reader:
-            records = reader.read(TopicPartition(self._names[topic], partition), offset, limit)
-        return self.screen.redacted(records) if topic is Topic.ACTIONS else records
+            return reader.read(TopicPartition(self._names[topic], partition), offset, limit)
 
     def end_offsets(self, topic: Topic) -> list[int]:
         self._state(topic)

@@ -29,10 +29,12 @@ UNION ALL SELECT log_seq, 'AuditRun' FROM raw.audit_run
         OR log_time < $detail AND row_number() OVER (PARTITION BY day ORDER BY "time" DESC, log_seq DESC) > 1
 UNION ALL SELECT log_seq, 'Lesson' FROM raw.lesson
     QUALIFY log_time < $detail AND revision < max(revision) OVER (PARTITION BY lesson_id)
+UNION ALL SELECT log_seq, 'Attribution' FROM raw.attribution WHERE log_time < $summaries AND NOT is_lasting
 -- These two also go when a crash left them without their pruning.
 UNION ALL SELECT log_seq, 'DailySummary' FROM raw.daily_summary
     WHERE cause NOT IN (SELECT id FROM raw.pruning WHERE horizon >= $summaries)
 UNION ALL SELECT log_seq, 'DailyAggregate' FROM raw.daily_aggregate
     WHERE cause NOT IN (SELECT id FROM raw.pruning WHERE horizon >= $aggregates)
+        AND cause NOT IN (SELECT id FROM raw.erasure WHERE "time" >= $aggregates)
 UNION ALL SELECT log_seq, 'Pruning' FROM raw.pruning
     WHERE horizon < $aggregates AND horizon < (SELECT horizon FROM last_pruning)

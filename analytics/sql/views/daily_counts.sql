@@ -9,6 +9,6 @@ FROM (
     SELECT * FROM raw.detail_counts
     UNION ALL
     SELECT day, agent, unnest(counts, recursive := true)
-    FROM raw.daily_aggregate WHERE cause IN (SELECT id FROM raw.pruning)
+    FROM raw.daily_aggregate WHERE cause IN (SELECT id FROM raw.pruning UNION ALL SELECT id FROM raw.erasure)
 )
 GROUP BY day, agent, metric, rule

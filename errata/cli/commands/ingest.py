@@ -25,6 +25,8 @@ def run(args: Namespace) -> int:
         f"Ingested {result.added:,} new events"
         + (f"; {result.known:,} were already there." if result.known else ".")
     )
+    if result.forgotten:
+        say(f"Left out {result.forgotten:,} of users or sessions that were forgotten.")
     if result.passed_over:
         say(f"Passed over what is no log of a known format: {_some(result.passed_over)}.")
     if result.empty:

@@ -5,6 +5,7 @@ from fastapi import APIRouter, FastAPI
 from errata.server.console import (
     actions,
     dead_letters,
+    forgetting,
     gate,
     lessons,
     overview,
@@ -21,7 +22,18 @@ from errata.server.services import Services
 NEEDS_HOME = True
 
 router = APIRouter()
-for pages in (sign_in, overview, review, actions, sessions, gate, policies, lessons, dead_letters):
+for pages in (
+    sign_in,
+    overview,
+    review,
+    actions,
+    sessions,
+    gate,
+    policies,
+    lessons,
+    dead_letters,
+    forgetting,
+):
     router.include_router(pages.router)
 
 

@@ -51,7 +51,7 @@ function complain(text) {
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;
-  if (form.method !== "post") return;
+  if (form.method !== "post" || "wholePage" in form.dataset) return;
   event.preventDefault();
   if (sending) return;
   sending = true;
