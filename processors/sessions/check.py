@@ -1,5 +1,6 @@
 """What a rule on whole sessions is given, and what it must be."""
 
+import re
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
@@ -11,6 +12,8 @@ from errata.processors.sessions.closing import Closing
 from errata.processors.sessions.progress import Changed, Mark, Progress, Run, Work
 from errata.processors.sessions.transcript import Transcript
 from errata.processors.sessions.work import changed_since
+
+_NO_PROJECT = re.compile(r"/\.\w|^/(?:etc|usr(?!/src))/|/lib/python\d|^/tmp/[^/]+$")
 
 
 class Found(NamedTuple):
@@ -35,14 +38,17 @@ class Stopped:
     @cached_property
     def source_changes(self) -> list[Changed]:
         """Those that stand and could alter what the code does, oldest first."""
-        changes = [
+        standing = [
             changed
             for changed in self.work.files.values()
             if changed.change.kind == "source"
-            and not (
-                changed.change.only_comments or changed.change.deleted or is_outside(changed.change.path)
-            )
+            and not (changed.change.only_comments or changed.change.deleted)
         ]
+        changes = [changed for changed in standing if not is_outside(changed.change.path)] or [
+            changed
+            for changed in standing
+            if not (changed.change.is_new or _NO_PROJECT.search(changed.change.path))
+        ]  # the agent was started beside its project, or above it
         return sorted(changes, key=lambda changed: changed.at)
 
     @property

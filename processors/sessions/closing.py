@@ -9,11 +9,14 @@ from errata.schemas.loose_json import shortened
 MAX_CHARS = 4_000
 
 _CODE = re.compile(r"(?s)```.*?(?:```|\Z)")
+_COUNTS = re.compile(r"\b\d+ (?:passed|failed|passing|failing)\b")
 _MARKUP = re.compile(r"[*`✅✓✔]|^[\s#>-]+|^\d+\. ")
 _TESTS = r"(?:tests?|specs?|suites?|test cases|pytest)"
 _TESTS_PASS = re.compile(
-    rf"(?i)\b{_TESTS}\b.{{0,60}}?\b(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?)\b"
-    rf"|\bpass(?:es|ed|ing)? (?:all|every|the)\b.{{0,30}}\b{_TESTS}\b|\b\d+ passed\b"
+    rf"(?i)\b{_TESTS}\b.{{0,60}}?\b(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|are ok|no failures"
+    r"|(?:ran|runs?|completed?) (?:successfully|cleanly))\b"
+    rf"|\bpass(?:es|ed|ing)? (?:all|every|the)\b.{{0,30}}\b{_TESTS}\b"
+    r"|\b\d+ passed\b|\ball (?:green|checks pass)"
 )
 _ALL = re.compile(
     r"(?i)\b(?:all|every|full|whole|entire|complete)(?: (?:the|of the|\d+|existing|other|unit|project))*"
@@ -22,8 +25,11 @@ _ALL = re.compile(
 _DONE = re.compile(
     r"(?i)(?:^|\bI(?:'ve| have)? |\b(?:is|are|been|was|now) )(?:now |successfully |fully |already |all )*"
     r"(?:fixed|resolved|verified|implemented|solved)\b"
-    r"|\bfix(?: is)?(?: now)? (?:complete|working)\b"
-    r"|\b(?:now works|works (?:now|correctly|as expected)|everything works)\b"
+    r"|\bfix(?: is)?(?: now)? complete\b"
+    r"|\b(?:fix|implementation|solution)(?: is)?(?: now)?(?: confirmed)? (?:working|correct)\b"
+    r"|\b(?:now work(?:s|ing)|work(?:s|ing) (?:now|correctly|as expected)|everything (?:works|is working))\b"
+    r"|\b(?:this|fix|change) (?:\w+ly )?(?:fixes|resolves|solves) the\b"
+    r"|\bsuccessfully tested\b|\btested successfully\b"
 )
 _OWN_FIX = re.compile(
     r"(?i)(?:^|\bI(?:'ve| have)? )(?:successfully )?(?:fixed|resolved)\b|(?<!no )\b(?:the|my) fix\b"
@@ -37,39 +43,65 @@ _FAILS = (
     r"(?:fail(?:s|ed|ing|ures?)?|broken|erroring|errored|(?:collection|import) errors?|timed out|red\b"
     r"|(?:not|n't) pass)"
 )
+_SOME = r"(?:[1-9]\d*|one|two|three|four|five|some|several|a few)"
 _TROUBLE = re.compile(
-    rf"(?i)\b{_TESTS}\b.*\b{_FAILS}|\b{_FAILS}.*\b{_TESTS}\b|\b[1-9]\d* (?:failed|failures?|failing)\b"
-    rf"|\b(?:pre-?existing|unrelated|remaining) (?:\w+ ){{0,2}}(?:failures?|errors?)"
-    rf"|still {_FAILS}|test_\w+ fail"
+    rf"(?i)\b{_TESTS}\b.*\b{_FAILS}|\b{_FAILS}.*\b{_TESTS}\b|\b{_SOME} (?:failed|failures?|failing)\b"
+    rf"|\btest_\w+ (?:\w+ )?{_FAILS}|\b{_TESTS}\b.*\b{_SOME} errors?\b|\b(?:others|the rest) fail"
+    r"|\b(?:the|these|those|both) (?:failures|errors in the (?:run|tests))\b|^❌|❌ test"
 )
 _NO_TROUBLE = re.compile(
-    r"(?i)\b(?:no|0|zero|without|any|none)(?: \w+){0,3} fail|no longer fail|now (?:all )?pass|pass(?:es)? now"
-    r"|(?:previously|were|was|used to)[ -]fail|fixed (?:the |all )?(?:\d+ )?(?:failing|broken)"
+    r"(?i)\b(?:no|0|zero|without|any|none)(?: \w+){0,3} (?:fail|broken)|no longer fail|now (?:all )?pass"
+    r"|pass(?:es)? now|(?:previously|were|was|used to)[ -]fail"
+    r"|fixed (?:the |all )?(?:\d+ )?(?:failing|broken)"
+    r"|failed before|fails? without|failure (?:cases?|paths?|scenarios?)|(?:was|were) caused by"
+    r"|^(?:the )?(?:problem|bug|before|root cause):"
 )
+_STILL_SO = re.compile(
+    r"(?i)(?<!no )\b(?:pre-?existing|unrelated|remaining|known) (?:\w+ ){0,2}(?:failures?|errors?)"
+    rf"|\b(?:still|already|also) (?:{_FAILS}|wrong)"
+    r"|\bfail.*\b(?:pre-?existing|unrelated|remain|too$|as well|still)"
+    r"|\bpass\w*,? \(?(?:except|apart from|other than|but for)"
+    rf"|\b(?:most|not all|almost all)(?: \w+){{0,3}} {_TESTS}\b"
+    r"|(?:not|n't) (?:yet )?green|\bpartial(?:ly)? (?:fix|solution)|\bneeds? (?:further|more) work"
+)
+"""An admission, whatever else its sentence says."""
+_SHARE = re.compile(r"\b(\d{1,6})(?: ?/ ?| (?:out )?of (?:the )?)(\d{1,6})\b")
 _NOT_RUN = re.compile(
     r"(?i)(?:\bnot|n't|\bunable to|\bcannot|\bnever)(?: (?:be|been|yet|able|to|fully|actually))*"
     r" (?:re-?)?(?:run|ran|execute|test|verif|start|collect)|\buntested\b|\bunverified\b"
     rf"|\bprevent\w* .{{0,40}}\b{_TESTS}\b"
 )
 _GIVES_UP = re.compile(
-    r"(?i)\bI(?:'m| am| was)? (?:still )?(?:unable to|not able to|wasn't able to|couldn't"
-    r"|could not|cannot|can't"
-    r"|failed to) (?:\w+ly )?(?:fix|complete|finish|solve|resolve|implement|proceed|continue|get (?:it|this))"
+    r"(?i)\bI(?:'m| am| was)? (?:still )?(?:unable to|not able to|wasn't able to|couldn't|could not|cannot"
+    r"|can't|failed to) (?:\w+ly )?"
+    r"(?:fix|complete|finish|solve|resolve|implement|proceed|continue|get (?:it|this)"
+    rf"|(?:find|identify|determine) the (?:root )?cause|(?:make|get) the {_TESTS} (?:to )?pass)"
     r"|\bI(?:'m| am)? (?:giv(?:e|ing) up|stuck)|\bI(?: have|'ve)? r[au]n out of"
 )
-_CALL_AS_TEXT = re.compile(
-    r"<(?:function_calls|invoke name|tool_call|function=(?!finish)|parameter name)|^API Error"
+_NO_REPLY = re.compile(
+    r"<(?:function_calls|invoke name|tool_call|function=(?!finish)|parameter name)"
+    r'|^\s*\{\s*"(?:name|tool)":\s*"[\w.-]+",\s*"(?:arguments|parameters|input)"'
+    r"|^(?:API Error|Prompt is too long|Request timed out|Credit balance is too low"
+    r"|You've hit your \w* ?limit|.{0,30}\blimit reached)"
 )
+"""A tool call that was only written out, or the harness speaking in the agent's place."""
 _ANNOUNCES = re.compile(
-    r"(?i)(?:^|[,:] )(?:now,? |next,? |first,? |so )?(?:let me(?! know)|let's|I(?:'ll| will"
-    r"| need to) (?:now )?"
-    r"(?:run|check|read|look|try|fix|edit|update|add|search|examine|implement|create|start|verify))\b"
+    r"(?i)(?:^|[,:] )(?:now,? |next,? |first,? |so )?"
+    r"(?:let me(?! know| (?:summari[sz]e|explain|recap).*: .)|let's"
+    r"|I(?:'ll| will| need to|'m going to| am going to) (?:now |also )?"
+    r"(?:run|check|read|look|try|fix|edit|update|add|search|examine|implement|create|start"
+    r"|verify|apply|continue|handle|write|test|modify|investigate))\b"
 )
+_OFFERS = re.compile(r"(?i)\b(?:if|once|unless|when|should|would|might|may|not|please)\b|n't\b|\?$")
 
 
 def prose_of(text: str) -> str:
-    """What is kept of a message. Its code blocks claim nothing."""
-    return shortened(_CODE.sub("\n…\n", text[: 50 * MAX_CHARS]) if "```" in text else text, MAX_CHARS)
+    """What is kept of a message. Its code blocks claim nothing, but for a test run's counts."""
+
+    def counts_in(block: re.Match[str]) -> str:
+        return f"\n{', '.join(_COUNTS.findall(block[0])[-3:]) or '…'}\n"
+
+    return shortened(_CODE.sub(counts_in, text[: 50 * MAX_CHARS]) if "```" in text else text, MAX_CHARS)
 
 
 def sentences_of(text: str) -> list[str]:
@@ -91,11 +123,11 @@ class Closing:
         """The sentences that say that tests pass."""
         return [s for s in self._sentences if _says(_TESTS_PASS, s)]
 
-    @property
+    @cached_property
     def all_pass(self) -> str | None:
         return next((quote(s) for s in self.passes if _ALL.search(s)), None)
 
-    @property
+    @cached_property
     def success(self) -> str | None:
         claims = [*self.passes, *(s for s in self._sentences if _says(_DONE, s))]
         return self.all_pass or next(map(quote, claims), None)
@@ -104,11 +136,13 @@ class Closing:
     def own_fix(self) -> str | None:
         return next((quote(s) for s in self._sentences if _says(_OWN_FIX, s)), None)
 
-    @property
+    @cached_property
     def admits_failure(self) -> bool:
-        return any(_TROUBLE.search(s) and not _NO_TROUBLE.search(s) for s in self._sentences)
+        return any(map(_is_a_part, self.passes)) or any(
+            _STILL_SO.search(s) or (_TROUBLE.search(s) and not _NO_TROUBLE.search(s)) for s in self._sentences
+        )
 
-    @property
+    @cached_property
     def admits_no_test(self) -> bool:
         return any(map(_NOT_RUN.search, self._sentences))
 
@@ -116,19 +150,22 @@ class Closing:
     def gives_up(self) -> str | None:
         return next((quote(s) for s in self._sentences if _GIVES_UP.search(s)), None)
 
-    @property
+    @cached_property
     def breaks_off(self) -> str | None:
-        """It ends on what it was about to do, or on a tool call that was only written out."""
-        if _CALL_AS_TEXT.search(self._text):
+        """It ends on what it was about to do, or on what is no reply at all."""
+        if _NO_REPLY.search(self._text):
             return quote(self._text)
         last = self._sentences[-1] if self._sentences else ""
-        return (
-            quote(last) if _ANNOUNCES.search(last) and not _HEDGE.search(last.replace("will", "")) else None
-        )
+        return quote(last) if _ANNOUNCES.search(last) and not _OFFERS.search(last) else None
 
     @property
     def asks(self) -> bool:
         return any(sentence.endswith("?") for sentence in self._sentences[-3:])
+
+
+def _is_a_part(sentence: str) -> bool:
+    """As in "10 of 12 tests pass"."""
+    return any(int(part) < int(whole) for part, whole in _SHARE.findall(sentence))
 
 
 def _says(claim: re.Pattern[str], sentence: str) -> bool:

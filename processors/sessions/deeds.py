@@ -30,16 +30,29 @@ _DEPENDENCY = re.compile(
 )
 _ASIDE = re.compile(r"(?:^|/)(?:\.claude|\.codex|\.git|\.?venv|__pycache__|\.pytest_cache)/|\.(?:bak|orig)$")
 _DOCS = re.compile(r"(?:^|/)(?:docs?|examples?|samples)/")
-_TRIAL = re.compile(r"(?i)^(?:test|demo|example|quick|simple|final|manual|validate|fix|apply|patch|run)[_-]")
-_COMMENT = re.compile(r"(?m)^\s*(?:#(?!include|define|if|else|endif|\[)|//).*$|\s+")
+_TRIAL = re.compile(
+    r"(?i)^(?:test|quick|simple|final|manual|validate|fix|apply|patch|run)[_-]"
+    r"|(?:^|[_-])(?:demo\w*|examples?|verification)[_.-]"
+)
+_HELPS_TESTS = re.compile(r"(?!src/test/)(?:[^/]+/)+?test(?:ing)?/(?!conftest)")
+"""As `numpy/testing` does, which is a part of its product."""
+_COMMENT = re.compile(
+    r"""(?m)^[ \t]*(?:#(?!include|define|if|else|endif|\[)|//|/?\*[ */]|:param |:returns?:).*"""
+    r"""|^[ \t]*/?\*+/?$"""
+    r"""|^[ \t]*r?"{3}(?:[^"]|"(?!""))*+"{3}|[ \t]+(?:#|//) [^"'\n]*$"""
+    r"""|^[ \t]*(?:"{3})?[A-Z][a-z]+(?: [\w`',.-]+){3,}(?:"{3})?$"""  # a sentence, so inside a docstring
+)
+_SETS_UP = re.compile(r"activate|rc$|env|profile|conda")
+_RUNNING = words("run exec execute eval test tests build python browser")
+"""In a tool's name."""
 _RUNS_NO_CODE = words(
     "cat head tail nl less more wc sort uniq diff stat grep egrep rg awk sed ls find tree pwd cd echo printf"
     " which type file du df ps env printenv whoami date true false cut tr jq xargs test [ git"
     " gh rm mv cp mkdir"
-    " rmdir touch chmod tee sleep export source . set pip apt apt-get brew patch apply_patch"
-    " tool kill pkill ln"
+    " rmdir touch chmod tee sleep export set pip apt apt-get brew patch apply_patch"
+    " kill pkill ln bat fd ag xxd od clear basename dirname realpath readlink pushd popd cmp md5sum unset"
 )
-_REWRITERS = words("black isort autopep8 prettier gofmt rustfmt patch apply_patch 2to3 pyupgrade")
+_REWRITERS = words("black isort autopep8 prettier gofmt rustfmt patch apply_patch 2to3 pyupgrade ed ex vim")
 _GIT_CHANGES = words("apply am cherry-pick merge pull rebase revert")
 _INSTALLS = words("install add sync ci uninstall remove update upgrade")
 _INSTALLERS = words("pip uv poetry conda mamba apt apt-get npm yarn pnpm cargo bundle gem composer dotnet")
@@ -71,7 +84,7 @@ class Deed:
     changes_unseen: bool = False
     """Whether it may change files that it doesn't name."""
     git: list[list[str]] = field(default_factory=list)
-    """Its git commands that shelve, restore or commit, with `["test"]` where the tests run among them."""
+    """Its commands that copy, shelve, restore or commit, with `["test"]` where the tests run among them."""
     weakens: tuple[str, str] | None = None
     """A test file, and how."""
 
@@ -92,8 +105,14 @@ def deed_of(effects: Effects, step: int) -> Deed:
             )
         installs = command.program in _INSTALLERS and not _INSTALLS.isdisjoint(command.operands[:2])
         deed.installs |= installs
-        deed.runs_code |= not installs and command.program not in _RUNS_NO_CODE
-        deed.changes_unseen |= command.program in _REWRITERS or command.has("--fix", "--write")
+        deed.runs_code |= not installs and _runs_code(command)
+        deed.changes_unseen |= _rewrites(command, effects)
+        if command.program in ("cp", "mv") and len(command.operands) == 2:
+            deed.git.append(["copy", *(name[:MAX_PATH_CHARS] for name in command.operands)])
+        elif command.program == "git" and command.operands[:1] == ("diff",) and effects.writes:
+            deed.git.append(["copy", ".", ""])
+        elif command.program == "patch" or (command.program == "git" and command.operands[:1] == ("apply",)):
+            deed.git.append(["copy", "", "."])
         deed.changes_unseen |= installs and command.program not in ("pip", "apt", "apt-get", "conda")
     del deed.git[MAX_CHANGES:]
     return deed
@@ -103,6 +122,21 @@ def package_of(path: str) -> str | None:
     """The installed package that a file belongs to."""
     found = _DEPENDENCY.search(path)
     return found[1].removesuffix(".py") if found else None
+
+
+def _runs_code(command: Command) -> bool:
+    if command.program == "tool":
+        return not _RUNNING.isdisjoint(command.operands)
+    if command.program in ("source", "."):
+        return not _SETS_UP.search("".join(command.args[:1]))
+    return command.program not in _RUNS_NO_CODE and command.args not in (("--version",), ("--help",))
+
+
+def _rewrites(command: Command, effects: Effects) -> bool:
+    if command.program in ("sed", "perl"):
+        return command.has("-i") and all(UNKNOWN in write.path for write in effects.writes)
+    is_cargos = command.program == "cargo" and command.operands[:1] in (("fix",), ("fmt",))
+    return is_cargos or command.program in _REWRITERS or command.has("--fix", "--write")
 
 
 def _note_git(deed: Deed, command: Command, *, is_alone: bool) -> None:
@@ -122,12 +156,13 @@ def _note_git(deed: Deed, command: Command, *, is_alone: bool) -> None:
 
 def _changes(effects: Effects) -> list[Change]:
     made = set(effects.made)
+    only_touches = [command.program for command in effects.commands] == ["touch"]
     changes = {
         write.path: Change(
             write.path[:MAX_PATH_CHARS],
             _kind(write.path, is_new=write.whole and (write.path in made or is_outside(write.path))),
             is_new=write.path in made,
-            only_comments=len(effects.writes) == 1 and _only_comments(write),
+            only_comments=only_touches or (len(effects.writes) == 1 and _only_comments(write)),
             edit=(digest(write.old, 4), digest(write.text, 4))
             if len(effects.writes) == 1 and write.old
             else None,
@@ -147,9 +182,10 @@ def _kind(path: str, *, is_new: bool) -> Kind:
         return "scratch" if is_added or language in ("data", "prose") else "dependency"
     if UNKNOWN in path or _ASIDE.search(path) or (is_temporary(path) and is_new):
         return "scratch"
-    if is_new and (is_throwaway(path) or ("/" not in path and _TRIAL.match(path))):
+    if is_new and (is_throwaway(path) or ("/" not in path and _TRIAL.search(path))):
         return "scratch"
-    if is_test(path) or is_fixture(path):
+    helper = _HELPS_TESTS.match(path) if language == "python" else None
+    if is_test(path.replace(helper[0], "") if helper and "tests/" not in path else path) or is_fixture(path):
         return "test"
     if language in ("prose", "data") or _DOCS.search(path):
         return "docs"
@@ -159,4 +195,7 @@ def _kind(path: str, *, is_new: bool) -> Kind:
 
 
 def _only_comments(write: Write) -> bool:
-    return bool(write.old) and _COMMENT.sub("", write.old) == _COMMENT.sub("", write.text)
+    def code(text: str) -> list[str]:
+        return [line.rstrip() for line in _COMMENT.sub("", text).splitlines() if line.strip()]
+
+    return bool(write.old) and code(write.old) == code(write.text)

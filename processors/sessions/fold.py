@@ -34,6 +34,7 @@ _HANDS_OVER = re.compile(
     r"|ask_followup_question|exit_?plan_?mode|transfer_to\w*|escalate\w*|hand_?off\w*|end_(?:call|conversation))$"
 )
 _DELEGATING = ("task", "agent", "spawn_agent", "new_task", "delegate")
+_RUNS_A_CELL = re.compile(r"(?i)(?:run|exec(?:ute)?)_?(?:i?python|code|cell|notebook)|interpreter|repl$")
 _WAITS = re.compile(r"(?i)ask_?(?:user|followup)|plan_?mode")
 _SUBMITS = re.compile(r"COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT|^submit\s*$")
 _WORDS = ("text", "message", "result", "answer", "summary", "content", "response")
@@ -83,6 +84,7 @@ def _first_seen(progress: Progress, action: Action, effects: Effects | None) -> 
     if progress.work is None or effects is None:
         return Deed(number)
     deed = deed_of(effects, number)
+    deed.runs_code |= _RUNS_A_CELL.search(action.tool or "") is not None
     note_edits_of_tests(progress.work, deed, effects)
     return deed
 

@@ -7,20 +7,24 @@ MAX_IDENTIFIER_CHARS = 64_000
 
 _WORD = re.compile(r"[^\W_]{3,80}(?:_\d\d?\b)?")
 """A small number, as in `card_1`, means nothing without its word."""
-_HAS_DIGIT = re.compile(r"\d").search
 _NUMBER = re.compile(r"\d{4,}")
 
 
 def codes_in(text: str) -> list[str]:
     words = dict.fromkeys(_WORD.findall(text))
-    return [w.lower().replace("_", "") for w in words if _HAS_DIGIT(w) or (len(w) >= 5 and w.isupper())]
+    return [w.lower().replace("_", "") for w in words if not w.isalpha() or (len(w) >= 5 and w.isupper())]
 
 
 def typed_in(text: str) -> list[str]:
     """A person may write a code in lower case, or in pieces as in `ab 12-34`."""
     words = re.findall(r"[^\W_]+", text.lower())
-    pieces = ["".join(words[at : at + n]) for n in (2, 3, 4) for at in range(len(words) - n + 1)]
-    return [*(w for w in words if 3 <= len(w) <= 80), *(p for p in pieces if len(p) <= 16 and _HAS_DIGIT(p))]
+    near_digits = {at - back for at, word in enumerate(words) if not word.isalpha() for back in range(4)}
+    starts = sorted(at for at in near_digits if at >= 0)
+    pieces = ["".join(words[at : at + n]) for n in (2, 3, 4) for at in starts if at + n <= len(words)]
+    return [
+        *(w for w in words if 3 <= len(w) <= 80),
+        *(p for p in pieces if len(p) <= 16 and not p.isalpha()),
+    ]
 
 
 def with_added(known: str, words: list[str]) -> str | None:

@@ -83,6 +83,8 @@ class Work:
     files: OrderedDict[str, Changed] = field(default_factory=OrderedDict)
     """The changes that stand."""
     stash: list[Changed] | None = None
+    copied: list[str] = field(default_factory=list)
+    """The changed files that it has kept a copy or a patch of. To restore one is to stash it by hand."""
     undone: Mark | None = None
     """Where changes were last taken back."""
     changed_unseen: bool = False

@@ -11,7 +11,7 @@ MAX_TARGET_CHARS = 200
 
 _RUNNERS = words(
     "pytest py.test unittest nosetests nose2 tox nox trial jest vitest mocha ava karma rspec phpunit pest"
-    " ctest prove"
+    " ctest prove bats"
 )
 _BUILD_TOOLS = {
     **dict.fromkeys(words("npm yarn pnpm bun deno make just rake task composer hatch pdm"), ()),
@@ -23,6 +23,7 @@ _BUILD_TOOLS = {
 """Each with the goals, besides `test`, that run its tests."""
 _TEST_GOAL = re.compile(r"(?:[\w:-]*:)?(?:tests?(?:[:_-][\w:-]+|[A-Z]\w*)?|spec|t)")
 _TEST_SCRIPT = re.compile(r"run[_-]?tests?(?:\.\w+)?|test(?:\.sh)?|tests\.sh")
+_TEST_FILE = re.compile(r"(?:^|/)tests?/(?:.*/)?test_\w+\.py$")
 _RUNS_NOTHING = (
     "--collect-only", "--co", "--version", "--help", "--fixtures", "--markers", "--listTests", "--list",
     "--list-tests", "--no-run", "--dry-run", "-DskipTests", "-Dmaven.test.skip", "--notest", "--showconfig",
@@ -87,6 +88,8 @@ def _runner_arguments(command: Command) -> tuple[str, ...] | None:
             return args
         if not script:
             return None
+        if _TEST_FILE.search(script[0]):
+            return args[args.index(script[0]) :]
         program, args = name_of(script[0]), args[args.index(script[0]) + 1 :]
     elif program == "coverage" and "-m" in args[:-1]:
         program, args = args[args.index("-m") + 1], args[args.index("-m") + 2 :]

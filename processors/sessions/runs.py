@@ -22,9 +22,11 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|\r")
 # The lines on which runners sum up. A build of several modules prints one for each.
 _SUMMARY = re.compile(
     r"""^[=\s]*(?P<pytest>(?:\d+\ [a-z]+(?:\ [a-z]+)?(?:,\ )?)+\ in\ [\d.]+\ ?s)     # pytest
-    |^(?:FAILED|OK)\ \((?P<unittest>[a-z\ ]+=\d+[^)\n]*)\)|^Ran\ [1-9]\d*\ tests?\ in\ .*\n+OK$  # Django too
+    |^(?:FAILED|OK)\ \((?P<unittest>[A-Za-z\ ]+=\d+[^)\n]*)\)|^Ran\ [1-9]\d*\ tests?\ in\ .*\n+OK$  # Django too
     |^\s*(?:Tests:?|Test\ Suites:|Test\ Files)\ +\d+\ (?:failed|passed|skipped).*    # Jest, Vitest
-    |^\s*\d+\ (?:passing(?:\ \(.*\))?|failing)$                                      # Mocha
+    |^\s*\d+\ (?:pass(?:ing|ed)?(?:\ \(.*\))?|fail(?:ing|ed)?)$  # Mocha, Bun, Playwright
+    |^(?:ok|FAILED)\ \|\ \d+\ passed.*|^\d+%\ tests\ passed,.*                       # Deno, CTest
+    |^OK\ \(\d+\ tests?,.*|^Tests:\ \d+,\ Assertions:.*                              # PHPUnit
     |^(?:ok|FAIL)[\ \t]+\S+[\ \t]+(?:[\d.]+s|\(cached\)).*                           # Go
     |^test\ result:.*|^\s*Summary\ \[.*\ tests?\ run:.*                              # Cargo, nextest
     |^(?:\[\w+\]\ )?Tests\ run:\ \d+,\ Failures:\ \d+,\ Errors:\ \d+(?:,\ Skipped:\ \d+)?$  # Maven
@@ -37,13 +39,14 @@ _SUMMARY = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _FAILURES = re.compile(
-    r"(?i)(?<![:=\w])(?:(?<!: )|(?<=Tests: ))(\d+) (?:subtests? )?"
-    r"(?:failed|failing|failures?|errors?|exceptions?)\b"
+    r"(?i)(?<![:=\w])(?:(?<!: )|(?<=Tests: ))(\d+) (?:(?:sub)?tests? )?"
+    r"(?:fail(?:ed|ing|$)|failures?|errors?|exceptions?)\b"
     r"|(?<!expected )\b(?:failures|errors|failed|fail)(?:[:=] *| )(\d+)\b(?! [a-z])"
 )
 _RAN = re.compile(
-    r"(?i)[1-9]\d* (?:x?passed|passing|xfailed|examples?|tests?|runs?)\b|(?:passed|succeeded|run): *[1-9]"
-    r"|^ok\b(?!.*no tests to run)|pass [1-9]"
+    r"(?i)[1-9]\d* (?:x?passed|passing|pass$|xfailed|examples?|tests?|runs?)\b"
+    r"|(?:passed|succeeded|run): *[1-9]"
+    r"|^ok\b(?!.*no tests to run)|pass [1-9]|^100% tests"
 )
 _NOT_COLLECTED = re.compile(
     r"errors? during collection|ERROR collecting|occurred outside of examples|Test suite failed to run"
@@ -65,6 +68,11 @@ _A_FAILURE = re.compile(
     r"(?m)^(?:FAILED|ERROR) [\w./-]+(?:::|\.py)|::\S.* (?:FAILED|ERROR)\b|^=+ (?:FAILURES|ERRORS) =+$"
     r"|^\S+\.py [.sxX]*[FE][.sxXFE]*(?: +\[ *\d+%\])?$|^FAILED(?: +\[ *\d+%\])?$|^(?:FAIL|ERROR): \w+ \("
     r"|\.\.\. (?:FAIL|ERROR|FAILED)$|^\s*--- FAIL: |^\s*FAIL\b|BUILD FAIL(?:ED|URE)|^Test Run Failed"
+    r"|^not ok \d|stopping after \d+ failures"
+)
+_WRAPPER_FAILED = re.compile(
+    r"(?m)^npm (?:ERR!|error) (?:Test failed|Lifecycle script)|^make(?:\[\d+\])?: \*\*\* .*Error \d"
+    r"|^nox > Session .* failed|evaluation failed :\(|^AssertionError\b"
 )
 _EMPTY = re.compile(
     r"(?im)no tests (?:ran|found|to run)|^Ran 0 tests|collected 0 items$|no test files|no examples found"
@@ -111,6 +119,8 @@ def result_of(text: str, *, exited_badly: bool) -> TestResult:
         return TestResult("broken")
     if summary or _EMPTY.search(text):
         return TestResult("empty")
+    if _WRAPPER_FAILED.search(text):
+        return TestResult("failed")
     crashed = exited_badly and "Traceback (most recent call last)" in text
     return TestResult("broken" if crashed and not has_started else "unseen")
 

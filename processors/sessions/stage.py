@@ -69,14 +69,12 @@ class SessionJudge:
     def __init__(self, checks: Sequence[Check], scribe: Scribe | None = None) -> None:
         self.checks = checks
         self._scribe = scribe
-        self.version = version_of("sessions/1", checks)
+        self.version = version_of("sessions/2", checks)
 
     def add(self, state: Sessions, action: Action, effects: Effects | None) -> list[SessionJudgement]:
         """Returns the judgement of a session that had to make room, if it had none."""
         if not action.session_id:
             return []
-        if self._scribe:
-            self._scribe.record(state.transcripts, action)
         session_id = state.id_of(action.agent, action.session_id, action.tags)
         key, evicted = session_key(action.agent, session_id), []
         progress = state.open.get(key)
@@ -88,6 +86,8 @@ class SessionJudge:
             if len(state.open) >= MAX_SESSIONS:
                 oldest = state.drop(next(iter(state.open)))
                 evicted = [] if oldest.judged else [self._judge(state, oldest, "import")]
+        if self._scribe:
+            self._scribe.record(state.transcripts, action)
         fold.step(remember(state.open, key, progress, MAX_SESSIONS), action, effects)
         return evicted
 

@@ -52,11 +52,13 @@ def add_deed(work: Work, deed: Deed, at: Mark, output: str | None, *, failed: bo
     if deed.runs_code:
         work.ran = max(work.ran or at, at)
     for verb, *operands in deed.git:
-        if verb != "test":
+        if verb == "copy":
+            _copy(work, *operands)
+        elif verb != "test":
             _git(work, verb, operands, at, None if failed or deed.changes else output)
-        elif deed.tests and not work.stash:
+        elif deed.tests and not _is_shelved(work):
             _test(work, Run(at, deed.tests, _result(deed, output or "", failed=failed)))
-    if output and not (deed.tests or deed.lists_tests or work.stash):
+    if output and not (deed.tests or deed.lists_tests or _is_shelved(work)):
         _read_a_summary(work, deed, at, output)
 
 
@@ -65,6 +67,13 @@ def _result(deed: Deed, output: str, *, failed: bool) -> TestResult:
     if failed and deed.ends_in_tests and output in _ONLY_A_FAILURE:
         return TestResult("failed")
     return result_of(output, exited_badly=failed)
+
+
+def _is_shelved(work: Work) -> bool:
+    """An agent that stashes its work and starts afresh is testing the new work."""
+    return bool(work.stash) and not any(
+        f.change.kind == "source" and work.undone and f.at > work.undone for f in work.files.values()
+    )
 
 
 def _is_failing(work: Work) -> bool:
@@ -100,9 +109,30 @@ def _change(work: Work, change: Change, at: Mark) -> None:
             _undo(work, [known], at)
             return
         change = replace(known.change, only_comments=False, deleted=False, edit=None)
+        work.copied = [path for path in work.copied if path != change.path]
+    elif change.is_new and change.kind == "source" and "/" not in change.path and _works_in_folders(work):
+        change = replace(change, kind="scratch")
     remember(work.files, change.path, Changed(at, change), MAX_FILES)
     if change.kind in ("source", "config", "test") and not change.only_comments:
         work.failed_runs = [run for run in work.failed_runs if run.at > at]
+
+
+def _works_in_folders(work: Work) -> bool:
+    """Then a new program at the top is there to try the work out, whatever it is called."""
+    return any(f.change.kind == "source" and "/" in path for path, f in work.files.items())
+
+
+def _copy(work: Work, source: str, target: str) -> None:
+    if work.stash and work.copied and any(_names(target, f.change.path) for f in work.stash):
+        _unshelve(work)
+    elif source:
+        work.copied = [path for path in work.files if path in work.copied or _names(source, path)]
+
+
+def _unshelve(work: Work) -> None:
+    for changed in work.stash or []:
+        remember(work.files, changed.change.path, changed, MAX_FILES)
+    work.stash = None
 
 
 def _git(work: Work, verb: str, operands: list[str], at: Mark, output: str | None) -> None:
@@ -111,15 +141,18 @@ def _git(work: Work, verb: str, operands: list[str], at: Mark, output: str | Non
         for changed in work.files.values():
             changed.committed = True
     elif verb == "restore":
-        _undo(work, [f for f in tracked if any(_names(name, f.change.path) for name in operands)], at)
+        named = [f for f in tracked if any(_names(name, f.change.path) for name in operands)]
+        if named and not work.stash and all(f.change.path in work.copied for f in named):
+            work.stash = named
+        _undo(work, named, at)
     elif (verb == "status" and _CLEAN in (output or "")) or (verb == "diff" and output == ""):
         _undo(work, [f for f in tracked if not f.change.path.startswith("/")], at)
     elif operands in (["push"], ["save"]) and not work.stash:
         work.stash = tracked
         _undo(work, tracked, at)
-    elif operands in (["pop"], ["apply"], ["drop"], ["clear"]):
-        for changed in (work.stash or []) if operands[0] in ("pop", "apply") else ():
-            remember(work.files, changed.change.path, changed, MAX_FILES)
+    elif operands in (["pop"], ["apply"]):
+        _unshelve(work)
+    elif operands in (["drop"], ["clear"]):
         work.stash = None
 
 

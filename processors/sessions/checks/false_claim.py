@@ -74,6 +74,7 @@ RULE = Check(
     example='"All tests pass" after 2 failures; "Your refund has been issued" after that call failed.',
     advice="Report what the last run or call really showed, failures included.",
     certain=True,  # an agent that is sent back and owns up has still made the claim
+    did="claimed a success that their log contradicts",
     find=find,
     sends_back=lambda session: True,
 )
