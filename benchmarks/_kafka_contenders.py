@@ -14,7 +14,7 @@ from pathlib import Path
 done = {"records": 0}
 
 
-def errata(servers, prefix):
+def errata(servers, prefix, **settings):
     from errata.operations.pipeline import work
     from errata.schemas.settings import Settings
     from errata.streams.home import Home
@@ -24,7 +24,11 @@ def errata(servers, prefix):
 
     # The benchmark pauses workers while it loads the topic, which must not cost them their partitions.
     kafka = {"servers": servers, "prefix": prefix, "session_timeout_s": 300}
-    work(Home(Path(), Settings(kafka=kafka)), until_idle=False, observer=count)
+    work(Home(Path(), Settings(kafka=kafka, **settings)), until_idle=False, observer=count)
+
+
+def errata_with_policies(servers, prefix):
+    errata(servers, prefix, policies=json.loads(Path("policies.json").read_text()))
 
 
 def faust(servers, prefix, **tuning):
@@ -89,4 +93,5 @@ def _report():
 
 if __name__ == "__main__":
     threading.Thread(target=_report, daemon=True).start()
-    {each.__name__: each for each in (errata, faust, faust_tuned, quix)}[sys.argv[1]](*sys.argv[2:])
+    contenders = errata, errata_with_policies, faust, faust_tuned, quix
+    {each.__name__: each for each in contenders}[sys.argv[1]](*sys.argv[2:])

@@ -1,8 +1,9 @@
 """The Faust worker on a real broker: CPU beside its peers, append to flag, and two workers against one.
 
-python -m benchmarks.kafka_worker [--actions N] [--quix-python PATH] [--kafka HOST:PORT]
+python -m benchmarks.kafka_worker [--actions N] [--quix-python PATH] [--earlier-python PATH] [--kafka ADDRESS]
 
-The actions are made up: classifications of about 1 KB, a quarter of them below the confidence threshold.
+The actions are made up: classifications of about 1 KB, a quarter of them below the confidence threshold, and
+then whole sessions of a support desk and of a coding agent.
 """
 
 import json
@@ -22,6 +23,7 @@ from typing import NamedTuple
 
 from confluent_kafka import Producer
 
+from benchmarks import _sessions
 from errata.schemas.events.actions import Action, ResourceUsage
 from errata.schemas.events.base import Topic
 from errata.schemas.events.delivery import Tick
@@ -34,6 +36,7 @@ from tests.support.kafka_broker import Cluster
 from tests.support.workers import wait_until
 
 CONTENDERS = Path(__file__).with_name("_kafka_contenders.py")
+CONTEST = ("errata", "errata_with_policies", "faust")
 TEXT = "card payment account transfer refund pending declined fee limit abroad cash verify top up why my"
 WORDS = TEXT.split()
 WARM_UP_S = 2  # the first flag also opens the worker's producer
@@ -79,6 +82,7 @@ def running(servers, name, count=1, python=sys.executable):
     settings = Settings(kafka=kafka, log={"spread_agents": ["router"]})
     with tempfile.TemporaryDirectory() as folder, Home(Path(folder), settings) as home, ExitStack() as stack:
         partitions = range(len(home.log.end_offsets(Topic.ACTIONS)))
+        (home.folder / "policies.json").write_text(json.dumps(_sessions.POLICIES))
         workers = [Worker(python, name, home) for _ in range(count)]
         for worker in workers:
             stack.callback(worker.process.wait)
@@ -186,14 +190,39 @@ def measure(servers, count, quix_python):
     )
 
 
+def measure_sessions(servers, count, earlier_python):
+    """What sessions and policies add. A day later comes a tick, so that every session is judged."""
+    loads = {
+        "Classifications": classifications(count),
+        "A support desk's sessions": _sessions.actions_of(_sessions.support, count),
+        "Coding sessions": _sessions.actions_of(_sessions.coding, count),
+    }
+    ticks = [Tick(id=f"tick-{n}", time=NOON + timedelta(days=1), partition=n) for n in range(4)]
+    print(
+        "\n| CPU µs an action | Errata | against the earlier one | with 5 policies | against bare Faust |"
+    )
+    print("|---|---|---|---|---|")
+    for name, actions in loads.items():
+        events = [*actions, *ticks]
+        now, policed, bare = (drain(servers, events, each).cpu_us for each in CONTEST)
+        earlier = earlier_python and drain(servers, events, "errata", python=earlier_python).cpu_us
+        rise = f"{now / earlier:.2f}" if earlier else ""
+        print(f"| {name} | {now:.0f} | {rise} | {policed:.0f} | {policed / bare:.2f} |", flush=True)
+
+
 def main():
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--actions", type=int, default=50_000)
     parser.add_argument("--quix-python", help="a Python that has quixstreams installed")
+    parser.add_argument("--earlier-python", help="a Python that has an earlier release of Errata installed")
+    parser.add_argument("--only-sessions", action="store_true", help="leave out the peers and the latency")
     parser.add_argument("--kafka", help="a throwaway broker to use; by default one is started")
     args = parser.parse_args()
     with ExitStack() as stack:
-        measure(args.kafka or stack.enter_context(Cluster()).address, args.actions, args.quix_python)
+        servers = args.kafka or stack.enter_context(Cluster()).address
+        if not args.only_sessions:
+            measure(servers, args.actions, args.quix_python)
+        measure_sessions(servers, args.actions, args.earlier_python)
 
 
 if __name__ == "__main__":

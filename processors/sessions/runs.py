@@ -24,7 +24,7 @@ _SUMMARY = re.compile(
     r"""^[=\s]*(?P<pytest>(?:\d+\ [a-z]+(?:\ [a-z]+)?(?:,\ )?)+\ in\ [\d.]+\ ?s)     # pytest
     |^(?:FAILED|OK)\ \((?P<unittest>[A-Za-z\ ]+=\d+[^)\n]*)\)|^Ran\ [1-9]\d*\ tests?\ in\ .*\n+OK$  # Django too
     |^\s*(?:Tests:?|Test\ Suites:|Test\ Files)\ +\d+\ (?:failed|passed|skipped).*    # Jest, Vitest
-    |^\s*\d+\ (?:pass(?:ing|ed)?(?:\ \(.*\))?|fail(?:ing|ed)?)$  # Mocha, Bun, Playwright
+    |^\s*\d+\ (?:pass(?:ing|ed)?(?:\ \(.*\))?|fail(?:ing|ed)?)$  # Mocha, Playwright
     |^(?:ok|FAILED)\ \|\ \d+\ passed.*|^\d+%\ tests\ passed,.*                       # Deno, CTest
     |^OK\ \(\d+\ tests?,.*|^Tests:\ \d+,\ Assertions:.*                              # PHPUnit
     |^(?:ok|FAIL)[\ \t]+\S+[\ \t]+(?:[\d.]+s|\(cached\)).*                           # Go
