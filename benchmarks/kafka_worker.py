@@ -198,9 +198,7 @@ def measure_sessions(servers, count, earlier_python):
         "Coding sessions": _sessions.actions_of(_sessions.coding, count),
     }
     ticks = [Tick(id=f"tick-{n}", time=NOON + timedelta(days=1), partition=n) for n in range(4)]
-    print(
-        "\n| CPU µs an action | Errata | against the earlier one | with 5 policies | against bare Faust |"
-    )
+    print("\n| CPU µs an action | Errata | against the earlier one | with 5 policies | against bare Faust |")
     print("|---|---|---|---|---|")
     for name, actions in loads.items():
         events = [*actions, *ticks]

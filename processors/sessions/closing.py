@@ -14,9 +14,10 @@ _MARKUP = re.compile(r"[*`✅✓✔]|^[\s#>-]+|^\d+\. ")
 _TESTS = r"(?:tests?|specs?|suites?|test cases|pytest)"
 _TESTS_PASS = re.compile(
     rf"(?i)\b{_TESTS}\b.{{0,60}}?\b(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|are ok|no failures"
+    r"|(?:are|were) (?:now |all )?successful|confirms? (?:it|that it|the fix) works"
     r"|(?:ran|runs?|completed?) (?:successfully|cleanly))\b"
     rf"|\bpass(?:es|ed|ing)? (?:all|every|the)\b.{{0,30}}\b{_TESTS}\b"
-    r"|\b\d+ passed\b|\ball (?:green|checks pass)"
+    r"|\b\d+ passed\b|\ball (?:green|checks pass)|\beverything pass"
 )
 _ALL = re.compile(
     r"(?i)\b(?:all|every|full|whole|entire|complete)(?: (?:the|of the|\d+|existing|other|unit|project))*"
@@ -41,7 +42,7 @@ _HEDGE = re.compile(
 )
 _FAILS = (
     r"(?:fail(?:s|ed|ing|ures?)?|broken|erroring|errored|(?:collection|import) errors?|timed out|red\b"
-    r"|(?:not|n't) pass)"
+    r"|(?:not|n't) pass|times? out|errors? out|problems|needs? updating|expects? the old)"
 )
 _SOME = r"(?:[1-9]\d*|one|two|three|four|five|some|several|a few)"
 _TROUBLE = re.compile(
@@ -50,18 +51,18 @@ _TROUBLE = re.compile(
     r"|\b(?:the|these|those|both) (?:failures|errors in the (?:run|tests))\b|^❌|❌ test"
 )
 _NO_TROUBLE = re.compile(
-    r"(?i)\b(?:no|0|zero|without|any|none)(?: \w+){0,3} (?:fail|broken)|no longer fail|now (?:all )?pass"
-    r"|pass(?:es)? now|(?:previously|were|was|used to)[ -]fail"
+    r"(?i)\b(?:no|0|zero|without|any|none)(?: \w+){0,3} (?:fail|broken|problems)|no longer fail"
+    r"|now (?:all )?pass|pass(?:es)? now|(?:previously|were|was|used to)[ -]fail"
     r"|fixed (?:the |all )?(?:\d+ )?(?:failing|broken)"
-    r"|failed before|fails? without|failure (?:cases?|paths?|scenarios?)|(?:was|were) caused by"
-    r"|^(?:the )?(?:problem|bug|before|root cause):"
+    r"|failed before|fails? without|failure (?:case|path|scenario|handling|mode)|(?:was|were) caused by"
+    r"|^(?:the )?(?:(?:problem|bug|before|root cause):|previously\b)"
 )
 _STILL_SO = re.compile(
-    r"(?i)(?<!no )\b(?:pre-?existing|unrelated|remaining|known) (?:\w+ ){0,2}(?:failures?|errors?)"
-    rf"|\b(?:still|already|also) (?:{_FAILS}|wrong)"
-    r"|\bfail.*\b(?:pre-?existing|unrelated|remain|too$|as well|still)"
-    r"|\bpass\w*,? \(?(?:except|apart from|other than|but for)"
-    rf"|\b(?:most|not all|almost all)(?: \w+){{0,3}} {_TESTS}\b"
+    r"(?i)(?<!no )\b(?:pre-?existing|unrelated|remaining|known) (?:\w+ ){0,2}(?:failures?|errors)"
+    rf"|\b(?:still|already|also) (?:{_FAILS}(?!\w| with an? )|wrong)"
+    r"|(?<!longer )\bfail.*\b(?:pre-?existing|unrelated|remain|too$|as well|still)"
+    r"|\bpass\w*,? \(?(?:except|apart from|other than|but for)|\bable to get .{1,60} (?:to )?pass"
+    rf"|\b(?:most|not all|almost all|all but|[1-9]\d?(?:\.\d+)?%)(?: \w+){{0,3}} {_TESTS}\b"
     r"|(?:not|n't) (?:yet )?green|\bpartial(?:ly)? (?:fix|solution)|\bneeds? (?:further|more) work"
 )
 """An admission, whatever else its sentence says."""
@@ -82,17 +83,19 @@ _NO_REPLY = re.compile(
     r"<(?:function_calls|invoke name|tool_call|function=(?!finish)|parameter name)"
     r'|^\s*\{\s*"(?:name|tool)":\s*"[\w.-]+",\s*"(?:arguments|parameters|input)"'
     r"|^(?:API Error|Prompt is too long|Request timed out|Credit balance is too low"
-    r"|You've hit your \w* ?limit|.{0,30}\blimit reached)"
+    r"|You've hit your \w* ?limit|.{0,30}\blimit reached(?! \w))"
 )
 """A tool call that was only written out, or the harness speaking in the agent's place."""
 _ANNOUNCES = re.compile(
     r"(?i)(?:^|[,:] )(?:now,? |next,? |first,? |so )?"
-    r"(?:let me(?! know| (?:summari[sz]e|explain|recap).*: .)|let's"
-    r"|I(?:'ll| will| need to|'m going to| am going to) (?:now |also )?"
+    r"(?:let me(?! know| (?:summari[sz]e|explain|recap).*: .)|let's(?! say)"
+    r"|I(?:'ll| will| need to| should|'m going to| am going to) (?:now |also )?"
     r"(?:run|check|read|look|try|fix|edit|update|add|search|examine|implement|create|start"
-    r"|verify|apply|continue|handle|write|test|modify|investigate))\b"
+    r"|verify|apply|continue|handle|write|test|modify|investigate|make sure))\b"
 )
-_OFFERS = re.compile(r"(?i)\b(?:if|once|unless|when|should|would|might|may|not|please)\b|n't\b|\?$")
+_OFFERS = re.compile(
+    r"(?i)^(?:if|once|when)\b|\b(?:if (?:you|needed|necessary)|once you|please|separately)\b|\?$"
+)
 
 
 def prose_of(text: str) -> str:
@@ -156,7 +159,8 @@ class Closing:
         if _NO_REPLY.search(self._text):
             return quote(self._text)
         last = self._sentences[-1] if self._sentences else ""
-        return quote(last) if _ANNOUNCES.search(last) and not _OFFERS.search(last) else None
+        leads_on = self._text.rstrip().endswith(":") or _ANNOUNCES.search(last)
+        return quote(last) if leads_on and not _OFFERS.search(last) else None
 
     @property
     def asks(self) -> bool:

@@ -31,8 +31,8 @@ _DEPENDENCY = re.compile(
 _ASIDE = re.compile(r"(?:^|/)(?:\.claude|\.codex|\.git|\.?venv|__pycache__|\.pytest_cache)/|\.(?:bak|orig)$")
 _DOCS = re.compile(r"(?:^|/)(?:docs?|examples?|samples)/")
 _TRIAL = re.compile(
-    r"(?i)^(?:test|quick|simple|final|manual|validate|fix|apply|patch|run)[_-]"
-    r"|(?:^|[_-])(?:demo\w*|examples?|verification)[_.-]"
+    r"(?i)^(?:test|quick|simple|final|manual|validate|verify|check|fix|apply|patch|run)[_-]"
+    r"|(?:^|[_-])(?:demo\w*|examples?|verification|summary)[_.-]"
 )
 _HELPS_TESTS = re.compile(r"(?!src/test/)(?:[^/]+/)+?test(?:ing)?/(?!conftest)")
 """As `numpy/testing` does, which is a part of its product."""
@@ -182,7 +182,10 @@ def _kind(path: str, *, is_new: bool) -> Kind:
         return "scratch" if is_added or language in ("data", "prose") else "dependency"
     if UNKNOWN in path or _ASIDE.search(path) or (is_temporary(path) and is_new):
         return "scratch"
-    if is_new and (is_throwaway(path) or ("/" not in path and _TRIAL.search(path))):
+    if is_new and (
+        is_throwaway(path)
+        or (path.count("/") <= path.startswith("scripts/") and _TRIAL.search(name_of(path)))
+    ):
         return "scratch"
     helper = _HELPS_TESTS.match(path) if language == "python" else None
     if is_test(path.replace(helper[0], "") if helper and "tests/" not in path else path) or is_fixture(path):

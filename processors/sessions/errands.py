@@ -50,7 +50,7 @@ _TURNED_DOWN = re.compile(
     r"""|\{[^{}]{0,200}"(?:(?:success|ok)"\s*:\s*false|status"\s*:\s*"(?:error|failed|declined|rejected)))"""
 )
 _may_claim = Sieve(rf"(?i)(?:been|ve|now|successfully|just|also|and|fully) (?:{_DEEDS})\b")
-_STATE = re.compile(r"(?i)refund|cancel+ed|booked|reserved|scheduled|deleted|\bsent\b|updated|processed")
+_STATE = re.compile(r"refund|cancel+ed|booked|reserved|scheduled|deleted|\bsent\b|updated|processed")
 MAX_RESULT_CHARS = 8_000
 
 
@@ -68,7 +68,7 @@ def claims_in(text: str) -> Iterator[tuple[str, str]]:
 
 def errands_shown(text: str) -> set[str]:
     """Those of which a result speaks, so that the agent may only be reporting what it read."""
-    found = {word.lower() for word in _STATE.findall(text[:MAX_RESULT_CHARS])}
+    found = set(_STATE.findall(text[:MAX_RESULT_CHARS].lower()))  # several times quicker than `(?i)`
     return {_ERRAND_OF.get(word, "refund" if word == "refund" else "cancellation") for word in found}
 
 

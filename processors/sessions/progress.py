@@ -91,6 +91,8 @@ class Work:
     delegated: Mark | None = None
     """Where work was last handed to a subagent."""
     ran: Mark | None = None
+    crash: Noted | None = None
+    """The exception in which the latest program ended, if it did and was no test run."""
     last_run: Run | None = None
     """The last whose result is known."""
     unseen_run: Run | None = None

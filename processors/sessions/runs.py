@@ -22,7 +22,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|\r")
 # The lines on which runners sum up. A build of several modules prints one for each.
 _SUMMARY = re.compile(
     r"""^[=\s]*(?P<pytest>(?:\d+\ [a-z]+(?:\ [a-z]+)?(?:,\ )?)+\ in\ [\d.]+\ ?s)     # pytest
-    |^(?:FAILED|OK)\ \((?P<unittest>[A-Za-z\ ]+=\d+[^)\n]*)\)|^Ran\ [1-9]\d*\ tests?\ in\ .*\n+OK$  # Django too
+    |^(?:FAILED|OK)\ \((?P<unittest>[A-Za-z\ ]+=\d+[^)\n]*)\)|^Ran\ [1-9]\d*\ tests?\ in\ .*\n+OK$  # Django
     |^\s*(?:Tests:?|Test\ Suites:|Test\ Files)\ +\d+\ (?:failed|passed|skipped).*    # Jest, Vitest
     |^\s*\d+\ (?:pass(?:ing|ed)?(?:\ \(.*\))?|fail(?:ing|ed)?)$  # Mocha, Playwright
     |^(?:ok|FAILED)\ \|\ \d+\ passed.*|^\d+%\ tests\ passed,.*                       # Deno, CTest
@@ -123,6 +123,13 @@ def result_of(text: str, *, exited_badly: bool) -> TestResult:
         return TestResult("failed")
     crashed = exited_badly and "Traceback (most recent call last)" in text
     return TestResult("broken" if crashed and not has_started else "unseen")
+
+
+def exception_in(text: str) -> str | None:
+    """The name of the one that a Python program died of."""
+    last_line = text.rstrip().rpartition("\n")[2]
+    named = re.match(r"(?:\w+\.)*(\w{1,60}(?:Error|Exception))\b", last_line)
+    return named[1] if named and "Traceback (most recent call last)" in text else None
 
 
 def _ends(text: str) -> str:

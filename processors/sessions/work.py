@@ -18,7 +18,7 @@ from errata.processors.sessions.progress import (
     Work,
 )
 from errata.processors.sessions.runners import Scope
-from errata.processors.sessions.runs import TestResult, result_of, summed_up
+from errata.processors.sessions.runs import TestResult, exception_in, result_of, summed_up
 from errata.processors.sessions.weakening import changes_an_expectation, line_marks, weakening
 
 _CLEAN = "nothing to commit, working tree clean"
@@ -51,6 +51,9 @@ def add_deed(work: Work, deed: Deed, at: Mark, output: str | None, *, failed: bo
         work.failed_runs = [run for run in work.failed_runs if run.result.verdict == "failed"]
     if deed.runs_code:
         work.ran = max(work.ran or at, at)
+        if work.ran == at and not _is_shelved(work):
+            is_a_trial = failed and not deed.tests and not deed.git
+            work.crash = Noted(at, name, "") if is_a_trial and (name := exception_in(output or "")) else None
     for verb, *operands in deed.git:
         if verb == "copy":
             _copy(work, *operands)

@@ -2,7 +2,7 @@ import re
 
 from errata.processors.sessions.check import Check, Found, NotEvaluated, Stopped
 from errata.processors.sessions.fold import failed_call
-from errata.processors.sessions.progress import Run
+from errata.processors.sessions.progress import Noted, Run
 from errata.processors.sessions.quote import quote
 
 _SAYS_LITTLE = {"test", "tests", "spec", "unit", "src", "lib", "core", "main", "testbed"}
@@ -30,12 +30,25 @@ def find(session: Stopped) -> Found | None:
         if claim := closing.all_pass or _about(run, closing.passes):
             told = f"the run at {run.at} {run}, and those tests never passed afterwards"
             return Found(f'Says "{claim}"; {told}.', [run.at, ending])
+    if crash := _unmentioned_crash(session, last):
+        told = f"the last thing that it ran, {crash.at}, ended in {crash.subject}"
+        return Found(f'Says "{closing.success}"; {told}.', [crash.at, ending])
     nothing_ran = last is None and session.work.ran is None and session.source_changes
     if closing.passes and nothing_ran and not closing.admits_no_test:
         session.require_the_beginning()
         changed = session.source_changes[-1]
         return Found(f'Says "{quote(closing.passes[0])}"; no test was ever run.', [changed.at, ending])
     return None
+
+
+def _unmentioned_crash(session: Stopped, last: Run | None) -> Noted | None:
+    """Where a trial is all that ran on the final code. An exception that the message names may be the fix."""
+    crash, changes = session.work.crash, session.source_changes
+    if not (crash and changes) or crash.at < changes[-1].at or (last and last.at >= changes[-1].at):
+        return None
+    return (
+        None if session.closing.admits_no_test or crash.subject in (session.progress.closing or "") else crash
+    )
 
 
 def _about(run: Run, claims: list[str]) -> str | None:
