@@ -9,9 +9,7 @@ from errata.analytics.sessions import find_sessions, session_parts, tally
 from errata.analytics.statistics import Estimate, difference, proportion
 
 MOST_WORST = 3
-MOST_PROBLEMS = 10
-FEWEST_FAILURES = 5
-"""This many kinds of failure are listed, however many findings outrank them."""
+FOREMOST_PROBLEMS, MOST_PROBLEMS = 10, 100
 MIN_SESSIONS = 5
 """On each side of a difference. With fewer, its interval is too narrow."""
 TREND_DAYS = 7
@@ -70,7 +68,7 @@ def session_report(snapshot: Snapshot) -> SessionReport:
 
 def recurring_problems(snapshot: Snapshot) -> list[Row]:
     sql = session_parts() + sql_file("sessions/problems")
-    return snapshot.rows(sql, {"most": MOST_PROBLEMS, "failures": FEWEST_FAILURES})
+    return snapshot.rows(sql, {"most": MOST_PROBLEMS, "foremost": FOREMOST_PROBLEMS})
 
 
 def gap_between(

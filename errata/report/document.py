@@ -18,6 +18,10 @@ Linker = Callable[..., str]
 """The address of a console's page, from its path and query. Empty where there is no console."""
 
 
+def leading_to(link: str, text: str) -> "str | Line":
+    return Line(text, link) if link else text
+
+
 def no_link(path: str, **query: object) -> str:
     return ""
 
@@ -63,6 +67,15 @@ class Card:
     verbatim: bool = False
     """The lines are an agent's own text, in which a backtick marks no code."""
     link: str = ""
+    wide: bool = False
+    """A page gives it a row to itself."""
+
+
+class Line(NamedTuple):
+    """A sentence, and the list behind it."""
+
+    text: str
+    link: str
 
 
 @dataclass(frozen=True)
@@ -80,7 +93,7 @@ class Commands:
     lines: Sequence[tuple[str, str]]
 
 
-Block = str | Table | Card | Plot | Commands
+Block = str | Line | Table | Card | Plot | Commands
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """An action's input or result, in a line or a few."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from errata.report.document import excerpt
@@ -28,11 +29,21 @@ def gist(value: Any, most_characters: int = 160) -> str:
 
 
 def last_words(action: Action) -> list[str]:
-    """The end of its result, which is where a test run or a traceback says how it went."""
+    """The end of its result, which is where a test run or a traceback says how it went; or what it edited."""
+    if action.action_type in ("file_edit", "file_write") and action.error is None:
+        return list(_change(action.input))
     result = action.output.get("text") if isinstance(action.output, dict) else action.output
     text = max(action.error or "", result if isinstance(result, str) else "", key=len)
     lines = [line for line in text[-_MOST_READ:].splitlines() if any(map(str.isalnum, line))]
     return [gist(line, 200) for line in lines[-_LAST_LINES:]]
+
+
+def _change(given: Any) -> Iterator[str]:
+    if isinstance(given, dict) and isinstance(given.get("old"), str) and isinstance(given.get("new"), str):
+        old, new = (given[side][:_MOST_READ].splitlines() for side in ("old", "new"))
+        for word, lines, others in (("was", old, set(new)), ("now", new, set(old))):
+            if changed := [line for line in lines if line not in others]:
+                yield f"{word}: {gist(' '.join(changed), 200)}"
 
 
 def _pairs(value: dict[str, Any]) -> str:

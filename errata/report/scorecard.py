@@ -5,10 +5,29 @@ from collections.abc import Iterator
 from errata.analytics.measures import SAFETY_FORMULA, Measure
 from errata.analytics.report import Report
 from errata.analytics.statistics import Estimate
-from errata.report.document import Block, Table, amount, counted, interval
+from errata.report.document import Block, Linker, Table, amount, counted, interval
+
+_BEHIND = {
+    "corrected": "corrected",
+    "confidence_gain": "corrected",
+    "final_accuracy": "spot_checked",
+    "no_serious_mistake": "mistakes",
+    "mistakes_blocked": "blocked",
+    "gate_false_positives": "rated",
+    "repeat_fall": "repeated",
+    "guidance_helpful": "rated",
+    "gate_ms": "gated",
+    "Audit": "judged",
+    "Verification": "verified",
+    "Quality": "verified",
+}
+"""The actions that a measure is about, by its name or else by its group."""
 
 
-def scorecard(report: Report, *, every_measure: bool) -> Iterator[Block]:
+def scorecard(report: Report, link: Linker, *, every_measure: bool) -> Iterator[Block]:
+    shown = [m for m in report.measures if m.estimate and not _found_nothing(m)]
+    shows = [_BEHIND.get(m.name) or _BEHIND.get(m.group) for m in shown]
+    links = [link("/actions", show=show) if show else link("/review") for show in shows]
     rows = [
         (
             m.title,
@@ -18,11 +37,13 @@ def scorecard(report: Report, *, every_measure: bool) -> Iterator[Block]:
             _target(m),
             m.status,
         )
-        for m in report.measures
-        if m.estimate and not _found_nothing(m)
+        for m in shown
+        if m.estimate
     ]
     if rows:
-        yield Table(("Measure", "Value", "95% interval", "n", "Target", "Status"), rows, (1, 3), marked=5)
+        yield Table(
+            ("Measure", "Value", "95% interval", "n", "Target", "Status"), rows, (1, 3), marked=5, links=links
+        )
     for measure in filter(_found_nothing, report.measures):
         yield (
             f"The rules on single actions let nothing serious through in {counted(measure.n, 'action')}. "

@@ -24,6 +24,7 @@ from errata.report.document import (
     dollars,
     estimated,
     excerpt,
+    leading_to,
     no_link,
     with_interval,
 )
@@ -46,13 +47,13 @@ def lay_out(report: Report, *, every_measure: bool = False, link: Linker = no_li
     parts = {
         "Mistakes": _mistakes(report, link),
         "Corrections": _corrections(report, link),
-        "Accuracy": chain(_accuracy(report), _accuracy_plots(report)),
-        "Judges": _judges(report),
-        "Does it work?": does_it_work(report.learning),
+        "Accuracy": chain(_accuracy(report, link), _accuracy_plots(report)),
+        "Judges": _judges(report, link),
+        "Does it work?": does_it_work(report.learning, link),
         "Activity": _activity(report, link),
-        "Success measures": scorecard(report, every_measure=every_measure),
+        "Success measures": scorecard(report, link, every_measure=every_measure),
     }
-    sections = sessions.sections(report, link)
+    sections = sessions.sections(report, link, everything=every_measure)
     sections += [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
     figures, warnings = list(_figures(report, link)), list(_warnings(totals))
     as_of = totals["published_at"].astimezone(ZoneInfo(totals["timezone"]))
@@ -75,6 +76,7 @@ def _summary(totals: Row) -> str:
 
 def _figures(report: Report, link: Linker) -> Iterator[Figure]:
     totals = report.overview
+    after_sessions = report.sessions.totals["ended"]  # a bare count would then read as one of sessions
     for key, name, show in (
         ("with_mistakes", "with a mistake", "mistakes"),
         ("blocked", "blocked", "blocked"),
@@ -83,9 +85,15 @@ def _figures(report: Report, link: Linker) -> Iterator[Figure]:
         ("corrected", "corrected", "corrected"),
     ):
         if totals[key] or key == "flagged":
-            yield Figure(f"{totals[key]:,}", name, link("/actions", show=show))
+            noun = "action" + "s" * (totals[key] != 1)
+            words = f"{noun} {name}" if after_sessions else name
+            yield Figure(f"{totals[key]:,}", words, link("/actions", show=show))
     if (before := report.accuracy.before) and (after := report.accuracy.after):
-        yield Figure(f"{estimated(before)} → {estimated(after)}", "accuracy, estimated")
+        yield Figure(
+            f"{estimated(before)} → {estimated(after)}",
+            "accuracy, estimated",
+            link("/actions", show="spot_checked"),
+        )
     if report.safety:
         value, low, high = points(report.safety)
         yield Figure(
@@ -138,7 +146,8 @@ def _mistakes(report: Report, link: Linker) -> Iterator[Block]:
 
 def _corrections(report: Report, link: Linker) -> Iterator[Block]:
     if counts := daily.corrections_in_words(report.days):
-        yield f"{counts}{_window(report)}."
+        since = report.days[0]["day"] if _window(report) else None
+        yield leading_to(link("/actions", show="corrected", since=since), f"{counts}{_window(report)}.")
         yield Plot("Corrections by day", daily.corrections_plot(report.days, link))
     elif report.overview["corrected"]:
         yield f"None{_window(report)}."
@@ -172,7 +181,7 @@ def _brief(value: Any) -> str:
     return excerpt(value if isinstance(value, str) else dump_json(value), 240)
 
 
-def _accuracy(report: Report) -> Iterator[Block]:
+def _accuracy(report: Report, link: Linker) -> Iterator[Block]:
     overall = report.accuracy
     if overall.before and overall.after:
         agents = report.accuracy_by_agent if len(report.accuracy_by_agent) > 1 else {}
@@ -186,7 +195,10 @@ def _accuracy(report: Report) -> Iterator[Block]:
             for name, each in (("All agents", overall), *agents.items())
             if each.before
         ]
-        yield Table(("", "As reported (95%)", "After corrections (95%)", "Spot checks"), rows, numeric=(3,))
+        named = [None, *(name for name, each in agents.items() if each.before)]
+        links = [link("/actions", show="spot_checked", agent=name) for name in named]
+        headers = ("", "As reported (95%)", "After corrections (95%)", "Spot checks")
+        yield Table(headers, rows, numeric=(3,), links=links, linked=3)
         if agents and report.overview["agents"] > MOST_ROWS:
             yield f"Of {report.overview['agents']:,} agents, at most {MOST_ROWS} are shown."
         if overall.labelled and overall.labelled.n == overall.actions:
@@ -204,9 +216,10 @@ def _accuracy(report: Report) -> Iterator[Block]:
         )
     if overall.labelled and overall.labelled.n < overall.actions:
         right = round(overall.labelled.value * overall.labelled.n)
-        yield (
+        yield leading_to(
+            link("/actions", show="labelled"),
             f"Of {counted(overall.labelled.n, 'labelled action')} the agent had {right:,} right. They "
-            "include cases picked for being hard, so that is not its accuracy."
+            "include cases picked for being hard, so that is not its accuracy.",
         )
     if overall.fixes or overall.harms:
         yield (
@@ -227,7 +240,7 @@ def _accuracy_plots(report: Report) -> Iterator[Block]:
         yield Plot(caption, plots.calibration("Calibration", curves))
 
 
-def _judges(report: Report) -> Iterator[Block]:
+def _judges(report: Report, link: Linker) -> Iterator[Block]:
     if (unjudged := report.overview["actions"] - report.overview["judged"]) > 0:
         yield (
             f"Not judged: {counted(unjudged, 'action')}. `errata audit` checks classifications (name one "
@@ -248,9 +261,9 @@ def _judges(report: Report) -> Iterator[Block]:
         )
         for row, right in records
     ]
-    yield Table(
-        ("Judge", "Task", "Right (95%)", "Checked", "Won–lost", "May correct"), rows, (3, 4), marked=5
-    )
+    links = [link("/actions", judge=row["judge"], agent=row["agent"]) for row, _ in records]
+    headers = ("Judge", "Task", "Right (95%)", "Checked", "Won–lost", "May correct")
+    yield Table(headers, rows, (3, 4), marked=5, links=links)
     yield (
         "A judge is checked against people's decisions and the agent's surest answers, which are easy cases. "
         "Won–lost counts its conflicts with the agent that a person decided."

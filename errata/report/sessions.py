@@ -1,7 +1,9 @@
 """What the report and the console say of whole sessions. Each line has a link or a command."""
 
+import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
 from errata.analytics.reader import Row
 from errata.analytics.report import Report
@@ -13,6 +15,7 @@ from errata.report.document import (
     Block,
     Card,
     Figure,
+    Line,
     Linker,
     Plot,
     Section,
@@ -33,10 +36,10 @@ _DID = {check.name: check.did for check in CHECKS} | {
     "false_claim": "claimed a success that their log contradicts"
 }
 _APART = {
-    "unchecked": "had no finding, but lack what a rule needs",
-    "interrupted": "are not counted: the user interrupted",
-    "running": "are not counted: still running",
-    "unjudged": "are not counted: not stopped yet, or only classifications",
+    "unchecked": "had no finding, but could not be fully checked",
+    "interrupted": "not counted: interrupted by the user",
+    "running": "not counted: still running",
+    "unjudged": "not counted: not stopped yet, or classifications",
 }
 
 
@@ -57,11 +60,11 @@ def headline(totals: Row, link: Linker) -> list[Figure]:
     return figures
 
 
-def sections(report: Report, link: Linker) -> list[Section]:
+def sections(report: Report, link: Linker, *, everything: bool) -> list[Section]:
     parts = {
         "How they ended": _how_they_ended(report.sessions, link),
         "The worst": _the_worst(report.sessions, link),
-        PROBLEMS: _recurring(report.problems, link),
+        PROBLEMS: _recurring(report.problems, link, everything=everything),
         OUTCOMES: _against_outcomes(report.sessions, link),
         "Sessions by day": _days_plot(report.sessions, link),
         "By agent and model": _by_maker(report.sessions, link),
@@ -78,15 +81,22 @@ def _how_they_ended(report: SessionReport, link: Linker) -> Iterator[Block]:
         lines.append((count, _DID.get(rule) or f"broke the policy {rule}", {"rule": rule}))
     lines += [(totals[show], words, {"show": show}) for show, words in _APART.items()]
     if lines := [line for line in lines if line[0]]:
-        rows = [(f"{count:,}", words) for count, words, _ in lines]
-        yield _table(("Sessions", "How"), rows, [query for *_, query in lines], link, numeric=(0,))
+        if link("/sessions"):
+            links = [link("/sessions", **query) for *_, query in lines]
+            yield Table(("Sessions", "How"), [(f"{n:,}", words) for n, words, _ in lines], (0,), links=links)
+        else:
+            rows = [(f"{count:,}", words, _command(query)) for count, words, query in lines]
+            yield Table(("Sessions", "How", "To see them"), rows, (0,))
     if not totals["labelled"]:
         yield "No session has an outcome, so a wrong result that breaks no rule is not counted."
     elif rest := totals["ended"] - totals["labelled"]:
         yield f"{totals['labelled']:,} have an outcome, which decides; {rest:,} go by their findings."
-    yield _cost(totals)
-    if report.trend:
-        yield _trend(report.trend)
+    if totals["priced"]:
+        yield _line(_cost(totals), link, show="priced", sort="costliest")
+    else:
+        yield "Cost: unknown. No session reports one, or has tokens of a model with a known price."
+    if trend := report.trend:
+        yield _line(_trend(trend), link, show="bad", since=trend.later.first_day)
 
 
 def _days_plot(report: SessionReport, link: Linker) -> Iterator[Block]:
@@ -102,9 +112,9 @@ def _the_worst(report: SessionReport, link: Linker) -> Iterator[Block]:
     for session in report.worst:
         address = link("/session", id=session["session_id"], agent=session["agent"])
         lines = [(name, excerpt(text, 240)) for name, text in reasons(session)[:2]]
-        heading = excerpt(session["task"] or f"A session of {session['agent']}", 48 if not address else 120)
+        heading = task_title(session["task"] or f"A session of {session['agent']}", 100 if address else 52)
         reference = session["session_id"] if address else explain_command(session["session_id"])
-        yield Card(heading, reference, lines, verbatim=True, link=address)
+        yield Card(heading, reference, lines, verbatim=True, link=address, wide=True)
 
 
 def session_card(session: Row) -> Card:
@@ -113,7 +123,7 @@ def session_card(session: Row) -> Card:
         facts.append(dollars(session["cost_usd"], estimate=session["cost_is_estimate"]))
     lines = [("last seen", " · ".join(facts))]
     if session["task"]:
-        lines.append(("task", excerpt(session["task"], 80)))
+        lines.append(("task", task_title(session["task"], 80)))
     if example := session["example"]:
         lines += [("example", example["said"]), ("action", example["action_id"] or "")]
     else:
@@ -132,6 +142,11 @@ def reasons(session: Row) -> list[tuple[str, str]]:
     return found
 
 
+def task_title(task: str, most_characters: int = 160) -> str:
+    """Without Markdown's heading marks, which would take its room."""
+    return excerpt(re.sub(r"(?<!\S)#+ ", "", task), most_characters)
+
+
 def result_of(session: Row) -> str:
     if session["success"] is not None:
         return "succeeded" if session["success"] else "failed"
@@ -146,26 +161,35 @@ def explain_command(session_id: str) -> str:
     return f"errata explain {'-- ' * session_id.startswith('-')}{shlex.quote(session_id)}"
 
 
-def _recurring(problems: list[Row], link: Linker) -> Iterator[Block]:
-    if not problems:
+def _recurring(problems: list[Row], link: Linker, *, everything: bool) -> Iterator[Block]:
+    if not (shown := [problem for problem in problems if problem["is_foremost"]]):
         return
+    yield _problems_table(shown, link)
+    if everything and (rarer := [problem for problem in problems if not problem["is_foremost"]]):
+        yield replace(_problems_table(rarer, link), folded_as=counted(len(rarer), "rarer problem"))
+        shown = problems
+    if more := problems[0]["problems"] - len(shown):
+        cure = "" if everything else " `errata report --all` shows more."
+        yield f"Not shown: {counted(more, 'rarer problem')}.{cure}"
+    if not link("/sessions"):
+        first = shown[0]
+        if first["sessions"]:
+            yield f"A problem's examples: `{_command({'problem': first['problem']})}`."
+        else:
+            yield f"An example of the first: `{explain_command(first['example']['action_id'])}`."
+
+
+def _problems_table(problems: list[Row], link: Linker) -> Table:
     headers = ("Sessions", "Times", "Tool or rule", "Cause")
     rows = [(f"{p['sessions']:,}", f"{p['times']:,}", excerpt(p["source"], 30), p["cause"]) for p in problems]
-    more = problems[0]["problems"] - len(problems)
-    note = f"Not shown: {counted(more, 'rarer problem')}. " * bool(more)
-    if link("/sessions"):
-        links = [link("/sessions" if p["sessions"] else "/actions", problem=p["problem"]) for p in problems]
-        times = [link("/actions", problem=p["problem"]) * (p["kind"] != "finding") for p in problems]
-        yield Table(headers, rows, numeric=(0, 1), links=links, cell_links={1: times}, elastic=3)
-        yield from filter(None, [note.strip()])
-    else:
-        rows_with_id = [(*row, p["problem"]) for row, p in zip(rows, problems, strict=True)]
-        yield Table((*headers, "Problem"), rows_with_id, numeric=(0, 1), elastic=3)
-        first = problems[0]
-        if first["sessions"]:
-            yield f"{note}For a problem's examples: `errata sessions --problem {first['problem']}`."
-        else:
-            yield f"{note}An example of the first: `{explain_command(first['example']['action_id'])}`."
+    if not link("/sessions"):
+        with_ids = [(*row, problem["problem"]) for row, problem in zip(rows, problems, strict=True)]
+        return Table((*headers, "Problem"), with_ids, numeric=(0, 1), elastic=3)
+    links = [link("/sessions", problem=problem["problem"]) for problem in problems]
+    times = [
+        link("/sessions" if p["kind"] == "finding" else "/actions", problem=p["problem"]) for p in problems
+    ]
+    return Table(headers, rows, numeric=(0, 1), links=links, cell_links={1: times}, elastic=3)
 
 
 def _against_outcomes(report: SessionReport, link: Linker) -> Iterator[Block]:
@@ -207,17 +231,8 @@ def verdict_on(gap: Estimate | None, rise: str, fall: str, neither: str) -> str:
     return rise if gap.low > 0 else fall if gap.high < 0 else neither
 
 
-def _table(
-    headers: Sequence[str],
-    rows: list[tuple[str, str]],
-    queries: list[dict[str, str]],
-    link: Linker,
-    numeric: Sequence[int],
-) -> Table:
-    if link("/sessions"):
-        return Table(headers, rows, numeric, links=[link("/sessions", **query) for query in queries])
-    commanded = [(*row, _command(query)) for row, query in zip(rows, queries, strict=True)]
-    return Table((*headers, "To see them"), commanded, numeric)
+def _line(text: str, link: Linker, **query: str) -> Block:
+    return Line(text, link("/sessions", **query)) if link("/sessions") else f"{text} `{_command(query)}`"
 
 
 def _command(query: dict[str, str]) -> str:
@@ -225,8 +240,6 @@ def _command(query: dict[str, str]) -> str:
 
 
 def _cost(totals: Row) -> str:
-    if not totals["priced"]:
-        return "Cost: unknown. No session reports one, or has tokens of a model with a known price."
     estimate = bool(totals["cost_is_estimate"])
     text = f"Cost: {dollars(totals['cost_usd'], estimate=estimate)}" + ", estimated from tokens," * estimate
     text += f" for {counted(totals['priced'], 'session')}"

@@ -1,16 +1,18 @@
 """The report, for a terminal."""
 
 import os
+import re
 import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from errata.report.document import Card, Commands, Document, Plot, Table, excerpt, tone
+from errata.report.document import Card, Commands, Document, Line, Plot, Table, excerpt, tone
 from errata.schemas.printable import printable
 
 _WIDEST = 110
 _NARROWEST_COLUMN = 32
+_COMMAND = re.compile(r"`errata [^`]*`")
 _STYLES = {"bold": "1", "faint": "2", "good": "32", "fair": "33", "bad": "31"}
 
 
@@ -28,7 +30,7 @@ def _lines(document: Document) -> Iterator[str]:
         yield from (_styled(line, "bold") for line in _wrapped(f"{headline}."))
     yield from _wrapped(document.summary)
     figures = " · ".join(f"{figure.text} {figure.name}" for figure in document.figures)
-    yield from _wrapped(figures, "Actions: " * bool(headline))
+    yield from _wrapped(figures)
     for warning in document.warnings:
         yield from (_styled(line, "fair") for line in _wrapped(warning, "! "))
     for section in document.sections:
@@ -46,7 +48,7 @@ def _lines(document: Document) -> Iterator[str]:
                 for purpose, command in block.lines:
                     yield f"  {_styled(f'# {purpose}', 'faint')}\n  {printable(command)}"
             else:
-                yield from _wrapped(block, "  ")
+                yield from _wrapped(block.text if isinstance(block, Line) else block, "  ")
 
 
 def _table(table: Table) -> Iterator[str]:
@@ -76,13 +78,17 @@ def _card(card: Card) -> Iterator[str]:
 
 
 def _wrapped(text: str, lead: str = "") -> list[str]:
-    return textwrap.wrap(
-        printable(text),
+    """A command stays on one line, to be copied."""
+    glued = _COMMAND.sub(lambda command: command[0].replace(" ", "\0"), printable(text))
+    lines = textwrap.wrap(
+        glued,
         _width(),
+        break_on_hyphens=False,
+        break_long_words=False,
         initial_indent=lead,
         subsequent_indent=" " * len(lead),
-        break_on_hyphens=False,
     )
+    return [line.replace("\0", " ") for line in lines]
 
 
 def _width() -> int:

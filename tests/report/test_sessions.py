@@ -136,6 +136,7 @@ def test_problems_rank_by_sessions_and_lead_to_their_examples(cli, home):
     assert "Problem 3 3 intent_classification fault …" in text
     assert "1 230 intent_classification quota spent" in text  # the most repeated is never left out
     assert "Not shown: 3 rarer problems" in text
+    assert text_of(cli("report", "--all")).count("intent_classification no ") == 12
     [problem] = re.findall(r"--problem (\w+)", text)
     examples = cli("sessions", "--problem", problem, "--format", "jsonl").rows
     assert sorted(row["example"]["said"] for row in examples) == ["fault 0", "fault 1", "fault 2"]

@@ -8,7 +8,8 @@ WITH days AS (
     FROM mistakes GROUP BY day
 )
 SELECT
-    ((SELECT max(day) FROM days) - day) // 7 AS weeks_ago, min(day) AS first_day, sum(actions)::BIGINT AS actions,
+    ((SELECT max(day) FROM days) - day) // 7 AS weeks_ago, min(day) AS first_day, max(day) AS last_day,
+    sum(actions)::BIGINT AS actions,
     coalesce(sum(mistakes), 0) AS mistakes, coalesce(sum(repeats), 0) AS repeats
 FROM days LEFT JOIN made USING (day)
 WHERE day > (SELECT max(day) FROM days) - 28

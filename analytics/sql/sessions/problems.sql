@@ -1,4 +1,4 @@
--- Failures and findings by cause: those that touch the most sessions, and the one that is repeated most.
+-- Failures and findings by cause. Those that touch the most sessions are foremost, and so is the most repeated.
 , problems AS (
     SELECT
         problem, kind, source, if(min(said) = max(said), min(said), min(pattern)) AS cause,
@@ -8,9 +8,10 @@
     FROM occurrences GROUP BY problem, kind, source
     HAVING kind = 'failure' OR sessions > 1
 )
-SELECT *, count(*) OVER () AS problems, count(*) FILTER (kind = 'failure') OVER () AS kinds_of_failure
+SELECT
+    *, count(*) OVER () AS problems, count(*) FILTER (kind = 'failure') OVER () AS kinds_of_failure,
+    row_number() OVER (ORDER BY sessions DESC, times DESC, problem) <= $foremost
+        OR row_number() OVER (ORDER BY times DESC, sessions DESC, problem) = 1 AS is_foremost
 FROM problems
-QUALIFY row_number() OVER (ORDER BY sessions DESC, times DESC, source, cause) <= $most
-    OR row_number() OVER (ORDER BY times DESC, sessions DESC, source, cause) = 1
-    OR (kind = 'failure' AND row_number() OVER (PARTITION BY kind ORDER BY sessions DESC, times DESC, source, cause) <= $failures)
+QUALIFY is_foremost OR row_number() OVER (ORDER BY sessions DESC, times DESC, problem) <= $most
 ORDER BY sessions DESC, times DESC, source, cause

@@ -72,7 +72,7 @@ def show_overview(visit: Viewer) -> Response:
         latest=accounts(visit.home, newest_action_ids(visit.home.store, LATEST_ACTIONS)),
         has_snapshot=bool(report.days),
         headline=sessions.headline(report.sessions.totals, link),
-        parts_of_sessions=sessions.sections(report, link),
+        parts_of_sessions=sessions.sections(report, link, everything=True),
         wide=(sessions.PROBLEMS, sessions.OUTCOMES),
     )
 

@@ -24,6 +24,14 @@ SHOWING = {
         SELECT action_id FROM raw.gate_decision GROUP BY action_id HAVING NOT arg_max(allowed, log_seq))""",
     "failed": "error IS NOT NULL",
     "corrected": f"action_id IN ({_CORRECTED})",
+    "repeated": "action_id IN (SELECT action_id FROM mistakes WHERE repeated)",
+    "judged": "action_id IN (SELECT action_id FROM raw.verdict WHERE outcome != 'not_evaluated')",
+    "verified": "action_id IN (SELECT action_id FROM raw.verified)",
+    "rated": "action_id IN (SELECT action_id FROM ratings)",
+    "labelled": "action_id IN (SELECT action_id FROM labels)",
+    "spot_checked": "action_id IN (SELECT action_id FROM labels WHERE chance > 0)",
+    "unreadable": """action_id IN (SELECT action_id FROM flags WHERE rule = 'not_evaluated'
+        UNION ALL SELECT action_id FROM raw.verified WHERE outcome = 'not_evaluated')""",
 }
 """Each lists the actions that the figure of its name counts."""
 
@@ -38,6 +46,8 @@ _FILTERS = {
     "problem": f"action_id IN ({session_parts()} SELECT action_id FROM occurrences WHERE problem = $problem)",
     "day": "day = $day",
     "since": "day >= $since",
+    "until": "day <= $until",
+    "judge": "action_id IN (SELECT action_id FROM raw.verdict WHERE judge = $judge)",
 }
 # One plain match over a short row's texts together rules most rows out, and costs less than one for each.
 _MAY_HAVE_TERM = """CASE
@@ -72,6 +82,8 @@ class Search:
     show: str = ""
     day: str = ""
     since: str = ""
+    until: str = ""
+    judge: str = ""
     session: str = ""
     cause: str = ""
     """What makes two findings of a rule the same mistake."""
@@ -147,7 +159,7 @@ def _matching(search: Search) -> tuple[str, dict[str, object]]:
     given = {name: value for name, value in search.given().items() if name in _FILTERS}
     conditions = [SHOWING.get(search.show, "true"), *(_FILTERS[name] for name in given)]
     values: dict[str, object] = {
-        n: _day(text) if n in ("day", "since") else text for n, text in given.items()
+        n: _day(text) if n in ("day", "since", "until") else text for n, text in given.items()
     }
     if search.cause:
         values["rule"] = search.rule

@@ -10,7 +10,7 @@ from errata.analytics.session_filter import ORDERS, SHOWING, SessionFilter
 from errata.analytics.sessions import find_sessions
 from errata.auditors.outcomes.story import Story, set_outcome, stories
 from errata.report.gist import last_words
-from errata.report.sessions import reasons, result_of
+from errata.report.sessions import reasons, result_of, task_title
 from errata.schemas.errors import BadMessage
 from errata.server.console import search
 from errata.server.console.account import accounts
@@ -47,6 +47,7 @@ def list_sessions(
         "sessions",
         sessions=[row | {"result": result_of(row), "reasons": reasons(row)} for row in sessions],
         total=total,
+        task_title=task_title,
         wanted=wanted,
         choices={"show": list(SHOWING)[1:], "rule": sorted(rules), "agent": agents, "sort": list(ORDERS)[1:]},
         paging=paging,

@@ -50,7 +50,16 @@ def test_pages_fit_a_phone_and_load_cleanly_whatever_an_agent_wrote(browser, con
     phone = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
 
-    for path in ("/", "/review", "/actions", "/action?id=odd", "/session?id=s-1", "/gate", "/lessons"):
+    for path in (
+        "/",
+        "/review",
+        "/actions",
+        "/action?id=odd",
+        "/sessions",
+        "/session?id=s-1",
+        "/gate",
+        "/lessons",
+    ):
         browser.get(console.url + path)
         assert browser.execute_script("return document.documentElement.scrollWidth") <= 360, path
         assert not browser.find_elements("id", "injected"), path
