@@ -81,7 +81,7 @@ def version_of(home: Home) -> str:
             _rule_rows(home),
             [metadata.version("genai-prices"), repr(home.settings.analytics.prices)],
             [
-                *map(sql_file, ("setup", "settle", "price", "counts")),
+                *map(sql_file, ("setup", "settle", "price", "counts", "words")),
                 _FILE_OPTIONS,
                 home.settings.timezone.key,
             ],

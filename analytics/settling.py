@@ -4,6 +4,7 @@ from errata.analytics.engine import Connection, sql_file
 from errata.analytics.prices import estimate_costs
 from errata.analytics.raw_tables import raw_tables
 from errata.analytics.relations import relations
+from errata.analytics.words import note_words
 from errata.streams.home import Home
 from errata.streams.lookups import first_related_seq
 
@@ -28,6 +29,7 @@ def settle(connection: Connection, home: Home, *, after_seq: int) -> None:
         WHERE log_seq >= getvariable('since_seq')"""
     ).fetchall()
     connection.execute(sql_file("settle"))
+    note_words(connection, store)
     estimate_costs(connection, home.settings.analytics.prices, after_seq=after_seq)
     for relation in relations():
         if relation.stored:

@@ -20,6 +20,12 @@ COMMENT ON COLUMN raw.detail_counts.metric IS 'What is summed: `flags`, or a col
 COMMENT ON COLUMN raw.detail_counts.rule IS 'For `flags`, the rule that fired.';
 COMMENT ON COLUMN raw.detail_counts.value IS 'The sum.';
 
+CREATE TABLE raw.words (first_seq BIGINT, last_seq BIGINT, words VARCHAR);
+COMMENT ON TABLE raw.words IS 'The distinct words of each stretch of actions, for searching. The newest have none yet.';
+COMMENT ON COLUMN raw.words.first_seq IS 'The log_seq at which the stretch begins.';
+COMMENT ON COLUMN raw.words.last_seq IS 'The log_seq at which it ends.';
+COMMENT ON COLUMN raw.words.words IS 'Some of its words, with spaces between them. Null if it has too much text to split.';
+
 CREATE TABLE raw.rules (rule VARCHAR, "group" VARCHAR, does VARCHAR, mistake BOOLEAN, meaning VARCHAR);
 COMMENT ON TABLE raw.rules IS 'Each rule that Errata describes. An installed detector has no row.';
 COMMENT ON COLUMN raw.rules.rule IS 'Its name.';

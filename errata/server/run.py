@@ -51,6 +51,8 @@ def serve(home: Home, stop: Signal, *, is_home: bool = True, idle_s: float | Non
         duties = home_duties(services.worker_observer) if is_home else {}
         services.open()
         _favour_requests()
+        if is_home:
+            duties["figures"] = lambda _, stop: app.state.figures.keep_warm(stop)
         duties["probe"] = lambda _, stop: services.keep_probing(stop)
         with running(home, duties, services.on_duty_failure):
             try:

@@ -1,18 +1,21 @@
 """The report's figures. They take seconds on a large snapshot, so a page never waits long for them."""
 
 from concurrent.futures import Future, wait
+from threading import Event as Signal
 from threading import Lock, Thread
 
 from errata.analytics.reader import open_snapshot
 from errata.analytics.report import Report, build_report
-from errata.analytics.snapshot import latest_path
+from errata.analytics.snapshot import latest_bytes, latest_path
 from errata.streams.home import Home
 
-PATIENCE_S = 0.6
+PATIENCE_S = 0.3
+WARM_INTERVAL_S = 600
+LARGE_SNAPSHOT_BYTES = 64 * 2**20
 
 
 class LatestFigures:
-    """Works them out once for each snapshot, and only when somebody looks."""
+    """Works them out once for each snapshot, when somebody looks."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
@@ -34,6 +37,14 @@ class LatestFigures:
                 Thread(target=self._work_out, args=(work,), name="figures", daemon=True).start()
         wait([work], PATIENCE_S)
         return self._last
+
+    def keep_warm(self, stop: Signal) -> None:
+        """So that whoever opens the console on a large snapshot finds recent figures waiting."""
+        while True:
+            if latest_bytes(self._home) > LARGE_SNAPSHOT_BYTES:
+                self.get()
+            if stop.wait(WARM_INTERVAL_S):
+                return
 
     def _work_out(self, work: Future[Report]) -> None:
         try:

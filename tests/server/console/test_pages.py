@@ -80,6 +80,17 @@ def test_slow_figures_keep_no_page_waiting_and_a_failure_is_told(console, monkey
     assert "No actions yet" in console.text("/")
 
 
+def test_the_figures_of_a_large_snapshot_are_ready_before_anybody_looks(console, monkeypatch):
+    console.add(shell("ls"))
+    console.publish()
+    monkeypatch.setattr(figures, "LARGE_SNAPSHOT_BYTES", 0)
+    monkeypatch.setattr(figures, "PATIENCE_S", 60)
+    (stopped := Event()).set()
+    console.server.app.state.figures.keep_warm(stopped)
+    monkeypatch.setattr(figures, "PATIENCE_S", 0)
+    assert "Working out the figures" not in console.http.get("/").text
+
+
 def test_search(console):
     console.add(
         shell('grep "Größe" C:\\data', action_id="grep"),
@@ -138,7 +149,8 @@ def test_a_list_shows_a_tools_arguments_and_quoted_code_is_escaped(console):
     assert "Write <code>&lt;b&gt;</code> and &lt;i&gt; ` less." in page
 
 
-def test_search_reads_values_tasks_and_corrections_and_counts_what_it_finds(console):
+def test_search_reads_values_tasks_and_corrections_and_counts_what_it_finds(console, monkeypatch):
+    monkeypatch.setattr("errata.analytics.words.STRETCH_ACTIONS", 1)
     routed = {"agent": "desk", "action_type": "route", "output": {"team": "billing", "rank": 41}}
     console.add(
         routed | {"action_id": "a1", "input": {"text": "My parcel\nlate again"}},
