@@ -1,7 +1,6 @@
 """Writes the reference pages from the code. `make docs` runs it, and a test holds the pages to it."""
 
 import argparse
-from collections import Counter
 from inspect import cleandoc
 from pathlib import Path
 from typing import get_args
@@ -21,14 +20,8 @@ from errata.schemas.settings import Settings
 DOCS = Path(__file__).parents[2] / "docs"
 MARKER = "<!-- Everything below is written by `make docs`. -->\n"
 USUAL_OPTIONS = ("--format table|jsonl|csv", "--reviewer NAME")
-USUAL_FIELDS = {
-    "action_id": ("string", "The action that the event is about."),
-    "agent": ("string", "The agent that acted."),
-    "session_id": ("string?", "The action's session."),
-    "action_type": ("string", "The action's type. With `agent`, it names a task."),
-    "day": ("date", "The action's own day."),
-    "author": ("string", "The person who decided."),
-}
+WRITTEN_OUT = ("Action", "Feedback", "SessionOutcome", "Correction")
+"""The events that users' own code writes or is handed."""
 FIELD_HEADER = ["Field", "Type", "Meaning"]
 
 
@@ -160,35 +153,23 @@ def field_rows(fields):
     ]
 
 
-def event_section(schema, rows, repeats):
-    """A usual field is only named, unless this event has something of its own to say of it."""
-    usual = [
-        (name, kind, meaning)
-        for name, kind, meaning in rows
-        if USUAL_FIELDS.get(name.strip("`"), [None])[0] == kind
-        and "`gate`" not in meaning
-        and (repeats[meaning] > 1 or (len(meaning.split()) <= 4 and "`" not in meaning))
-    ]
-    named = f" It has {', '.join(row[0] for row in usual)}." if usual else ""
-    yield f"### {schema['name'].rpartition('.')[2]}\n\n{schema['doc']}{named}"
-    if own := [row for row in rows if row not in usual]:
-        yield table(FIELD_HEADER, own)
-
-
 def events_page():
-    common = len(Event.model_fields)
-    schemas = {name: stored_schemas()[name][-1] for name in event_kinds()}
-    rows = {name: field_rows(schema["fields"][common:]) for name, schema in schemas.items()}
-    repeats = Counter(meaning for own in rows.values() for _, _, meaning in own)
+    common, versions = len(Event.model_fields), stored_schemas()
     yield "## Every event"
-    yield table(FIELD_HEADER, field_rows(schemas["Action"]["fields"][:common]))
-    yield "Many events also have some of these fields, which are only named below."
-    yield table(FIELD_HEADER, [(f"`{name}`", *row) for name, row in USUAL_FIELDS.items()])
+    yield table(FIELD_HEADER, field_rows(versions["Action"][-1]["fields"][:common]))
+    for name in WRITTEN_OUT:
+        schema = versions[name][-1]
+        yield f"## {name}\n\n{schema['doc']}"
+        yield table(FIELD_HEADER, field_rows(schema["fields"][common:]))
+    yield "## The others, by topic\n\nEach one's schema explains its fields."
+    others = {name: kind.topic for name, kind in event_kinds().items() if name not in WRITTEN_OUT}
     for topic in Topic:
-        yield f"## On `{topic}`"
-        for name, kind in event_kinds().items():
-            if kind.topic is topic:
-                yield from event_section(schemas[name], rows[name], repeats)
+        if names := [name for name in others if others[name] is topic]:
+            yield f"### `{topic}`\n\n" + "\n".join(event_line(name, versions[name]) for name in names)
+
+
+def event_line(name, versions):
+    return f"- [{name}](../schemas/avro/{name}.v{len(versions)}.avsc): {cell(versions[-1]['doc'])}"
 
 
 def rules_page():
