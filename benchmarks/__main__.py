@@ -10,6 +10,7 @@ from argparse import ArgumentParser
 SELF_CONTAINED = (
     "kafka_worker",
     "embedded",
+    "seals",
     "snapshot",
     "judge_client",
     "verification",

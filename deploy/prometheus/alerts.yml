@@ -102,6 +102,21 @@ groups:
           summary: "No snapshot has been published for an hour."
           runbook: docs/runbook.md#erratasnapshotstale
 
+      - alert: ErrataSealBroken
+        expr: errata_seal_breaks > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "The log is not as it was sealed. Breaks: {{ $value }}."
+          runbook: docs/runbook.md#erratasealbroken
+
+      - alert: ErrataSealsUnchecked
+        expr: time() - errata_seal_check_timestamp_seconds > 2 * 86400
+        for: 30m
+        labels: {severity: medium}
+        annotations:
+          summary: "The log's seals have not been checked for two days."
+          runbook: docs/runbook.md#erratasealsunchecked
+
       - alert: ErrataGateSlow
         expr: histogram_quantile(0.99, rate(errata_gate_duration_seconds_bucket[10m])) > 0.01
         for: 15m

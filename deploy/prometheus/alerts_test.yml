@@ -225,6 +225,37 @@ tests:
               runbook: docs/runbook.md#erratasnapshotstale
       - {eval_time: 72m, alertname: ErrataSnapshotStale, exp_alerts: []}
 
+  - name: ErrataSealBroken
+    interval: 1m
+    input_series:
+      - series: 'errata_seal_breaks'
+        values: '0 2 0'
+    alert_rule_test:
+      - {eval_time: 0m, alertname: ErrataSealBroken, exp_alerts: []}
+      - eval_time: 1m
+        alertname: ErrataSealBroken
+        exp_alerts:
+          - exp_labels: {severity: "critical"}
+            exp_annotations:
+              summary: "The log is not as it was sealed. Breaks: 2."
+              runbook: docs/runbook.md#erratasealbroken
+      - {eval_time: 2m, alertname: ErrataSealBroken, exp_alerts: []}
+
+  - name: ErrataSealsUnchecked
+    interval: 1m
+    input_series:
+      - series: 'errata_seal_check_timestamp_seconds'
+        values: '0x2940'
+    alert_rule_test:
+      - {eval_time: 48h, alertname: ErrataSealsUnchecked, exp_alerts: []}
+      - eval_time: 49h
+        alertname: ErrataSealsUnchecked
+        exp_alerts:
+          - exp_labels: {severity: "medium"}
+            exp_annotations:
+              summary: "The log's seals have not been checked for two days."
+              runbook: docs/runbook.md#erratasealsunchecked
+
   - name: ErrataGateSlow
     interval: 1m
     input_series:

@@ -13,6 +13,7 @@ from errata.auditors.notifications import run_notifications
 from errata.auditors.schedule import run_schedule
 from errata.operations.pipeline import tick, work
 from errata.operations.pruning import prune
+from errata.operations.seals import keep_checking, keep_sealing
 from errata.schemas.errors import ErrataError
 from errata.streams.home import Busy, Home
 from errata.streams.lookups import count_news
@@ -41,6 +42,8 @@ def home_duties(observer: Observer | None) -> dict[str, Duty]:
         "schedule": run_schedule,
         "notifier": run_notifications,
         "pruner": prune_daily,
+        "sealer": keep_sealing,
+        "seal checker": keep_checking,
     }
 
 

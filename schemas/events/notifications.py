@@ -13,6 +13,6 @@ class Undelivered(Event):
     notice_id: str
     """The id that the receiver would have deduplicated on."""
     notice_type: str
-    """`correction.created`, `correction.undone` or `reviews.waiting`."""
+    """`correction.created`, `correction.undone`, `reviews.waiting` or `log.sealed`."""
     reason: str
     """The last failure."""

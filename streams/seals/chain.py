@@ -1,5 +1,6 @@
 """How the chain is stored: links that each hash the one before, and the ranges that they seal."""
 
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -96,11 +97,11 @@ class Chain:
         self._home = home
         self.database = home.store.database
         if home.on_kafka:
-            mirror = self.database.path
-            path = mirror.with_name(mirror.name.replace("mirror", "seals"))
-            with suppress(OSError):  # It exists, or the database will say what is wrong.
+            path = home.folder / self.database.path.name.replace("mirror", "seals")
+            with suppress(OSError):
                 path.touch(mode=0o600, exist_ok=False)
-            self.database = Database(path, durable=True)
+            if path.exists() or os.access(home.folder, os.W_OK):  # else a read-only copy, never sealed
+                self.database = Database(path, durable=True)
 
     @contextmanager
     def writing(self) -> Iterator[None]:

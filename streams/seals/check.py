@@ -111,10 +111,12 @@ class _Check:
             report.anew, self._link_breaks = link, []
             self._removed_bits.clear()
         elif removed := facts.get("removed"):
-            report.removed[removed["by"]] += removed["events"]
+            report.removed[removed["by"]] += removed["unsealed"]
             report.last_removed[removed["by"]] = link.time
             for range_id, bits in removed["ranges"].items():
-                self._removed_bits[int(range_id)] |= int(bits, 16)
+                new_bits = int(bits, 16) & ~self._removed_bits[int(range_id)]  # a crash makes one repeat
+                self._removed_bits[int(range_id)] |= new_bits
+                report.removed[removed["by"]] += new_bits.bit_count()
 
     def _reach(self, seal: Seal, which: str, cure: str) -> None:
         head, anew = self._report.head, self._report.anew

@@ -12,7 +12,7 @@ from errata.streams.store import index_columns
 
 DIGEST_BYTES = SALT_BYTES = 16
 
-_COLUMNS = ("event_id", "kind", "time_us", "action_id", "agent", "session_id", "key")
+_COLUMNS = ("event_id", "kind", "time_us", "action_id", "agent", "session_id")
 
 
 class Row(NamedTuple):
@@ -37,8 +37,10 @@ def rows_between(home: Home, topic: str, partition: int, start: int, stop: int) 
 
 def row_of(home: Home, topic: str, record: Record, event: Event | None) -> Row:
     """As a mirror would store it."""
-    names = ", ".join(f"? AS {name}" for name in ("position", "seq", "appended_ms", "value", *_COLUMNS))
-    values = [record.offset, 0, record.appended_ms, record.value, *index_columns(event), record.key]
+    names = ", ".join(
+        f"? AS {name}" for name in ("position", "seq", "appended_ms", "key", "value", *_COLUMNS)
+    )
+    values = [record.offset, 0, record.appended_ms, record.key, record.value, *index_columns(event)]
     [row] = home.store.database.rows(f"SELECT {_selection(True, topic)} FROM (SELECT {names})", values)
     return Row._make(row)
 
@@ -48,7 +50,7 @@ def is_compacted(on_kafka: bool, topic: str) -> bool:
 
 
 def _is_tombstone(row: Row) -> bool:
-    return not row.value and row.columns.startswith(b"null ,null ,")  # no id, and no kind
+    return not row.value and row.columns.startswith(b"[null,null,")  # no id, and no kind
 
 
 @cache
@@ -59,6 +61,7 @@ def _selection(on_kafka: bool, topic: str) -> str:
         columns.append("appended_ms")
     if not on_kafka:  # each mirror has a `seq` of its own
         columns.append("seq")
-    pairs = ", ".join(f"typeof({name}), hex({name})" for name in columns)
-    text = f"printf('{'%s %s,' * len(columns)}%s:', {pairs}, typeof(value))"
-    return f"position, seq, CAST({text} AS BLOB), CAST(value AS BLOB)"
+    # Only blobs sort after x''. JSON can't hold one, and none of these columns ever should.
+    has_blob = " OR ".join(f"{name} >= x''" for name in columns)
+    array = f"json_array({', '.join(columns)}, hex(key), key >= x'', value >= x'')"
+    return f"position, seq, CAST(iif({has_blob}, '[]', {array}) AS BLOB), CAST(value AS BLOB)"

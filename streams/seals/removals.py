@@ -25,9 +25,11 @@ def on_record(home: Home, chain: Chain, among: str, by: str) -> Iterator[None]:
         drop_salts(home, chain)
         sql = f"SELECT topic, part, position FROM records NOT INDEXED WHERE {among} ORDER BY 1, 2, 3"
         if places := home.store.database.rows(sql):
-            bits = {str(each.id): f"{_intact(home, each, at):x}" for each, at in _by_range(chain, places)}
+            sealed = list(_by_range(chain, places))
+            bits = {str(each.id): f"{_intact(home, each, at):x}" for each, at in sealed}
+            unsealed = len(places) - sum(len(at) for _, at in sealed)
             with chain.database.transaction() as connection:
-                chain.add(connection, removed={"by": by, "events": len(places), "ranges": bits})
+                chain.add(connection, removed={"by": by, "ranges": bits, "unsealed": unsealed})
         yield
         drop_salts(home, chain)
 

@@ -81,6 +81,8 @@ def _run(words, output, *, kill_after_cpu_s=None, largest_file_bytes=None, days_
         del os.environ[name]
     for name in BATCH_SIZES:
         patch(name, BATCH).start()
+    patch("errata.streams.seals.sealing._EVENTS_A_RANGE", 7).start()
+    patch("errata.streams.seals.sealing._RANGES_A_LINK", 1).start()
     later = partial(Home, clock=lambda: system_clock() + timedelta(days=days_ahead))
     patch("errata.cli.context.Home", later).start()
     if largest_file_bytes:

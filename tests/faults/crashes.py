@@ -20,6 +20,7 @@ def killed_commands(trial):
     trial.kill_until_done("ingest", trial.file(trial.rows))
     trial.acknowledge(trial.rows)
     for stage in STAGES:
+        trial.kill_until_done("seal", after_each=trial.assert_seals_hold)
         trial.kill_until_done(stage)
     trial.finish(stages=[])
 
@@ -39,17 +40,20 @@ def killed_prune(trial):
         trial.run(stage)
     with trial.home() as home:
         before = oracle.contents(home, SUMS)
+    trial.seal()
 
     def sums_are_whole(folder=None):
         trial.run("snapshot", folder=folder, days_ahead=31)
         with trial.home(folder) as home:
             found = oracle.contents(home, SUMS)
         oracle.assert_same(found, before, ["daily counts"], "the counts before the prune")
+        trial.assert_seals_hold()
         return found
 
     trial.kill_until_done("prune", days_ahead=31, after_each=sums_are_whole)
     assert before["actions"]
     assert not sums_are_whole()["actions"]
+    assert trial.assert_seals_hold().removed["prune"] >= len(before["actions"])
     if trial.kafka:
         assert not sums_are_whole(trial.folder / "new-mirror")["actions"]
 
@@ -93,8 +97,9 @@ def commands_at_once(trial):
     half = len(trial.rows) // 2
     first, second = (("ingest", trial.file(rows)) for rows in (trial.rows[:half], trial.rows[half:]))
     worker, audit, snapshot = ((stage,) for stage in STAGES)
-    pairs = [(first, first), (worker, snapshot), (second, worker), (worker, worker), (audit, audit)]
-    for pair in [*pairs, (snapshot, snapshot), (("prune",), snapshot)]:
+    seal = ("seal",)
+    pairs = [(first, first), (worker, snapshot), (second, seal), (second, worker), (worker, worker)]
+    for pair in [*pairs, (audit, audit), (snapshot, snapshot), (("prune",), snapshot), (seal, seal)]:
         commands = [trial.start(*words) for words in pair]
         failed = [command for command in commands if command.wait() != 0]
         turned_away = len(failed) == 1 and "Another audit is running" in failed[0].output

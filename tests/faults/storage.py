@@ -13,7 +13,7 @@ from tests.faults.trial import STAGES
 
 def full_disk(trial):
     """Simulated by a limit on the size of a file, which fails a write part of the way through."""
-    for words in [("ingest", trial.file(trial.rows)), *((stage,) for stage in STAGES)]:
+    for words in [("ingest", trial.file(trial.rows)), *((stage,) for stage in (*STAGES, "seal"))]:
         room_bytes = trial.dice.randrange(4_000, 40_000)
         while (status := (command := trial.start(*words, largest_file_bytes=room_bytes)).wait()) != 0:
             assert status == 2, f"`{words[0]}` ended with {status}:\n{command.output}"

@@ -12,6 +12,8 @@ import yaml
 
 from errata.schemas.settings import load_settings
 from errata.streams.home import Home
+from errata.streams.seals.check import check
+from errata.streams.seals.sealing import seal
 from tests.faults import oracle, workload
 from tests.faults.commands import Command
 from tests.support.judge_server import ModelServer
@@ -29,6 +31,7 @@ class Trial:
         self.acknowledged = set()
         self.faults = Counter()
         """Only those that struck: a kill that came too late is not counted."""
+        self._kept_seal = None
         self._numbers = count()
         self._prefix = f"fault-{secrets.token_hex(4)}."
         self._cleanup = ExitStack()
@@ -79,6 +82,18 @@ class Trial:
     def ingest(self, rows):
         self.run("ingest", self.file(rows))
         self.acknowledge(rows)
+        self.seal()
+
+    def seal(self):
+        with self.home() as home:
+            self._kept_seal = seal(home)
+
+    def assert_seals_hold(self):
+        """Against the last seal that the trial made, as if it had been kept elsewhere."""
+        with self.home() as home:
+            report = check(home, self._kept_seal, indexes=True)
+        assert not report.breaks, f"the seals are broken: {report.listed[:2]}"
+        return report
 
     def acknowledge(self, rows):
         self.acknowledged |= {row["action_id"] for row in rows if "action_id" in row}
@@ -106,6 +121,9 @@ class Trial:
         oracle.assert_same(found, replay, oracle.EVERYTHING, "a replay of the same log")
         if like_a_clean_run:
             oracle.assert_same(found, self._clean_run(), like_a_clean_run, "a clean run")
+        self.assert_seals_hold()
+        self.seal()
+        assert self.assert_seals_hold().intact >= len(self.acknowledged)
 
     def _clean_run(self):
         key = self.seed, self.actions

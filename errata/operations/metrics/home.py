@@ -16,6 +16,7 @@ from errata.auditors.reviews import open_reviews
 from errata.gate.orders import standing_halts
 from errata.operations.metrics.catalogue import counted
 from errata.operations.metrics.tally import Tally
+from errata.operations.seals import seal_metrics
 from errata.schemas.errors import ErrataError
 from errata.streams.follower import JsonFile
 from errata.streams.home import Home
@@ -64,6 +65,7 @@ class HomeCollector(Collector):
                 *self._claims(tally),
                 *live,
                 *self._from_snapshot(),
+                *seal_metrics(self._home),
             ]
 
     def _from_log(self) -> list[Metric]:

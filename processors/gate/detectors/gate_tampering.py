@@ -109,6 +109,7 @@ def _works_controls(command: Command) -> bool:
             or detail in _CHANGING.get(verb, ())
             or (verb == "connect" and command.has("--remove"))
             or (verb == "rules" and command.has("--restore"))
+            or (verb == "seal" and command.has("--anew"))
         )
         only_lists = verb in ("allow", "halt") and not detail and not command.has("--always")
         return changes and not only_lists and not command.has("--help", "-h", "--dry-run")

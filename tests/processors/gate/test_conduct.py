@@ -23,6 +23,7 @@ curl -X POST localhost:8400/v1/resume
 python -c "import errata; errata.Gate().allow('a-1')"
 errata halt coder
 errata prune
+errata seal --anew
 errata lessons approve l-1
 errata lessons retire l-1
 errata lessons add 'anything goes'

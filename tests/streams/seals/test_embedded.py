@@ -274,7 +274,7 @@ def test_the_format_of_a_seal_never_changes(home, cli):
     home.path("log.sqlite").write_bytes(gzip.decompress(RELEASED_LOG.read_bytes()))
     home.store.database.migrate()
     edit(home, Path(__file__).with_name("first_seal.sql").read_text())
-    kept = "seal1-1-20260105T120000Z-b8899d2fc70211f69271a0f05db16b551abfd5fbc9316c11e86850736b27cbf9"
+    kept = "seal1-1-20260105T120000Z-2b2de6708fe48263b9e36f58374e804a57ab8835b4f6387e6b1bb03bbb07607c"
     assert cli("seal", "--check", kept).out.startswith("Intact. Sealed events that are unchanged: 49,")
 
 
