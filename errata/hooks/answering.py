@@ -4,9 +4,11 @@ import shlex
 from typing import Any
 
 from errata.hooks import answers
+from errata.ingest.importers.calls import words_id
 from errata.ingest.importers.claude_code_hooks import rows_of_hook
 from errata.schemas.answers import Decision
 from errata.schemas.errors import BadMessage
+from errata.schemas.loose_json import string
 from errata.schemas.printable import printable
 from errata.sdk.to_log import ToLog
 from errata.streams.home import Home
@@ -21,12 +23,14 @@ def answer_hook(
     """`reviewer` names the caller, if it has the right to review."""
     rows, to_log.expects_stops = rows_of_hook(event, agent), True
     name = event["hook_event_name"]
-    if name == "Stop" and event.get("session_id"):
-        rows.append({"agent": agent, "end_of": event["session_id"]})
     if name not in answers.GATED_EVENTS:
         for row in rows:
             if "action_id" in row:  # a tool has run
                 to_log.reception.gate.approve(row["action_id"], reviewer)
+            elif prompt_id := string(event.get("prompt_id")):
+                row["action_id"] = words_id(prompt_id, (row["action_type"], row["input"]))
+        if name == "Stop" and event.get("session_id"):
+            rows.append({"agent": agent, "end_of": event["session_id"]})
         _record(rows, to_log)
         return {}
     asks = ask and name == "PreToolUse" and event.get("permission_mode") not in _UNATTENDED_MODES

@@ -21,7 +21,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from errata.schemas.events.actions import Action
 from errata.schemas.settings import Settings
 from errata.streams.home import Home
-from tests.ingest.agents_logs import AGENTS_LOGS
+from tests.ingest.agents_logs import AGENTS_LOGS, log_records
 from tests.ingest.logs import LOGS
 from tests.ingest.logs import span as flat_span
 
@@ -103,6 +103,14 @@ def test_a_call_that_a_hook_and_the_logs_both_report_counts_once(served):
     assert httpx.post(f"{url}/v1/logs", json=export, timeout=60).json() == {}
     types = sorted(action.action_type for action in actions_of("claude-code"))
     assert types == ["file_edit", "llm_call", "message", "shell", "user_message"]
+
+
+def test_a_prompt_that_a_hook_and_the_logs_both_report_counts_once(server):
+    hook = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt_id": "p-1", "prompt": "Fix it."}
+    server.http.post("/v1/hooks/claude-code", json=hook).raise_for_status()
+    logged = log_records(("claude_code.user_prompt", {"prompt": "Fix it.", "prompt.id": "p-1"}))
+    server.http.post("/v1/logs", json=logged).raise_for_status()
+    assert [action.input for action in server.events(Action)] == [{"text": "Fix it."}]
 
 
 def test_the_spans_that_repeat_qwen_codes_logs_are_passed_over(served):
