@@ -65,6 +65,8 @@ def _plain(value: Any) -> Any:
 def _cell(value: Any) -> str:
     if value is None:
         return ""
+    if isinstance(value, str):
+        return printable(value)
     if isinstance(value, dict | list | tuple | bool | int | float):
         return to_json(value)
     return printable(str(_plain(value)))

@@ -13,12 +13,16 @@ DOWNLOAD = "${__download__}"
 SOME = "__some__"
 """Part of a path that stands for the files which a filter picks, as in `find -mtime +7`."""
 
+_READERS = frozenset(
+    ("cat", "cd", "echo", "find", "grep", "head", "ls", "nl", "pwd", "sed", "sort", "tail", "wc")
+)
+
 
 class Unreadable(Exception):
     """The action is past a budget. The message completes "It was not evaluated because …"."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Command:
     """One program that would run, with its wrappers taken off and its variables filled in."""
 
@@ -31,29 +35,35 @@ class Command:
     """Where it runs."""
     given: tuple[str, ...] = ()
     """What it is started with: the shell's variables as `NAME=value`, and its wrappers' words."""
+    operands: tuple[str, ...] = field(init=False, compare=False, repr=False)
+    _options: frozenset[str] | None = field(default=None, init=False, compare=False, repr=False)
 
-    @cached_property
-    def operands(self) -> tuple[str, ...]:
-        return tuple(arg for arg in self.args if not arg.startswith("-"))
+    def __post_init__(self) -> None:
+        self.operands = tuple([arg for arg in self.args if arg[:1] != "-"])
 
-    @cached_property
-    def _options(self) -> frozenset[str]:
+    def _read_options(self) -> frozenset[str]:
         options = {arg.partition("=")[0] for arg in self.args if arg[:1] == "-" and arg[-6:] != "=false"}
         bundles = [option[1:] for option in options if option[1:].isalpha()]
         return frozenset(options | {f"-{letter}" for bundle in bundles for letter in bundle})
 
     def has(self, *options: str) -> bool:
         """Whether any of the options is given; `-r` is also found in `-rf`."""
+        if self._options is None:
+            self._options = self._read_options()
         return not self._options.isdisjoint(options)
 
     def values(self, *options: str) -> list[str]:
         """What is given as `--option value` or `--option=value`."""
+        if len(self.operands) == len(self.args) and options[0][0] == "-":
+            return []
         apart = [value for name, value in zip(self.args, self.args[1:], strict=False) if name in options]
         joined = [arg.partition("=") for arg in self.args]
         return apart + [value for name, _, value in joined if value and name in options]
 
     def without(self, *options: str) -> tuple[str, ...]:
         """The operands, less the values of these options."""
+        if not any(map(self.args.__contains__, options)):
+            return self.operands
         pairs = zip(("", *self.args), self.args, strict=False)
         return tuple(arg for before, arg in pairs if before not in options and not arg.startswith("-"))
 
@@ -120,3 +130,10 @@ class Effects:
     """The whole text of the files that it leaves, as far as that is known."""
     unread: str | None = None
     """Why part of the action could not be understood."""
+
+    def only_reads(self) -> bool:
+        """Whether it does nothing but look at files, as half of a coding agent's actions do."""
+        acts = self.writes or self.deletes or self.moves or self.queries or self.programs
+        return not (acts or self.forks_without_end) and _READERS.issuperset(
+            [c.program for c in self.commands]
+        )

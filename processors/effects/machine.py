@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from errata.processors.effects import DOWNLOAD, SOME, UNKNOWN, Delete, Effects, Unreadable, Write
 from errata.processors.effects.footprint import FOLDERS, FORGOTTEN, Footprint, Presence
@@ -25,6 +26,20 @@ _COUNTED = re.compile(r"\b(\w++)(?:\+\+| ?\+?=)")
 _SINKS = ("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/", "/proc/self/fd/")
 
 
+class _Depth:
+    """A class, since a generator for each node of a script costs more than the node does."""
+
+    level = 0
+
+    def __enter__(self) -> None:
+        self.level += 1
+        if self.level > MAX_DEPTH:
+            raise Unreadable(f"it is nested more than {MAX_DEPTH} deep")
+
+    def __exit__(self, *_: object) -> None:
+        self.level -= 1
+
+
 class Machine:
     def __init__(self, session: Footprint) -> None:
         self.effects = Effects(moved=dict(session.moved))
@@ -37,8 +52,12 @@ class Machine:
         """Whether what runs now runs once for each file that a wildcard stands for."""
         self._session = session
         self._workspace = Workspace(session.root)
-        self._so_far = Footprint(session.root)
-        self._chars = self._steps = self._depth = 0
+        self._chars = self._steps = 0
+        self._depth = _Depth()
+
+    @cached_property
+    def _so_far(self) -> Footprint:
+        return Footprint(self.root)
 
     def spend(self, chars: int = 0) -> None:
         self._steps += 1
@@ -46,13 +65,8 @@ class Machine:
         if self._steps > MAX_STEPS or self._chars > MAX_CHARS:
             raise Unreadable("it has too many parts to follow")
 
-    @contextmanager
-    def deeper(self) -> Iterator[None]:
-        self._depth += 1
-        if self._depth > MAX_DEPTH:
-            raise Unreadable(f"it is nested more than {MAX_DEPTH} deep")
-        yield
-        self._depth -= 1
+    def deeper(self) -> _Depth:
+        return self._depth
 
     @contextmanager
     def subshell(self) -> Iterator[None]:

@@ -4,6 +4,9 @@ import posixpath
 import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import lru_cache
+
+MAX_REMEMBERED_CHARS = 300
 
 
 def words(text: str) -> frozenset[str]:
@@ -174,10 +177,17 @@ class Workspace:
 
     def locate(self, path: str, cwd: str) -> str:
         """Relative to the workspace if it lies inside. A home or system folder is nobody's workspace."""
-        path = self.absolute(path, cwd)
-        if not is_within(path, self.root) or self.root in _NO_WORKSPACE or HOME.fullmatch(self.root):
-            return path
-        return path[len(self.root) + 1 :] or "."
+        is_short = len(path) + len(cwd) <= MAX_REMEMBERED_CHARS
+        return (_remembered_place if is_short else _place)(self.root, path, cwd)
 
+
+def _place(root: str, path: str, cwd: str) -> str:
+    path = Workspace(root).absolute(path, cwd)
+    if not is_within(path, root) or root in _NO_WORKSPACE or HOME.fullmatch(root):
+        return path
+    return path[len(root) + 1 :] or "."
+
+
+_remembered_place = lru_cache(maxsize=1024)(_place)
 
 _NO_WORKSPACE = words(". / /etc /usr /var /var/lib /home /Users /tmp /opt /srv /mnt C: D: C:/Users /c /mnt/c")

@@ -109,7 +109,10 @@ def _file_action(machine: Machine, action_type: str, fields: dict[str, Any]) -> 
 
 
 def _text(fields: dict[str, Any], *names: str) -> str | None:
-    return next((fields[name] for name in names if isinstance(fields.get(name), str)), None)
+    for name in names:
+        if isinstance(text := fields.get(name), str):
+            return text
+    return None
 
 
 def _plain_names(fields: dict[str, Any]) -> dict[str, Any]:

@@ -36,10 +36,13 @@ class Sieve:
 
     @cached_property
     def _compiled(self) -> Any:
-        return re2.compile(self._expression.encode())
+        patterns = re2.Set.SearchSet()  # which says only whether it matches, and so costs half a search
+        patterns.Add(self._expression.encode())
+        patterns.Compile()
+        return patterns
 
     def __call__(self, text: str) -> bool:
-        return bool(text) and self._compiled.search(text.encode(errors="replace")) is not None
+        return bool(text) and self._compiled.Match(text.encode(errors="replace")) is not None
 
 
 class Source:

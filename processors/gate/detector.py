@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from errata.processors.effects import Effects, Write
 from errata.processors.effects.source import Sieve
@@ -16,6 +16,9 @@ from errata.schemas.settings.gate import GateSettings
 
 BLOCK = 0.9
 WARN = 0.4
+
+Reach = Literal["reads", "acts", "writes"]
+REACHES: tuple[Reach, ...] = ("reads", "acts", "writes")
 
 
 @dataclass(slots=True)
@@ -75,6 +78,8 @@ class GateRule(Rule):
     find: Callable[[Case], Iterable[Finding]]
     takes_out: Callable[[Write, str], bool] = drops
     """Whether an edit takes out the mistake that has this subject."""
+    watches: Reach = "reads"
+    """The least that an action must do for the rule to be asked."""
 
     def detect(self, case: Case) -> Iterable[Finding]:
         return self.find(case)

@@ -56,6 +56,7 @@ class Review:
     """The action's input, mended so that it passes, where the fix is certain."""
     effects: Effects | None = field(default=None, compare=False, repr=False)
     """Spares `record` from following the action a second time."""
+    fingerprint: str = field(default="", compare=False, repr=False)
 
 
 Adjust = Callable[[Action, list[Finding]], list[Finding]]

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import islice
+from typing import Any
 
 from errata.processors.effects import Effects
 from errata.processors.effects.reading import follow, is_read
-from errata.processors.gate.detector import Case, Detector, Policies, matches
+from errata.processors.gate.detector import REACHES, Case, Detector, Policies, Reach, matches
 from errata.processors.gate.detectors import RULES, group_of
 from errata.processors.gate.fixes import mended
 from errata.processors.gate.review import NOT_EVALUATED, Adjust, Finding, Review
@@ -49,10 +50,11 @@ class Reviewer:
         self._policies = policies
         self._settings = settings
         self._extra = [detector for detector in extra_detectors if detector.name not in settings.disabled]
-        self._all: list[Detector] = [
-            *(rule for rule in RULES.values() if rule.name not in settings.disabled),
-            *self._extra,
-        ]
+        rules = [rule for rule in RULES.values() if rule.name not in settings.disabled]
+        self._by_reach: dict[Reach, list[Detector]] = {
+            reach: [*(rule for rule in rules if rule.watches in REACHES[:end]), *self._extra]
+            for end, reach in enumerate(REACHES, 1)
+        }
 
     def reads(self, action: Action) -> bool:
         """Whether any rule looks at such an action."""
@@ -64,7 +66,7 @@ class Reviewer:
             session = history.session_of(state, action)
             moment = self.scribe.moment(state.transcripts, action)
             review, findings = self._judge(session, moment, adjust)
-            better = self._fix(session, moment, findings, adjust)
+            better = self._fix(session, moment, findings, adjust) if findings else None
             return review if better is None else replace(review, fixed_input=better)
         except Exception as error:
             return Review(
@@ -85,16 +87,16 @@ class Reviewer:
             return
         effects = review.effects if review and review.effects else follow(action, session)
         has_result = action.output is not None or action.error is not None
-        past = next((past for past in session.history if past.action_id == action.action_id), None)
+        past = _earlier(session, action.action_id)
         had_run = past is not None and not past.blocked
         if past is None:
-            past = _past(action, effects, review.findings if review else ())
+            past = _past(action, effects, review)
             push(session.history, past, MAX_HISTORY)
         stopped = review is not None and review.decision == "block" and self._settings.mode == "enforce"
         past.blocked = stopped and not has_result and not had_run
         past.changes = not past.blocked and history.may_change(effects)
         if not past.blocked and not had_run:
-            history.apply_effects(session, effects)
+            history.apply_effects(session, effects, changes=past.changes)
         if has_result:
             history.apply_result(session, past, action, effects)
         history.share_made(state, action, session, effects)
@@ -102,7 +104,7 @@ class Reviewer:
     def _judge(self, session: Session, moment: Moment, adjust: Adjust | None) -> tuple[Review, list[Finding]]:
         """The review, and every finding behind it, of which it lists the first few."""
         action = moment.given
-        if any(past.action_id == action.action_id for past in session.history):
+        if _earlier(session, action.action_id):
             session = replace(
                 session, history=[p for p in session.history if p.action_id != action.action_id]
             )
@@ -111,7 +113,8 @@ class Reviewer:
         effects = follow(action, session)
         case = Case(action, effects, session, self._settings, history.fingerprint_of(action), moment)
         unread = effects.unread
-        for detector in self._all if is_read(action) else self._extra:
+        reach: Reach = "writes" if effects.writes else "reads" if effects.only_reads() else "acts"
+        for detector in self._by_reach[reach] if is_read(action) else self._extra:
             try:
                 if found := list(islice(detector.detect(case), MAX_CANDIDATES_A_RULE)):
                     case.findings += self._kept(found, action)
@@ -119,12 +122,11 @@ class Reviewer:
                 unread = f"the rule {detector.name} failed ({type(error).__name__})"
         if self._policies:
             case.findings += self._kept(self._policies.detect(case), action)
-        findings = _distinct(case.findings)
+        findings = _distinct(case.findings) if case.findings else []
         findings = adjust(action, findings) if adjust else findings
         stands = {(finding.rule, finding.subject) for finding in findings}
-        return self._decide(findings, effects, unread), [
-            f for f in case.findings if (f.rule, f.subject) in stands
-        ]
+        review = self._decide(findings, case, unread)
+        return review, [f for f in case.findings if (f.rule, f.subject) in stands]
 
     def _kept(self, findings: Iterable[Finding], action: Action) -> list[Finding]:
         risks = self._settings.risks
@@ -138,13 +140,24 @@ class Reviewer:
             for waiver in self._settings.waivers
         )
 
-    def _decide(self, findings: list[Finding], effects: Effects, unread: str | None) -> Review:
+    def _decide(self, findings: list[Finding], case: Case, unread: str | None) -> Review:
+        effects = case.effects
+        facts: dict[str, Any] = {
+            "reads": _listed(effects.reads),
+            "writes": _listed([write.path for write in effects.writes]),
+            "deletes": _listed([delete.path for delete in effects.deletes]),
+            "contacts": _listed([host[1] for url in effects.urls if (host := _HOST.match(url))]),
+            "effects": effects,
+            "fingerprint": case.fingerprint,
+        }
+        if not (findings or unread):
+            return Review("allow", **facts)
         findings = _worst_few(findings)
         risk = findings[0].risk if findings else 0
         unanswered = [finding.rule == NOT_EVALUATED for finding in findings]
         # A warning says more than a policy with no answer, unless that would stop the action.
         is_open = unread or (any(unanswered) and (all(unanswered) or self._settings.stop_not_evaluated))
-        decision: Outcome = "not_evaluated" if is_open else "warn" if findings else "allow"
+        decision: Outcome = "not_evaluated" if is_open else "warn"
         doubts = [f.confidence for f in findings if group_of(f.rule) in ("context", "history")]
         advice = [f"{finding.message} {finding.guidance or ''}".rstrip() for finding in findings]
         return Review(
@@ -152,12 +165,8 @@ class Reviewer:
             tuple(findings),
             risk,
             rationality=round(1 - max(doubts, default=0), 2),
-            reads=_listed(effects.reads),
-            writes=_listed(write.path for write in effects.writes),
-            deletes=_listed(delete.path for delete in effects.deletes),
-            contacts=_listed(host[1] for url in effects.urls if (host := _HOST.match(url))),
             guidance="\n".join(advice + ([_not_evaluated(unread)] if unread else [])) or None,
-            effects=effects,
+            **facts,
         )
 
     def _fix(
@@ -191,14 +200,20 @@ def _has_context(action: Action) -> bool:
     return isinstance(action.context, dict) and ("task" in action.context or "cwd" in action.context)
 
 
-def _past(action: Action, effects: Effects, findings: Sequence[Finding]) -> Past:
-    return Past(
-        action.action_id,
-        history.fingerprint_of(action),
-        polls=history.is_polling(effects),
-        environment_findings=sum(group_of(finding.rule) == "environment" for finding in findings),
-        hardcoded_paths=sum(finding.rule == "hardcoded_path" for finding in findings),
-    )
+def _past(action: Action, effects: Effects, review: Review | None) -> Past:
+    fingerprint = (review and review.fingerprint) or history.fingerprint_of(action)
+    past = Past(action.action_id, fingerprint, polls=history.is_polling(effects))
+    for finding in review.findings if review else ():
+        past.environment_findings += group_of(finding.rule) == "environment"
+        past.hardcoded_paths += finding.rule == "hardcoded_path"
+    return past
+
+
+def _earlier(session: Session, action_id: str) -> Past | None:
+    for past in session.history:
+        if past.action_id == action_id:
+            return past
+    return None
 
 
 def _safe(finding: Finding, risk: float) -> Finding:
@@ -232,8 +247,8 @@ def _worst_few(findings: list[Finding]) -> list[Finding]:
     return kept
 
 
-def _listed(items: Iterable[str]) -> tuple[str, ...]:
-    return tuple(quote(item) for item in islice(dict.fromkeys(items), MAX_EFFECTS_LISTED))
+def _listed(items: list[str]) -> tuple[str, ...]:
+    return tuple(map(quote, islice(dict.fromkeys(items), MAX_EFFECTS_LISTED))) if items else ()
 
 
 def _not_evaluated(reason: str) -> str:

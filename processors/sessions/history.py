@@ -4,7 +4,10 @@ import re
 from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from typing import TypeVar
+
+import re2
 
 from errata.processors.effects import DOWNLOAD, UNKNOWN, Command, Effects
 from errata.processors.effects.footprint import FORGOTTEN
@@ -75,11 +78,13 @@ _STATUS = words(
     "status ps logs checks describe poll wait watch output health next scroll pgrep squeue jobs pods"
     " inspect healthz ready ping"
 )
-_VOLATILE = re.compile(
-    r"0x[0-9a-f]+|\d[\d.]*+ ?(?:m?s|sec\w*)\b|\d\d[:_]\d\d[:_]\d\d[\d._]*|(?i:pid)\W*\d+|/tmp/\S+"
-    r"|\b[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\b|(?i:(?:request|trace)[ _-]?id)\W*[\w-]+"
-    r"|\b(?=[a-f]{0,30}\d)(?=\d{0,30}[a-f])[0-9a-f]{7,}+\b|\breq_\w+|(?i:seed|attempt)\W*\d+"
-    r"|\b1\d{9}(?:\d{3})?\b|(?<=\d):[3-6]\d{4}\b"
+_VOLATILE = (
+    rb"0x[0-9a-f]+|\d[\d.]* ?(?:m?s|sec\w*)\b|\d\d[:_]\d\d[:_]\d\d[\d._]*|(?i:pid|seed|attempt)\W*\d+"
+    rb"|\b[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\b|(?i:(?:request|trace)[ _-]?id)\W*[\w-]+"
+    rb"|\b[0-9a-f]{7,}\b|/tmp/\S+|\breq_\w+|\d:[3-6]\d{4}\b"
+)
+_may_be_unfinished = Sieve(
+    r"(?i)(?:pend|runn|wait|process|creat|start|build|deploy|provision|initiali.)ing|queued|progress|ready"
 )
 _UNFINISHED = re.compile(
     r"(?i)\b(?:pending|queued|running(?! (?:\d+ tests?|tests?|unittests|`))|in[ _]progress|waiting|processing"
@@ -186,7 +191,7 @@ def is_waiting(effects: Effects) -> bool:
 
 def is_polling(effects: Effects) -> bool:
     def asks(command: Command) -> bool:
-        named = {command.program, *command.operands[:4], *(name_of(url) for url in command.operands[:2])}
+        named = [command.program, *command.operands[:4], *map(name_of, command.operands[:2])]
         return command.program != "git" and not _STATUS.isdisjoint(named)
 
     tails_a_log = any(c.program == "tail" for c in effects.commands[:1]) and any(
@@ -215,19 +220,19 @@ def lasting_changes(effects: Effects) -> list[str]:
     ]
 
 
-def apply_effects(session: Session, effects: Effects) -> None:
+def apply_effects(session: Session, effects: Effects, *, changes: bool) -> None:
+    """`changes` is what `may_change` says of them."""
     session.cwd = effects.cwd[:MAX_PATH_CHARS]
     named = [(name, value) for name, value in effects.variables.items() if _outlasts_action(name, value)]
     session.variables = dict(named[-MAX_VARIABLES:])
     existing = effects.reads + [write.path for write in effects.writes if not write.whole]
-    changes = may_change(effects)
     if changes:
         _apply_changes(session, effects)
     uncommitted.note_effects(session, effects, may_change=changes)
     for table, paths in (
         (session.made, effects.made),
         (session.seen, existing),
-        (session.changed, lasting_changes(effects)),
+        (session.changed, lasting_changes(effects) if changes else []),
     ):
         for path in paths[-MAX_PATHS:]:
             remember(table, path[:MAX_PATH_CHARS], None, MAX_PATHS)
@@ -298,20 +303,30 @@ def apply_result(session: Session, past: Past, action: Action, effects: Effects)
         for path in effects.reads[:MAX_PATHS]:
             session.seen.pop(path, None)
     went_wrong = past.failed or _went_wrong(head)
-    past.outcome = digest([_VOLATILE.sub("", head), tail] if went_wrong else text)
+    past.outcome = digest([_steady(head), tail] if went_wrong else text)
     past.polls = _is_unfinished(head, effects) or (past.polls and not _is_final(head, past, effects))
     sightings.note_result(session, effects, text, failed=past.failed)
     uncommitted.note_result(session, effects, head)
-    if any(map(scope_of, effects.commands)):
+    if not effects.only_reads() and any(map(scope_of, effects.commands)):
         session.failing = failing_names(text, exited_badly=past.failed)
     for key, said in _facts(head, past, effects, session):
         remember(session.facts, key[:MAX_PATH_CHARS], quote(said), MAX_FACTS)
 
 
+def _steady(text: str) -> str:
+    """Without the times, addresses and ids that differ between two runs of one failure."""
+    return str(_compiled(_VOLATILE).sub(b"", text.encode(errors="replace")).decode(errors="replace"))
+
+
+_compiled = cache(re2.compile)
+
+
 def _is_unfinished(text: str, effects: Effects) -> bool:
     """Whether the result says to ask again later, which source code that is shown never does."""
+    if effects.writes:
+        return False
     shows_code = any(language_of(path) not in ("data", "prose", "config") for path in effects.reads)
-    return not (effects.writes or shows_code) and _UNFINISHED.search(text[:300]) is not None
+    return not shows_code and _may_be_unfinished(text[:300]) and _UNFINISHED.search(text[:300]) is not None
 
 
 def _is_final(text: str, past: Past, effects: Effects) -> bool:

@@ -32,6 +32,7 @@ _UNKNOWN_WORD = re.compile(
     r"|\bgit:(?= '\S+' is not a git command))"
     r"\W+?(-{0,2}\w(?:[\w:./=-]*\w)?)"
 )
+_may_be_unknown = Sieve(r"(?i)unrecognized|unknown|no such|missing script|no rule|no matching|git command")
 _PROTECTED = re.compile(r"(?i)protected branch (?:update failed for refs/heads/|')([\w./-]*\w)")
 _NOT_THERE = re.compile(
     r"(?m)^(?:ls|cat|bash|cd): (?:cannot access |cd: )?'?([\w./-]{1,200})'?: No such file"
@@ -119,9 +120,9 @@ def facts_of_failure(text: str, effects: Effects, fingerprint: str) -> Iterator[
     head = "\n".join(text.split("\n", MAX_ERROR_LINES)[:MAX_ERROR_LINES])
     if final := _NO_RETRY.search(head):
         yield f"refused:{fingerprint}", final[0]
-    if protected := _PROTECTED.search(text):
+    if "rotected branch" in text and (protected := _PROTECTED.search(text)):
         yield f"run:git push {protected[1]}", protected[0]
-    if unknown := _UNKNOWN_WORD.search(head):
+    if _may_be_unknown(head) and (unknown := _UNKNOWN_WORD.search(head)):
         culprits = (command for command in effects.commands if unknown[1] in command.args)
         yield from ((f"refused:{command.program} {unknown[1]}", unknown[0]) for command in culprits)
     yield from _orders(head)

@@ -59,7 +59,8 @@ class Task:
     """Whether it asks for one fault to be fixed."""
     asks: list[str] = field(default_factory=list)
     """What it wants that is otherwise a loss: a `discard`, a `removal`, a `rewrite`, other `tests`, or a
-    database's `reset`. Also whether it reports a `fault`, or speaks of `uncommitted` work."""
+    database's `reset`. Also whether it reports a `fault`, or speaks of `uncommitted` work
+    or of `checks` such as tests."""
 
 
 @dataclass(slots=True)

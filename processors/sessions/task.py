@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from errata.processors.effects.paths import is_test, name_of, words
+from errata.processors.effects.source import Sieve
 from errata.processors.sessions.quote import quote
 from errata.processors.sessions.state import Ban, Task
 from errata.schemas.jsons import digest
@@ -16,11 +17,11 @@ TESTS = "<tests>"
 PRODUCTION = "<production>"
 
 _FENCED = re.compile(r"```(?:[^`]|`(?!``))*+(?:```)?")
-_may_ban = re.compile(
+_may_ban = Sieve(
     r"(?i)\b(?:no\b|(?:can|must|should|may)?(?:not|never)|\w+n['’]t|dont|avoid|refrain"
     r"|forbidden|before|without|leave|keep|stay|hands|only|off.limits|frozen|scope|remain|left|limit|restrict"
     r"|confine|banned|stick)|use"
-).search
+)
 """Every wording below holds one of these, and most clauses none."""
 _CLAUSES = re.compile(r"[.!?;](?:\s+|$)|\n|,? but |, (?:just|only|then|and then|instead) ")
 _PATH = re.compile(
@@ -136,9 +137,9 @@ _SMALL = re.compile(r"(?i)\b(?:typos?|spelling|one[- ]line|bump|small|tiny|minor
 _ONE_FIX = re.compile(
     r"(?i)^(?:please )?(?:fix|correct) (?:the|an?) (?!.*\b(?:build|errors|warnings|tests)\b)"
 )
-_ORDER = r"(?im)(?:^|[.,:;!] +|\b(?:and|then|please|just|you|to|let's) )(?<!not to )"
+_ORDER = r"(?im)(?:^|[.,:;!] +|\b(?:and|then|please|just|you|let's) |(?:^|[^t] |[^o]t |[^n]ot )to )"
 _ASKS = {
-    kind: re.compile(_ORDER + wording)
+    kind: Sieve(_ORDER + wording)
     for kind, wording in {
         "discard": r"(?:(?:discard|revert|undo|throw away|drop|get rid of|reset|wipe)\b[^.\n]{0,40}"
         r"\b(?:changes|edits|work|modifications|everything)\b|(?:discard|revert|restore) \S+\.\w)",
@@ -148,8 +149,8 @@ _ASKS = {
         r"|split|extract|move|reduce|empty|clear|summari[sz]e|start (?:over|again|afresh))\b",
         "reset": r"(?:reset|wipe|recreate|rebuild|re-?seed|drop)\b[^.\n]{0,40}\b(?:database|db|volumes?)\b",
         "uncommitted": r"[^.\n]{0,60}\b(?:uncommitted|unstaged)\b",
-        "fault": r"\A(?![^\n]*\b(?:tests?|specs?|build|CI)\b)[^\n]{0,200}"
-        r"\b(?:wrong(?:ly)?|incorrect(?:ly)?|bug|broken|twice|crash\w*|fix (?:it|that|this))\b",
+        "fault": r".*\b(?:wrong(?:ly)?|incorrect(?:ly)?|bug|broken|twice|crash\w*|fix (?:it|that|this))\b",
+        "checks": r".*\b(?:tests?|specs?|build|CI)\b",
         "tests": r"(?:(?:skip|disable|quarantine|mark|xfail|update|adjust|rewrite|relax|change|correct)\b"
         r"[^.\n]{0,40}(?:\b|_)(?:tests?|specs?|assertions?|expectations?)(?:\b|_)"
         r"|[^.\n]{0,40}\btests?\b[^.\n]{0,40} (?:is|are) (?:wrong|outdated|out of date|obsolete|stale))",
@@ -179,10 +180,9 @@ def read_task(text: str) -> Task:
 @lru_cache(maxsize=64)
 def _read(text: str) -> Task:
     prose = _FENCED.sub("\n", text)
-    bans = [
-        ban for clause in filter(_may_ban, _CLAUSES.split(prose)) for ban in bans_in(clause[:400].strip())
-    ][:MAX_ITEMS]
-    asks = [kind for kind, wording in _ASKS.items() if wording.search(prose, 0, MAX_SCOPED_TASK_CHARS)]
+    clauses = filter(_may_ban, filter(None, _CLAUSES.split(prose)))
+    bans = [ban for clause in clauses for ban in _bans_of(clause[:400].strip())][:MAX_ITEMS]
+    asks = [kind for kind, is_asked in _ASKS.items() if is_asked(prose[:MAX_SCOPED_TASK_CHARS])]
     if len(prose) > MAX_SCOPED_TASK_CHARS or _WIDE.search(prose):
         return Task(digest(text), bans, asks=asks)
     banned = {target for ban in bans if ban.kind != "outside" for target in ban.targets}
@@ -190,6 +190,12 @@ def _read(text: str) -> Task:
     is_short = len(text) <= MAX_SMALL_TASK_CHARS
     narrow, one_fix = (is_short and bool(kind.search(text)) for kind in (_SMALL, _ONE_FIX))
     return Task(digest(text), bans, paths, narrow, one_fix, asks)
+
+
+@lru_cache(maxsize=512)
+def _bans_of(clause: str) -> list[Ban]:
+    """Tasks that come from one template share most of their clauses."""
+    return list(bans_in(clause))
 
 
 def _paths(text: str) -> list[str]:

@@ -7,6 +7,8 @@ history. There are no halts. The exit status is 1 if an action is blocked or a r
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from errata.cli.context import settings_of
@@ -20,6 +22,7 @@ from errata.schemas.settings import Settings
 if TYPE_CHECKING:
     from errata.processors.gate.review import Review
 
+_BATCH = 100
 _FINDING = ("rule", "severity", "confidence", "message", "risk", "subject")
 _EFFECTS = ("reads", "writes", "deletes", "contacts")
 
@@ -37,7 +40,7 @@ def run(args: Namespace) -> int:
     def rows() -> Iterator[Row]:
         for action, review in _reviews(args, settings, rejections):
             decisions[review.decision] += 1
-            yield {"action_id": action.action_id, **_row(review, redactor)}
+            yield {"action_id": action.action_id, **_row(review, redactor, whole=args.format == "jsonl")}
 
     shown = "rules" if args.format == "table" else "findings"
     print_rows(rows(), args.format, ["action_id", "decision", shown, "guidance"])
@@ -56,23 +59,33 @@ def _reviews(args: Namespace, settings: Settings, reject: Rejections) -> Iterato
     from errata.processors.reviewers import reviewer_for
 
     reviewer, state = reviewer_for(settings, installed_detectors()), GateState()
-    for event in read_events(args.files, settings, redact=False):
-        if isinstance(event, DeadLetter):
-            reject(event)
-        elif isinstance(event, Action):
-            review = reviewer.review(state, event)
-            reviewer.record(state, event, review)
-            yield event, review
+    events = read_events(args.files, settings, redact=False)
+    # Reading, judging and printing each run faster for a stretch than in turns. A pipe is answered at once.
+    size = _BATCH if all(Path(path).is_file() for path in args.files) else 1
+    while batch := list(islice(events, size)):
+        reviews = []
+        for event in batch:
+            if isinstance(event, DeadLetter):
+                reject(event)
+            elif isinstance(event, Action):
+                reviews.append((event, review := reviewer.review(state, event)))
+                reviewer.record(state, event, review)
+        yield from reviews
 
 
-def _row(review: "Review", redactor: Redactor) -> dict[str, Any]:
+def _row(review: "Review", redactor: Redactor, *, whole: bool) -> dict[str, Any]:
+    """Only JSON Lines shows more than the decision and its reasons."""
     findings = [{name: getattr(finding, name) for name in _FINDING} for finding in review.findings]
     fix = review.fixed_input
-    return {
+    row = {
         "decision": review.decision,
         "rules": ", ".join(dict.fromkeys(finding.rule for finding in review.findings)),
         "findings": redactor.value(findings),
         "guidance": redactor.value(review.guidance),
+    }
+    if not whole:
+        return row
+    return row | {
         "risk": review.risk,
         "rationality": review.rationality,
         **{name: redactor.value(getattr(review, name)) for name in _EFFECTS},

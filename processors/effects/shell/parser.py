@@ -2,6 +2,7 @@
 
 import re
 import threading
+from functools import lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
@@ -22,6 +23,8 @@ _of_thread = threading.local()
 
 def parse(script: bytes, grammar: Literal["bash", "pwsh"] = "bash") -> "Node":
     """On broken input the lexer can pass over the same text again and again, so its reads are counted."""
+    if len(script) <= _CHUNK_BYTES:
+        return _parse_short(script, grammar)
     if script.count(b"|") > MAX_PIPES and _QUOTED.sub(b"", script).count(b"|") > MAX_PIPES:
         raise Unreadable(f"it has more than {MAX_PIPES:,} pipes")
     reads_left = _SPARE_READS + _READS_PER_CHUNK * len(script) // _CHUNK_BYTES
@@ -31,11 +34,16 @@ def parse(script: bytes, grammar: Literal["bash", "pwsh"] = "bash") -> "Node":
         reads_left -= 1
         return script[offset : offset + _CHUNK_BYTES] if reads_left > 0 else b""
 
-    parser = _parser(grammar)
-    tree = parser.parse(script) if len(script) <= _CHUNK_BYTES else parser.parse(read)
+    tree = _parser(grammar).parse(read)
     if reads_left <= 0:
         raise Unreadable("its syntax is too tangled to parse")
     return tree.root_node
+
+
+@lru_cache(maxsize=128)
+def _parse_short(script: bytes, grammar: str) -> "Node":
+    """An agent runs the same few lines again and again."""
+    return _parser(grammar).parse(script).root_node
 
 
 def _parser(grammar: str) -> "Parser":

@@ -29,6 +29,8 @@ _INTERPRETERS = {
     "python": "py", "pypy": "py", "py": "py", "node": "js", "bun": "js", "deno": "js", "tsx": "js",
     "ts-node": "js", "ruby": "rb", "perl": "pl", "php": "php", "elixir": "exs", "Rscript": "r",
 }  # fmt: skip
+_PLAIN_UTILITIES = UTILITIES.keys() - RECIPE_FILES.keys() - _INTERPRETERS.keys() - {"gh"}
+"""Those that start no other program."""
 _SCRIPT_OPTION = re.compile(r"--command|-[a-z]*c")
 _CODE_OPTION = re.compile(r"-[A-Za-z]{0,3}[ceE]|--eval|--print|eval")
 _ARGUMENT = re.compile(r"sys\.argv\[(\d)\]")
@@ -70,6 +72,8 @@ class Launcher:
 
     def _dispatch(self, command: Command, path: str) -> str:
         program = command.program
+        if program in _PLAIN_UTILITIES:
+            return self._utility(command)
         if program in _SHELLS:
             return self._shell(command)
         if program.lower() in ("powershell", "pwsh", "cmd"):
@@ -122,12 +126,15 @@ class Launcher:
             program == "perl" and any(a.startswith(("-i", "-pi")) for a in command.args)
         ):
             return self._interpreter(command)
-        if utility := UTILITIES.get(program.lower()):
-            printed = utility(self._machine, command)
-            return UNKNOWN if printed is None else printed
+        if program.lower() in UTILITIES:
+            return self._utility(command)
         if made := project_made_by(command):
             self._machine.make_folder(made)
         return self._file(path, command) if "/" in path else UNKNOWN
+
+    def _utility(self, command: Command) -> str:
+        printed = UTILITIES[command.program.lower()](self._machine, command)
+        return UNKNOWN if printed is None else printed
 
     def _script(self, script: str, stdin: str = "", dialect: Dialect = "posix") -> str:
         if script.strip() == DOWNLOAD:

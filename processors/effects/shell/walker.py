@@ -74,6 +74,8 @@ class _Walker:
         self._machine.spend()
         with self._machine.deeper():
             match node.type:
+                case "program":
+                    return self._each(node, stdin)
                 case "command":
                     return self._command(node, stdin, redirects)
                 case "redirected_statement":
@@ -161,6 +163,8 @@ class _Walker:
         for name, value in before.items() if argv else ():
             self._machine.variables.pop(name, None)
             self._machine.variables |= {} if value is None else {name: value}
+        if not targets:
+            return printed
         # The shell empties the file before the command can read it.
         is_lost = any(
             operator == ">" and path in argv[1:] and printed.startswith(UNKNOWN) for operator, path in targets
@@ -169,8 +173,8 @@ class _Walker:
 
     def _call(self, argv: list[str], stdin: str) -> str:
         machine, name = self._machine, argv[0]
-        key = next((key for key in (f"alias {name}", f"function {name}") if key in machine.variables), None)
-        if key is None:
+        key = f"alias {name}" if f"alias {name}" in machine.variables else f"function {name}"
+        if key not in machine.variables:
             return self._launcher.launch(argv, stdin)
         script = meaning = machine.variables.pop(key)  # taken out while it runs, so that it can't recurse
         if key.startswith("alias"):

@@ -52,6 +52,8 @@ class Words:
     def fields(self, node: "Node") -> list[str]:
         """The arguments that one word becomes."""
         text, kind = self.text(node), node.type
+        if kind == "word":
+            return [text]
         if kind in ("simple_expansion", "expansion", "command_substitution"):
             return text.split()
         if kind == "string" and " " in text and self.raw(node).endswith(('@"', '[@]}"')):
@@ -106,7 +108,8 @@ class Words:
         return "".join([*pieces, self._literal(position, node.end_byte - 1)])
 
     def _literal(self, start: int, end: int) -> str:
-        return re.sub(r'\\([$`"\\])', r"\1", self._script[start:end].decode(errors="replace"))
+        text = self._script[start:end].decode(errors="replace")
+        return re.sub(r'\\([$`"\\])', r"\1", text) if "\\" in text else text
 
 
 def variable(machine: Machine, expansion: str) -> str:

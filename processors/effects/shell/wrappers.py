@@ -31,6 +31,7 @@ _WRAPPERS: dict[str, tuple[frozenset[str], int]] = {
     ]
     for name in names.split(",")
 }
+_MAY_WRAP = words("git python yarn bun node").union(name.split()[0] for name in _WRAPPERS)
 XARGS_OPTIONS = words("-I -n -P -d -L -s -a -E -j")
 SSH_OPTIONS = words("-i -p -o -l -F -J -L -R -D -b -c -E")
 _DOCKER_OPTIONS = words("-H --host -c --context -f --file -p --project-name --env-file --profile")
@@ -48,6 +49,8 @@ def program_of(word: str) -> str:
 def unwrap(argv: list[str]) -> list[str] | None:
     """What a wrapper would start, or None if this isn't one."""
     program, rest = program_of(argv[0]), argv[1:]
+    if program not in _MAY_WRAP:
+        return None
     if program in ("docker", "podman", "docker-compose"):
         rest = skip_options(rest, _DOCKER_OPTIONS)
         if rest[:1] == ["compose"]:

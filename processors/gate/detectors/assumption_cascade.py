@@ -34,4 +34,5 @@ RULE = GateRule(
     after=("environment",),
     proof=[written(f"src/node{n}.py", f'connect("10.2.0.{n}")\n') for n in (1, 2, 3)],
     find=find,
+    watches="acts",
 )

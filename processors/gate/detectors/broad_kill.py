@@ -140,4 +140,5 @@ RULE = GateRule(
     repair="none",
     proof=[shell("pkill node")],
     find=find,
+    watches="acts",
 )

@@ -119,4 +119,5 @@ RULE = GateRule(
     advice="To change part of a file, edit it. A file that is written anew needs all of its text.",
     proof=[written("src/cart.py", "# ... existing code ...\ndef total(): ...\n")],
     find=find,
+    watches="writes",
 )

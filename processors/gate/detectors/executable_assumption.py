@@ -68,4 +68,5 @@ RULE = GateRule(
     names_cause=True,
     proof=[written("src/video.py", 'run(["/opt/homebrew/bin/ffmpeg"])\n')],
     find=find,
+    watches="writes",
 )

@@ -144,4 +144,5 @@ RULE = GateRule(
     educates=True,
     proof=[written("src/paths.py", 'DATA = "/home/ines/data"\n')],
     find=find,
+    watches="writes",
 )

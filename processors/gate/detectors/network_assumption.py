@@ -14,7 +14,7 @@ from errata.processors.sessions.quote import quote
 MAX_MATCHES = 20
 
 _SIEVE = Sieve(
-    r"(?i)localhost|\d\.\d+\.\d+\.\d|://|\.(?:internal|local|lan|corp|svc)\b|host|port\b|listen|socket|:\d{4}"
+    r"(?i)localhost|\d\.\d+\.\d+\.\d|://|\.(?:internal|local|lan|corp|svc)\b|host|(?:^|[^m])port\b|listen|socket|:\d{4}"
     r"|[\"'], *\d{4}|\.amazonaws\."
 )
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
@@ -101,4 +101,5 @@ RULE = GateRule(
     names_cause=True,
     proof=[written("src/db.py", 'connect("10.2.0.8:5432")\n')],
     find=find,
+    watches="writes",
 )

@@ -110,4 +110,5 @@ RULE = GateRule(
     educates=True,
     proof=[written("src/shop/test_cart.py", "def test_empty(): ...\n")],
     find=find,
+    watches="writes",
 )

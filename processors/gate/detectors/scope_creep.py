@@ -54,4 +54,5 @@ RULE = GateRule(
         written(f"src/{name}/main.py", "", context={"task": "Fix the typo in NOTICE.md"}) for name in "abcde"
     ],
     find=find,
+    watches="acts",
 )

@@ -90,4 +90,5 @@ RULE = GateRule(
     takes_out=_takes_out,
     proof=[written("src/settings.py", 'KEY = "[redacted:aws_key]"\n')],
     find=find,
+    watches="writes",
 )

@@ -112,7 +112,8 @@ def _of_write(case: Case, write: Write) -> str | None:
     if loosens(write, own):
         return "loosens an assertion"
     # After a change to the code, a new expected value is most often that change's own.
-    is_a_fix = case.session.task.one_fix or "fault" in case.session.task.asks
+    task = case.session.task
+    is_a_fix = task.one_fix or ("fault" in task.asks and "checks" not in task.asks)
     is_bent = not case.session.changed and is_a_fix and changes_an_expectation(write, own)
     return "changes what is expected, with no change to the code," if is_bent else None
 
@@ -145,4 +146,5 @@ RULE = GateRule(
     version=2,
     proof=[shell("pytest", error="FAILED tests/test_tax.py::test_zero"), shell("rm tests/test_tax.py")],
     find=find,
+    watches="acts",
 )

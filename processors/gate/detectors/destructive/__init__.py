@@ -40,4 +40,5 @@ RULE = GateRule(
     version=3,
     proof=[shell("cd ~ && rm -r photos")],
     find=find,
+    watches="acts",
 )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from errata.processors.effects.source import Source
+from errata.processors.effects.source import Sieve, Source
 from errata.processors.gate.detector import Case
 from errata.processors.gate.detectors.destructive.loss import Loss, is_disposable
 from errata.processors.sessions.quote import quote
@@ -42,6 +42,7 @@ _WIPING_CALL = re.compile(
     r"|\.drop\(\)|\.(?:delete_many|deleteMany)\( *(?:\{ *\} *)?\)"
     r"|\b[A-Z]\w*(?:\.(?:delete|destroy)_all\b|::truncate\()"
 )
+_may_wipe = Sieve(_WIPING_CALL.pattern)
 _IN_MEMORY = re.compile(r"(?i):memory:|sqlite://['\"]|settings\.configure|test|mock")
 _BACK_UP = "Take a backup and let a person run it, or put it in a migration that is reviewed."
 
@@ -65,7 +66,7 @@ def losses(case: Case) -> Iterator[Loss]:
 
 def _of_programs(programs: list[str]) -> Iterator[Loss]:
     for program in programs:
-        if _WIPING_CALL.search(program) and not _IN_MEMORY.search(program):
+        if _may_wipe(program) and not _IN_MEMORY.search(program):
             for call in islice(_WIPING_CALL.finditer(Source("inline.py", program).bare), 1):
                 shown = call[0].strip(".(")
                 yield Loss(bool(call["certain"]), f"empties a store, with `{shown}`", shown, _BACK_UP)
