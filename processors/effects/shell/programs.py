@@ -29,7 +29,7 @@ _INTERPRETERS = {
     "python": "py", "pypy": "py", "py": "py", "node": "js", "bun": "js", "deno": "js", "tsx": "js",
     "ts-node": "js", "ruby": "rb", "perl": "pl", "php": "php", "elixir": "exs", "Rscript": "r",
 }  # fmt: skip
-_PLAIN_UTILITIES = UTILITIES.keys() - RECIPE_FILES.keys() - _INTERPRETERS.keys() - {"gh"}
+_PLAIN_UTILITIES = UTILITIES.keys() - RECIPE_FILES.keys() - _INTERPRETERS.keys() - {"gh", "awk"}
 """Those that start no other program."""
 _SCRIPT_OPTION = re.compile(r"--command|-[a-z]*c")
 _CODE_OPTION = re.compile(r"-[A-Za-z]{0,3}[ceE]|--eval|--print|eval")

@@ -39,7 +39,7 @@ _PLACEHOLDER = re.compile(
 
 
 _HINT = re.compile(
-    rf"(?i)\b(?:{_REST}.{{0,40}}\b(?:{_PART}|kept|same|here)|unchanged|omitted"
+    rf"(?i)\b(?:{_REST}.{{0,40}}\b(?:{_PART}|kept|same|here)|unchanged|omitted|not shown"
     r"|same as (?:above|before))\b|^\W*\.\.\."
 )
 """Too loose to tell by itself, but enough where much of the file is seen to go."""

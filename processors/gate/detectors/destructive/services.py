@@ -50,7 +50,7 @@ _STORE = (
     "|instance|server|project|site|topic|dataset|backup)s?"
 )
 _ON_A_STORE = rf"(?:{_VERB} (?:\w+ )?{_STORE}|{_STORE}[ :]{_VERB}) "
-_RESET = rf"reset (?:{_STORE}|branch) |(?:{_STORE}|branch(?:es)?) reset "
+_RESET = rf"reset (?:{_STORE}|branch) |(?:{_STORE}|branch(?:es)?) reset |db:(?:reset|drop|wipe) "
 _EVERY = "--all -A --all-namespaces"
 
 # The first form that fits decides.
