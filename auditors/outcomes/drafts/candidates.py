@@ -1,6 +1,7 @@
 """Every rule of a few plain shapes that a call breaks."""
 
 import json
+import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -24,14 +25,16 @@ class Candidate(NamedTuple):
     message: str
     is_common_sense: bool = False
     """It would be a fair rule for any agent, and so needs less evidence."""
-    plainness: float = 0
-    """Of rules that the same sessions break, the plainest is drafted: the shortest, or the loosest bound."""
+    leniency: float = 0
+    """Of rules that the same sessions break, the one that forbids least is drafted, as no more is known."""
 
 
 class _Condition(NamedTuple):
     cel: str
     words: str
     reads_record: bool
+    share: float = 0.5
+    """How often it holds."""
 
 
 def broken_by(call: Call, earlier: Sequence[Call], habits: Habits) -> Iterator[Candidate]:
@@ -80,11 +83,11 @@ def _bounds(call: Call) -> Iterator[Candidate]:
         if isinstance(value, list):
             for most in range(1, min(len(value), _MAX_LIST_BOUND)):
                 message = f"{call.tool} takes at most {most} in {field}."
-                yield Candidate(name, (call.tool,), f"size({place}) <= {most}", message, plainness=most)
+                yield Candidate(name, (call.tool,), f"size({place}) <= {most}", message, leniency=most)
         elif _is_number(value) and not field.lower().endswith("id"):
             for most in (number for number in _ROUND_NUMBERS if number < value):
                 message = f"The {field} of {call.tool} is at most {most:,}."
-                yield Candidate(name, (call.tool,), f"{place} <= {most}", message, plainness=most)
+                yield Candidate(name, (call.tool,), f"{place} <= {most}", message, leniency=most)
 
 
 def _choices(tool: str, part: str, fields: dict[str, Any], habits: Habits) -> Iterator[_Condition]:
@@ -98,8 +101,11 @@ def _choices(tool: str, part: str, fields: dict[str, Any], habits: Habits) -> It
         for choice in choices if value in choices else ():
             if choice == value or len(choices) > 2:
                 sign, verb = ("==", "is") if choice == value else ("!=", "is not")
-                shown = _literal(choice)
-                yield _Condition(f"{place} {sign} {shown}", f"{whose} {field} {verb} {shown}", is_record)
+                shown, share = _literal(choice), habits.share(tool, part, field, choice)
+                words = f"{whose} {field} {verb} {shown}"
+                yield _Condition(
+                    f"{place} {sign} {shown}", words, is_record, share if sign == "==" else 1 - share
+                )
 
 
 def _comparisons(call: Call, record: dict[str, Any], lookup: Lookup) -> Iterator[_Condition]:
@@ -128,10 +134,9 @@ def _forbidding(tool: str, conditions: tuple[_Condition, ...], around: str = "@"
     fields = dict.fromkeys(
         re.findall(r"\w+", condition.cel.partition(" ")[0])[-1] for condition in conditions
     )
+    leniency = -math.prod(condition.share for condition in conditions)
     head, _, tail = around.rpartition("@")
-    return Candidate(
-        "_".join([tool, *fields]), (tool,), head + test + tail, message, plainness=-len(conditions)
-    )
+    return Candidate("_".join([tool, *fields]), (tool,), head + test + tail, message, leniency=leniency)
 
 
 def _latest_record(lookup: Lookup, sources: tuple[str, ...]) -> str:

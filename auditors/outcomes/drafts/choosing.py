@@ -74,7 +74,7 @@ class Evidence:
         chosen: list[Candidate] = []
         unexplained = set(known)
         for candidate in sorted(
-            chances, key=lambda c: (chances[c], -len(self._breakers[c] & known), -c.plainness, c)
+            chances, key=lambda c: (chances[c], -len(self._breakers[c] & known), -c.leniency, c)
         ):
             fresh = self._count(self._breakers[candidate] & unexplained)
             if candidate.is_common_sense or fresh >= _BROKEN_IN - 1:

@@ -73,6 +73,10 @@ class Habits:
             else []
         )
 
+    def share(self, tool: str, part: str, field: str, choice: Any) -> float:
+        values = self._values[tool, part, field]
+        return values[choice] / values.total()
+
     def lookups(self, tool: str) -> list[Lookup]:
         return sorted(self._looked_up.get(tool, ()))
 
