@@ -1,30 +1,11 @@
-"""Drafting on a made-up library desk, where four habits make a session fail."""
-
 import json
 import random
 from pathlib import Path
 
 import yaml
 
-from tests.support.sessions import call, rows, says, user
-
-
-def visit(number, chance):
-    """A session, and whether it kept the library's rules."""
-    card, days = f"card-{number}", chance.choice([7, 14, 21, 28] * 3 + [45, 60])
-    member = {"card": card, "tier": chance.choice(["child", "adult"]), "branch": chance.choice("NS")}
-    shelf, looks = chance.choice(["open", "open", "open", "rare"]), chance.random() > 0.08
-    lend = {"card": card, "days": days, "shelf": shelf}
-    refused = [call("lend_book", arguments=lend, error="It is reserved.")] * (chance.random() < 0.06)
-    steps = [user(f"My card is {card}."), *[call("get_member", json.dumps(member), {"card": card})] * looks]
-    steps += [*refused, call("lend_book", arguments=lend), says("Goodbye.")]
-    success = looks and not refused and days <= 30 and (member["tier"], shelf) != ("child", "rare")
-    return rows(*steps, session_id=f"v{number}", agent="library"), success
-
-
-def visits(count, seed):
-    chance = random.Random(seed)
-    return [visit(seed * 1000 + number, chance) for number in range(count)]
+from tests.support.library import visits
+from tests.support.sessions import call, rows, user
 
 
 def drafted(cli, jsonl, sessions, *arguments):
@@ -47,6 +28,23 @@ def test_drafts_name_the_habits_and_tell_other_sessions_apart(cli, jsonl):
     checked = cli("check", jsonl(row for actions, _ in unseen for row in actions), "--format", "jsonl").rows
     warned = {row["action_id"].partition("-")[0] for row in checked if row["decision"] != "allow"}
     assert warned == {actions[0]["session_id"] for actions, success in unseen if not success}
+
+
+def test_what_is_in_force_is_not_drafted_again(cli, jsonl):
+    Path("errata.yml").write_text(drafted(cli, jsonl, visits(150, seed=1)))
+    again = cli("policies", "draft").out
+    assert yaml.safe_load(again) == {"policies": []}
+    assert "Left out what get_member_first already requires." in again
+
+
+def test_a_draft_forbids_no_more_than_the_failures_show(cli, jsonl):
+    """No adult has asked for a rare book, so nothing speaks against lending them one."""
+    sessions = []
+    for n, (tier, shelf) in enumerate([("child", "rare"), ("child", "open"), ("adult", "open")] * 12):
+        steps = user(f"I am number {n}."), call("lend_book", arguments={"tier": tier, "shelf": shelf})
+        sessions.append((rows(*steps, session_id=f"v{n}", agent="library"), shelf == "open"))
+    [policy] = yaml.safe_load(drafted(cli, jsonl, sessions))["policies"]
+    assert policy["require"] == '!(args.shelf == "rare" && args.tier == "child")'
 
 
 def test_shuffled_outcomes_give_no_draft(cli, jsonl):

@@ -81,7 +81,19 @@ class Drafting:
         else:
             yield f"In {len(sessions):,} sessions, no rule on tool calls sets the failed ones apart."
 
+    def _in_force(self, agent: str, candidate: Candidate) -> str | None:
+        for policy in self._home.settings.policies:
+            covers = agent in (policy.agents or [agent]) and {*candidate.tools} <= {
+                *(policy.tools or candidate.tools)
+            }
+            if covers and policy.at == "action" and policy.require.split() == candidate.require.split():
+                return policy.name
+        return None
+
     def _try(self, agent: str, candidate: Candidate, sessions: Sequence[Labelled]) -> None:
+        if kept := self._in_force(agent, candidate):
+            self.notes.append(f"{agent}: Left out what {kept} already requires.")
+            return
         policy = as_policy(candidate, agent, self._taken)
         try:
             tried = tried_on(policy, sessions)
