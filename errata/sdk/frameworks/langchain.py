@@ -33,9 +33,7 @@ def watch(client: "Errata", graph: Any) -> None:
         )
     recorder = Recorder(client)
     graphs = [graph, *(inner for _, inner in graph.get_subgraphs(recurse=True) if isinstance(inner, Pregel))]
-    nodes = [
-        node.bound for each in graphs for node in each.nodes.values() if isinstance(node.bound, ToolNode)
-    ]
+    nodes = [found for each in graphs for node in each.nodes.values() if (found := _tool_node(node))]
     if not nodes:
         client._channel.outbox.complain(
             "The graph %s has no ToolNode, so Errata gates none of its tools. Give each @track(gate=True).",
@@ -98,6 +96,13 @@ class Recorder(BaseCallbackHandler):
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
         if call := self._model_calls.pop(run_id, None):
             call.failed(error)
+
+
+def _tool_node(node: Any) -> ToolNode | None:
+    """Under whatever `with_fallbacks`, `with_retry` or `with_config` put around it."""
+    while node is not None and not isinstance(node, ToolNode):
+        node = getattr(node, "runnable", None) or getattr(node, "bound", None)
+    return node
 
 
 def _gate_tools_of(node: ToolNode) -> None:

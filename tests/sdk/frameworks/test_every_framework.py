@@ -2,6 +2,7 @@ import asyncio
 import subprocess
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -51,6 +52,15 @@ def test_a_warning_follows_the_result_and_is_not_stored_in_it(framework, shop):
     assert desk.read[1].startswith("refunded\n\nThis call ran, with a warning.")
     assert "The user asked for no refund." in desk.read[1]
     assert shop.done("tool_call")[1].output == {"text": "refunded"}
+
+
+def test_a_gate_that_only_observes_changes_nothing_for_the_model(framework, shop):
+    with Path("errata.yml").open("a") as settings:
+        settings.write("gate: {mode: observe}")
+    with Errata("desk") as client:
+        desk = framework(client, shop.tools, [REFUND, "Done."])
+        desk.ask("Refund A-1042.")
+    assert (desk.read, [d.decision for d in shop.events(GateDecision)]) == (["refunded"], ["block"])
 
 
 def test_a_model_may_be_blocked_again_and_again(framework, shop):

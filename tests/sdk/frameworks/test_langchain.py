@@ -1,11 +1,14 @@
+import asyncio
+
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import ToolRetryMiddleware
 from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.runnables import RunnableLambda
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
-from langgraph.prebuilt import ToolRuntime
+from langgraph.prebuilt import ToolNode, ToolRuntime
 from langgraph.types import Command, interrupt
 
 from errata import ErrataError
@@ -72,6 +75,25 @@ def test_a_result_inside_a_command_is_recorded_and_warned_of(shop, agent):
     assert "The user asked for no refund." in state["messages"][-2].content
     call = shop.done("tool_call")[1]
     assert (call.input["arguments"], call.output) == (ORDER, {"text": "refunded"})
+
+
+def test_a_tool_node_with_fallbacks_is_gated(shop):
+    node = ToolNode(shop.tools).with_retry().with_fallbacks([RunnableLambda(lambda state: {})])
+    graph = StateGraph(MessagesState).add_node("tools", node).add_edge(START, "tools").compile()
+    asked = AIMessage("", tool_calls=[{"name": "refund", "args": ORDER, "id": "1"}])
+    assert (
+        "Look the order up" in shop.client.langchain(graph).invoke({"messages": asked})["messages"][1].content
+    )
+
+
+def test_a_stream_of_events_is_gated_and_recorded(shop, agent):
+    desk = shop.client.langchain(agent([REFUND, LOOK, REFUND, "Done."]))
+
+    async def events():
+        return [event async for event in desk.astream_events({"messages": "Refund A-1042."}, version="v2")]
+
+    assert asyncio.run(events())
+    assert (shop.refunded, len(shop.done())) == (["A-1042"], 8)
 
 
 def test_what_cannot_be_gated_is_named(shop, caplog):
