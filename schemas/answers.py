@@ -25,6 +25,8 @@ class Decision:
     fixed_input: Any = None
     """The action's input, mended so that it passes, where the fix is certain."""
     risk: float = 0
+    enforced: bool = True
+    """False under `mode: observe`, where giving the agent `guidance` would change what is observed."""
 
     def __bool__(self) -> bool:
         """Or `if errata.check(…)` would let a blocked action run."""

@@ -23,6 +23,7 @@ def decision_of(action: Action, review: Review, settings: GateSettings) -> Decis
         guidance=review.guidance,
         fixed_input=review.fixed_input,
         risk=review.risk,
+        enforced=settings.mode == "enforce",
     )
 
 

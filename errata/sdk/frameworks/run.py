@@ -125,7 +125,7 @@ class ToolCall(RunningAction):
     def returned(self, result: Any) -> str | None:
         """Gives the warning, if there is one, that the model should read after the result."""
         self.output = as_output("" if result is None else result)
-        guidance = self.decision.guidance if self.decision is not None else None
+        guidance = self.decision.guidance if self.decision is not None and self.decision.enforced else None
         return guidance and f"This call ran, with a warning. {guidance}"
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
