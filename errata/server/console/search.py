@@ -8,11 +8,13 @@ from typing import NamedTuple
 from errata.analytics.failures import CAUSE_SQL
 from errata.analytics.reader import Row, Snapshot
 from errata.analytics.sessions import session_parts
+from errata.analytics.words import may_match
 from errata.server.console.lookups import Paging
 from errata.server.problems import Refusal
 
 MOST_TERMS = 8
 
+_ACTIONS = '(SELECT *, "time" AS "timestamp", local_day AS day FROM raw.action)'  # the view has no log_seq
 _CORRECTED = "SELECT action_id FROM corrections WHERE corrects"
 _STANDING_FLAGS = "SELECT action_id FROM flags WHERE NOT overturned"
 SHOWING = {
@@ -113,8 +115,8 @@ class Found(NamedTuple):
 
 def find_actions(snapshot: Snapshot, search: Search, paging: Paging) -> Found:
     """One page, newest first."""
-    where, values = _matching(search)
-    sql = f"""WITH found AS MATERIALIZED (SELECT action_id, "timestamp" FROM actions WHERE {where})
+    where, values = _matching(snapshot, search)
+    sql = f"""WITH found AS MATERIALIZED (SELECT action_id, "timestamp" FROM {_ACTIONS} WHERE {where})
         SELECT (SELECT count(*) FROM found) AS total, ARRAY(
             SELECT action_id FROM found ORDER BY "timestamp" DESC, action_id LIMIT $size OFFSET $offset
         ) AS action_ids"""
@@ -122,8 +124,8 @@ def find_actions(snapshot: Snapshot, search: Search, paging: Paging) -> Found:
 
 
 def find_in_sessions(snapshot: Snapshot, search: Search, session_ids: list[str]) -> set[str]:
-    where, values = _matching(search)
-    sql = f"SELECT action_id FROM actions WHERE {_IN_SESSIONS} AND {where}"
+    where, values = _matching(snapshot, search)
+    sql = f"SELECT action_id FROM {_ACTIONS} WHERE {_IN_SESSIONS} AND {where}"
     return {row["action_id"] for row in snapshot.rows(sql, values | {"sessions": session_ids})}
 
 
@@ -153,7 +155,7 @@ def extent(snapshot: Snapshot) -> Row:
     return snapshot.rows(sql)[0]
 
 
-def _matching(search: Search) -> tuple[str, dict[str, object]]:
+def _matching(snapshot: Snapshot, search: Search) -> tuple[str, dict[str, object]]:
     if search.show and search.show not in SHOWING:
         raise Refusal(422, f"An outcome is one of: {', '.join(SHOWING)}.")
     given = {name: value for name, value in search.given().items() if name in _FILTERS}
@@ -166,7 +168,9 @@ def _matching(search: Search) -> tuple[str, dict[str, object]]:
     for number, words in enumerate(search.terms[:MOST_TERMS]):
         # In JSON a quote, a backslash and a line break are escaped.
         escaped = (word.replace("\\", "\\\\").replace('"', '\\"') for word in words)
-        values[f"piece{number}"] = "(?i)" + re.escape(max(re.split(r'["\\ ]', " ".join(words)), key=len))
+        piece = "(?i)" + re.escape(max(re.split(r'["\\ ]', " ".join(words)), key=len))
+        conditions.append(may_match(snapshot, piece))
+        values[f"piece{number}"] = piece
         values[f"text{number}"] = "(?i)" + r"\s+".join(map(re.escape, words))
         values[f"json{number}"] = "(?i)" + r"(?:\s|\\[nrt])+".join(map(re.escape, escaped)) + _NOT_IN_A_KEY
         conditions.append(re.sub(r"\$(piece|text|json)", rf"\g<0>{number}", _HAS_TERM))
