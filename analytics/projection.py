@@ -1,7 +1,7 @@
 """The log as DuckDB tables, kept up to date from where it last stopped. A cache: delete it at will."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
@@ -13,11 +13,11 @@ import orjson
 from errata.analytics.engine import Connection, literal, sql_file, start
 from errata.analytics.raw_tables import raw_tables
 from errata.analytics.relations import create_relations, relations
-from errata.analytics.settling import settle
+from errata.analytics.settling import settle, store_again
 from errata.processors.catalogue import catalogue
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.retention import Pruning
-from errata.schemas.jsons import digest
+from errata.schemas.jsons import digest, dump_json
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
 from errata.streams.lookups import bytes_of_last_actions
@@ -52,6 +52,37 @@ def catch_up(home: Home, path: Path, version: str, progress: Progress = silent) 
             f"Can't build {path}: {error}\nCheck the disk's free space and analytics.memory_limit_mb. "
             "The log and the last snapshot are unharmed."
         ) from error
+
+
+def copy_without(home: Home, source: Path, path: Path, seqs: Sequence[int]) -> None:
+    """A new file with all of `source` but these events, sooner than from the log. Raises `duckdb.Error`."""
+    memory_mb = min(_LITTLE_MEMORY_MB[-1], home.settings.analytics.memory_limit_mb)
+    with _attached(home, path, memory_mb) as connection:
+        connection.execute(f"ATTACH {literal(source)} AS source (READ_ONLY)")
+        if connection.execute("FROM source.raw.projection WHERE unmerged NOT NULL").fetchall():
+            raise duckdb.InvalidInputException("Its actions are too large to be copied in whole row groups.")
+        _create(connection, version_of(home), home)
+        connection.execute(
+            "CREATE TEMP TABLE gone AS SELECT unnest(?::JSON::BIGINT[]) AS seq", [dump_json([*seqs])]
+        )
+        connection.begin()
+        for table in raw_tables().values():
+            rows = f"FROM source.{table.name} WHERE log_seq IN (FROM gone)"
+            if "action_id" in table.defaults:
+                connection.execute(f"INSERT INTO touched SELECT action_id {rows}")
+            connection.execute(f"INSERT INTO {table.name} {rows.replace(' IN ', ' NOT IN ')}")
+        for name in ("raw.detail_counts", *(each.name for each in relations() if each.stored)):
+            other = "" if name.startswith("raw.") else "ANTI JOIN touched USING (action_id)"
+            connection.execute(f"INSERT INTO {name} FROM source.{name} {other}")
+        days = "SELECT list(DISTINCT local_day) FROM source.raw.action SEMI JOIN touched USING (action_id)"
+        connection.execute("SET VARIABLE since_seq = 0")
+        store_again(connection, connection.execute(days).fetchall()[0][0])
+        connection.execute(
+            """UPDATE raw.projection AS own SET log_seq = was.log_seq, settled_seq = was.settled_seq
+            FROM source.raw.projection AS was"""
+        )
+        connection.commit()
+        connection.execute("CHECKPOINT projection")
 
 
 def empty_folder(folder: Path) -> None:

@@ -1,5 +1,7 @@
 """After a load: update what is stored about the new events' actions, and about those actions' days."""
 
+from datetime import date
+
 from errata.analytics.engine import Connection, sql_file
 from errata.analytics.prices import estimate_costs
 from errata.analytics.raw_tables import raw_tables
@@ -31,6 +33,11 @@ def settle(connection: Connection, home: Home, *, after_seq: int) -> None:
     connection.execute(sql_file("settle"))
     note_words(connection, store)
     estimate_costs(connection, home.settings.analytics.prices, after_seq=after_seq)
+    store_again(connection, days)
+
+
+def store_again(connection: Connection, days: list[date] | None) -> None:
+    """The stored relations of the actions in the table `touched`, and the sums of these days."""
     for relation in relations():
         if relation.stored:
             connection.execute(f"DELETE FROM {relation.name} WHERE action_id IN (FROM touched)")

@@ -7,12 +7,15 @@ and the file that it replaces is the next spare.
 import os
 import shutil
 import stat
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
 
+import duckdb
+
 from errata.analytics.file_reuse import Stamp, clone, is_ours_alone
-from errata.analytics.projection import catch_up, empty_folder, version_of
+from errata.analytics.projection import catch_up, copy_without, empty_folder, version_of
 from errata.schemas.errors import ErrataError
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
@@ -69,6 +72,19 @@ def build_aside(home: Home, folder: Path, progress: Progress = silent, *, take_l
             _start_from(_latest(home, version), path)
         catch_up(home, path, version, progress)
     return path
+
+
+@contextmanager
+def losing_only(home: Home, seqs: Sequence[int]) -> Iterator[None]:
+    """Around a removal of these records, to spare the next snapshot a rebuild. Hold the `snapshot` lock."""
+    latest = _latest(home, version_of(home))
+    yield
+    spare = _spare(home, version_of(home))
+    if latest.holds():
+        empty_folder(spare.file.parent)
+        with suppress(duckdb.Error, OSError):  # without its stamp, the file is not built on
+            copy_without(home, latest.file, spare.file, seqs)
+            spare.renew()
 
 
 def mark_current(home: Home) -> None:

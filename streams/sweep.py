@@ -13,7 +13,7 @@ Duty = Literal["swept", "cleaned"]
 
 def sweep(home: Home) -> None:
     """Unless a forget is running, which does it itself."""
-    if owed(home.store, "swept"):
+    if owed(home.store, "swept") and not home.is_read_only:
         with suppress(Busy), home.lock("forget", wait_s=0):
             sweep_locked(home)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from errata.analytics.reader import open_snapshot
-from errata.analytics.snapshot import publish
+from errata.analytics.snapshot import losing_only, publish
 from errata.auditors.audit import forget_actions
 from errata.auditors.learning.forgetting import void_notes
 from errata.forgetting import files, receipt
@@ -24,6 +24,7 @@ from errata.schemas.events.actions import Action
 from errata.schemas.events.base import derived_id
 from errata.schemas.events.erasure import Erasure
 from errata.schemas.progress import Progress, silent
+from errata.schemas.redaction import Redactor
 from errata.streams import sweep
 from errata.streams.erased import Erased, hashed
 from errata.streams.home import Home
@@ -177,8 +178,10 @@ def _erase(home: Home, plan: _Plan, progress: Progress) -> None:
         home.sync()
         _name_latecomers(home, erasure, search.through_seq)
         seq = sweep.owed(home.store, "swept")
-        remove(home, sweep.covered(home.store, search.through_seq, search.removal()), progress)
-        sweep.note(home.store, "swept", seq)
+        removal = sweep.covered(home.store, search.through_seq, search.removal())
+        with losing_only(home, removal.seqs):
+            remove(home, removal, progress)
+            sweep.note(home.store, "swept", seq)
 
 
 def _name_latecomers(home: Home, erasure: Erasure, after_seq: int) -> None:
@@ -212,6 +215,8 @@ def _told(home: Home, plan: _Plan, earlier: _Plan | None) -> Receipt:
             again = {"state": "already_forgotten", "out_of_reach": reach, "trimmed_by": due}
             return plan.receipt.model_copy(update=again).signed(erasure)
     hints = " ".join(receipt.notes(plan.search, plan.copies))
+    if subject.target == "user" and Redactor(home.settings.redaction).text(subject.id) != subject.id:
+        hints += " Redaction hides such an id before it is stored, so forget their sessions instead."
     raise Unknown(f"The {subject} is unknown in {home.folder}, so nothing was removed. {hints}".strip())
 
 

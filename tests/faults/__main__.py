@@ -22,6 +22,7 @@ ON_BOTH_LOGS = [
     crashes.killed_commands,
     crashes.killed_audit_with_memory,
     crashes.killed_prune,
+    crashes.killed_forget,
     crashes.killed_server,
     crashes.commands_at_once,
     storage.full_disk,

@@ -33,7 +33,7 @@ _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload(
     [
         "errata.cli.main",
-        "errata.operations.pruning",
+        "errata.forgetting.erasing",
         "errata.server.run",
         "errata.streams.kafka.faust_host",
         "errata.streams.kafka.log",

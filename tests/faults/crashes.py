@@ -7,13 +7,18 @@ from itertools import count
 
 import httpx
 
+from errata.auditors.learning import learn
+from errata.gate.control import Control
 from tests.faults import oracle
 from tests.faults.trial import STAGES
+from tests.support import people
 from tests.support.kafka_broker import free_ports
+from tests.support.traces import traces
 from tests.support.workers import wait_until
 
 SUMS = {"daily counts": "SELECT * FROM daily_counts", "actions": "SELECT action_id FROM actions"}
 SERVER_LIVES = 4
+FORGOTTEN = "quokka"
 
 
 def killed_commands(trial):
@@ -56,6 +61,40 @@ def killed_prune(trial):
     assert trial.assert_seals_hold().removed["prune"] >= len(before["actions"])
     if trial.kafka:
         assert not sums_are_whole(trial.folder / "new-mirror")["actions"]
+
+
+def killed_forget(trial):
+    """Each kill is followed by a snapshot, which must neither lose nor double a sum."""
+    trial.ingest(trial.rows)
+    theirs = trial.file(row for row in people.rows_of(FORGOTTEN) if row.get("action_type"))
+    trial.run("ingest", theirs)
+    for stage in STAGES:
+        trial.run(stage)
+    session = f"chat-{FORGOTTEN}"
+    trial.run("halt", "desk", "--session", session)
+    trial.run("seal")
+    with trial.home() as home:
+        learn(home)
+        before = oracle.contents(home, SUMS)
+        assert traces(home, FORGOTTEN)
+
+    def sums_and_halt_stand(folder=None):
+        trial.run("snapshot", folder=folder)
+        with trial.home(folder) as home:
+            oracle.assert_same(oracle.contents(home, SUMS), before, ["daily counts"], "the counts before")
+            assert Control.of(home).halt_on("desk", session, home.clock())
+
+    user = people.user_id(FORGOTTEN)
+    trial.kill_until_done("forget", "--user", user, "--yes", after_each=sums_and_halt_stand, growth=1.25)
+    for folder in [None, trial.folder / "new-mirror"] if trial.kafka else [None]:
+        with trial.home(folder) as home:
+            assert not traces(home, FORGOTTEN)
+        trial.run("ingest", theirs, folder=folder)
+        sums_and_halt_stand(folder)
+        with trial.home(folder) as home:
+            assert not traces(home, FORGOTTEN)
+            oracle.assert_whole(oracle.contents(home), trial.acknowledged)
+    trial.run("seal", "--check")
 
 
 def killed_server(trial):

@@ -98,7 +98,7 @@ class Trial:
     def acknowledge(self, rows):
         self.acknowledged |= {row["action_id"] for row in rows if "action_id" in row}
 
-    def kill_until_done(self, name, *arguments, after_each=lambda: None, **conditions):
+    def kill_until_done(self, name, *arguments, after_each=lambda: None, growth=1.7, **conditions):
         """Kill it later and later, until one run gets through."""
         cpu_s = self.dice.uniform(0.03, 0.15)
         while True:
@@ -108,7 +108,7 @@ class Trial:
                 return
             self.faults[f"kill -9 of {name}"] += 1
             after_each()
-            cpu_s *= self.dice.uniform(1.1, 1.7)
+            cpu_s *= self.dice.uniform(1.1, growth)
 
     def finish(self, like_a_clean_run=oracle.EVERYTHING, stages=STAGES):
         """Run what is left, then hold the snapshot against a replay of its log and against a clean run."""
