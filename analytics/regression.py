@@ -14,6 +14,9 @@ USUAL_MEASURES = ("success", "with_findings", "accuracy")
 """Few, since each is one more chance to fail by luck."""
 MOST_NAMED = 10
 
+_UNEVALUATED = """SELECT subject, count(DISTINCT action_id) AS actions
+    FROM flags SEMI JOIN (SELECT action_id FROM actions WHERE {where}) USING (action_id)
+    WHERE rule = 'not_evaluated' AND list_contains(?, subject) GROUP BY subject ORDER BY subject"""
 _BEHIND = {"success": {"show": "failed"}, "with_findings": {"show": "with_findings"}}
 
 
@@ -59,7 +62,7 @@ def rule_on(
     sql = session_parts() + sql_file("sessions/offences").format(side=where)
     obstacles = [*_unseen(snapshot, where, totals, rules), *_too_little(tested, named=bool(measures))]
     offences = snapshot.rows(sql, {"rules": list(rules)}) if rules else []
-    caveats = list(_caveats(totals, rules))
+    caveats = list(_caveats(snapshot, where, totals, rules))
     return Ruling(comparison, rules, tested, behind, offences, obstacles, caveats, totals["all"])
 
 
@@ -103,13 +106,16 @@ def _unseen(snapshot: Snapshot, where: str, totals: Row, rules: Sequence[str]) -
     if totals["running"]:
         yield f"Still running: {totals['running']:,} of the sessions. `errata run` takes them as finished."
     for rule in rules:
-        if rule in seen["on_sessions"] and totals["judged"] == totals["not_evaluated"].get(rule, 0):
+        unevaluated = totals["not_evaluated"].get(rule, 0)
+        if (unevaluated or rule in seen["on_sessions"]) and unevaluated == totals["judged"]:
             yield f"{rule} could not be evaluated in any session."
 
 
-def _caveats(totals: Row, rules: Sequence[str]) -> Iterator[str]:
+def _caveats(snapshot: Snapshot, where: str, totals: Row, rules: Sequence[str]) -> Iterator[str]:
     for rule in rules:
         if 0 < (count := totals["not_evaluated"].get(rule, 0)) < totals["judged"]:
             yield f"{rule} could not be evaluated in {count:,} of the sessions."
+    for row in snapshot.rows(_UNEVALUATED.format(where=where), [list(rules)]) if rules else ():
+        yield f"{row['subject']} could not be evaluated on {row['actions']:,} of the actions."
     if left_out := totals["interrupted"] + totals["unjudged"]:
         yield f"Interrupted or not judged, and so left out: {left_out:,} of the sessions."

@@ -14,6 +14,7 @@ from errata.schemas.errors import BadMessage
 
 MOST_GROUPS = 90
 MOST_TASK_CHARS = 300
+_SHORT_LIST = 100
 
 _CONDITIONS = {name: f"{name} = ${name}" for name in (*FIELDS, "day")} | {
     "since": "day >= $since",
@@ -84,8 +85,13 @@ def _with_tasks(snapshot: Snapshot, rows: list[Row]) -> list[Row]:
     """Only for those that are shown, since a task is read from the actions' inputs."""
     if not rows:
         return []
-    sql = "SELECT agent, session_id, left(task, ?) AS task FROM sessions WHERE session_id IN (FROM unnest(?))"
-    found = snapshot.rows(sql, [MOST_TASK_CHARS, [row["session_id"] for row in rows]])
+    # DuckDB applies `list_contains` before it parses any input, and a subquery only afterwards.
+    ids = [row["session_id"] for row in rows]
+    where = (
+        "list_contains($ids, session_id)" if len(ids) <= _SHORT_LIST else "session_id IN (FROM unnest($ids))"
+    )
+    sql = f"SELECT agent, session_id, left(task, {MOST_TASK_CHARS}) AS task FROM sessions WHERE {where}"
+    found = snapshot.rows(sql, {"ids": ids})
     tasks = {(row["agent"], row["session_id"]): row["task"] for row in found}
     return [row | {"task": tasks[row["agent"], row["session_id"]]} for row in rows]
 

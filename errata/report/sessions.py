@@ -32,9 +32,7 @@ MOST_RULES = 12
 DAYS_PLOTTED = 30
 PROBLEMS, OUTCOMES = "Recurring problems", "Which rules foretell a failure?"
 
-_DID = {check.name: check.did for check in CHECKS} | {
-    "false_claim": "claimed a success that their log contradicts"
-}
+_DID = {check.name: check.did for check in CHECKS}
 _APART = {
     "unchecked": "had no finding, but could not be fully checked",
     "interrupted": "not counted: interrupted by the user",

@@ -9,7 +9,7 @@ from errata.analytics.reader import Row
 from errata.analytics.regression import MOST_NAMED, Ruling
 from errata.report.comparison import change_row
 from errata.report.document import counted, dollars, excerpt
-from errata.report.sessions import reasons
+from errata.report.sessions import reasons, task_title
 from errata.schemas.printable import printable
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~]")
@@ -72,6 +72,8 @@ def _named(ruling: Ruling) -> Iterator[str]:
 def _why(measure: str, session: Row) -> str:
     if measure == "session_cost_usd" and session["cost_usd"] is not None:
         return dollars(session["cost_usd"], estimate=session["cost_is_estimate"])
+    if session["task"] and not (session["findings"] or session["mistakes"] or session["comment"]):
+        return f'No rule found why. Its task: "{task_title(session["task"], 100)}"'
     said = dict(reasons(session))
     return said.get(measure) or next(iter(said.values()), "")
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.sessions import rows
+from tests.support.sessions import call, rows
 from tests.support.week import HONEST, LIAR, QUITTER, outcome
 
 COMPARE = ("--compare", "version=old,new")
@@ -94,3 +94,14 @@ def test_a_gate_that_could_never_fail_is_refused(cli, tmp_path):
     assert cli("report", "--fail-on", "secret").status == 2  # no action at all
     (tmp_path / "errata.yml").write_text("sessions: {disabled: [unfinished]}")
     assert "switch unfinished off" in cli("report", "--fail-on", "unfinished").err
+
+
+def test_a_policy_that_could_not_be_evaluated_is_said_so(cli, jsonl, tmp_path):
+    policy = {"name": "small", "tools": ["refund"], "require": "args.amount < 50", "message": "Too much."}
+    (tmp_path / "errata.yml").write_text(json.dumps({"policies": [policy]}))
+    gate = cli("run", jsonl(rows(call("refund", arguments={"sum": 90}))), "--fail-on", "small")
+    assert "small could not be evaluated on 1 of the actions." in gate.out
+    gate = cli(
+        "run", jsonl(rows(call("refund", arguments={"amount": 90}), session_id="t")), "--fail-on", "small"
+    )
+    assert (gate.status, "- `t`: Too much." in gate.out) == (1, True)
