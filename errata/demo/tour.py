@@ -59,7 +59,7 @@ def tour(report: Report, snapshot: Snapshot, week: Week, page: Path) -> Document
         "What to try next": [_next_steps(report, week.home.folder, page)],
     }
     sections = [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
-    return replace(demo_report(report, week), sections=sections)
+    return replace(demo_report(report, week), sections=sections, headline=[])
 
 
 def _stops(week: Week) -> Iterator[Block]:
