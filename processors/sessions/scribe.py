@@ -136,7 +136,10 @@ class Scribe:
     def record(self, state: Transcripts, action: Action, *, objected: bool = False) -> None:
         """A proposal and its completion count once, and so does an action that is sent twice."""
         key = key_of(action.agent, action.session_id, action.tags)
-        if key not in state.open and not self._follows(action):
+        # A classifier's answers add nothing that a policy could read, so they open no transcript.
+        if key not in state.open and not (
+            self._follows(action) and (_converses(action) or action.phase == "proposed")
+        ):
             return
         transcript, readings = state.under(key), self._readings(action.agent)
         size_bytes, stopped = transcript.size_bytes, objected and self._would_not_run(action)
@@ -152,8 +155,7 @@ class Scribe:
         state.keep(key, transcript, transcript.size_bytes - size_bytes)
 
     def _follows(self, action: Action) -> bool:
-        converses = action.action_type == "message" or is_users(action) or is_call(action)
-        is_wanted = (self._notes_identifiers and converses) or self._readings(action.agent)
+        is_wanted = (self._notes_identifiers and _converses(action)) or self._readings(action.agent)
         return bool(action.session_id and is_wanted)
 
     def _would_not_run(self, action: Action) -> bool:
@@ -188,6 +190,10 @@ class Scribe:
         stored = action if [fields, extra] == given else action.model_copy(update=fields | {"extra": extra})
         self._last = action, stored
         return stored
+
+
+def _converses(action: Action) -> bool:
+    return action.action_type == "message" or is_users(action) or is_call(action)
 
 
 def _add_said(transcript: Transcript, action: Action) -> None:
