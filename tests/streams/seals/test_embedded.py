@@ -19,6 +19,7 @@ from errata.streams.seals.chain import NO_SALT, Chain
 from errata.streams.seals.check import check
 from errata.streams.seals.sealing import seal
 from tests.support.builders import action
+from tests.support.disks import read_only
 from tests.support.traces import bytes_of
 from tests.support.workers import wait_until
 
@@ -318,3 +319,19 @@ def test_a_server_seals_up_to_its_stop_and_its_metric_shows_a_break(home, sealed
         for duty in duties:
             duty.join()
     assert check(home).intact == 10
+
+
+def test_a_read_only_copy_is_checked_and_left_as_it_is(home, cli, sealed):
+    edit(home, "DELETE FROM records WHERE seq = 4")
+    home.close()
+    with read_only(home.folder):
+        assert "Breaks: 1.\nactions partition 2, offset 3: removed" in cli("seal", "--check", sealed).out
+        assert "is read-only" in cli("seal").err
+
+
+def test_a_read_only_log_of_the_first_release_is_not_migrated(home, cli):
+    home.path("log.sqlite").write_bytes(gzip.decompress(RELEASED_LOG.read_bytes()))
+    with read_only(home.folder):
+        outcome = cli("seal", "--check")
+        assert home.store.database.rows("PRAGMA user_version") == [(1,)]
+    assert (outcome.status, outcome.out) == (0, "Nothing is sealed yet.\n")

@@ -14,6 +14,7 @@ from errata.streams.retention import Removal, remove
 from errata.streams.seals.check import check
 from errata.streams.seals.sealing import seal
 from tests.support.builders import NOON, action
+from tests.support.disks import read_only
 from tests.support.traffic import resolution, review
 
 PARTITION = partition_of(b"router", 4)
@@ -120,3 +121,10 @@ def test_records_deleted_on_the_broker_are_found_with_the_mirror_and_without(hom
     discard_mirror(home)
     [found] = check(home).listed
     assert found.startswith(f"actions partition {PARTITION}, offsets 0 to 1: removed")
+
+
+def test_a_read_only_copy_is_checked(home, cli):
+    kept = cli("seal").out
+    home.close()
+    with read_only(home.folder):
+        assert "unchanged: 6," in cli("seal", "--check", kept).out
