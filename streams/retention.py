@@ -88,7 +88,9 @@ def remove(home: Home, removal: Removal, progress: Progress = silent) -> None:
         _delete(home, chain, removal, among)
         progress("prune", done, len(removal.seqs))
     if home.on_kafka:
-        chain.database.rows("PRAGMA wal_checkpoint(TRUNCATE)")  # or the salts would linger there
+        if removal.by == "forget":  # the salts must go from every corner of their own file
+            chain.database.rewrite()
+        chain.database.rows("PRAGMA wal_checkpoint(TRUNCATE)")
         for topic in _TRIMMED:
             home.kafka.trim(topic, dict(_first_kept(home.store, topic)))
 
