@@ -52,6 +52,12 @@ class Damaged(ErrataError):
     """SQLite can't make sense of the file."""
 
 
+def share_one_cache() -> None:
+    """For a process of our own with many threads, each of whose connections would fill a cache of its own."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute(f"PRAGMA soft_heap_limit = {_CACHE_KB * 1024}")
+
+
 class Database:
     """One connection for each thread of each process. A file that is not `durable` is a mirror: a cache."""
 

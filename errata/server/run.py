@@ -19,6 +19,7 @@ from errata.schemas.settings.server import ServerSettings
 from errata.server.app import create_app
 from errata.server.duties import home_duties, running
 from errata.server.services import Services
+from errata.streams.database import share_one_cache
 from errata.streams.home import Home
 
 logger = logging.getLogger(__name__)
@@ -51,6 +52,7 @@ def serve(home: Home, stop: Signal, *, is_home: bool = True, idle_s: float | Non
         duties = home_duties(services.worker_observer) if is_home else {}
         services.open()
         _favour_requests()
+        share_one_cache()
         if is_home:
             duties["figures"] = lambda _, stop: app.state.figures.keep_warm(stop)
         duties["probe"] = lambda _, stop: services.keep_probing(stop)

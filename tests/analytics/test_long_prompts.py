@@ -37,11 +37,12 @@ def test_long_prompts_get_small_row_groups_that_later_updates_leave_apart(groups
 def test_short_prompts_share_a_row_group_until_it_would_be_large(groups_after):
     groups_after(3, 10)
     assert groups_after(3, MB) == [6]
-    assert groups_after(3, MB) == [6, 3]
+    assert groups_after(3, MB) == [3, 4, 2]  # the other file, which takes both updates at once
 
 
 def test_many_small_groups_are_joined_by_a_rebuild(groups_after, monkeypatch):
     monkeypatch.setattr(projection, "_MOST_UNMERGED", 2)
     groups_after(5, MB)
     assert groups_after(1, 10) == [4, 1, 1]
-    assert groups_after(1, 10) == [4, 3]
+    assert groups_after(1, 10) == [4, 1, 2]  # each of the two files counts its own updates
+    assert groups_after(1, 10) == [4, 4]

@@ -202,7 +202,7 @@ def test_a_long_session_keeps_its_heading_and_can_be_searched(console):
         "n-210",
         "n-205",
     ]
-    assert re.search("23:55:00 .* Tuesday 2026-01-06 00:00:00", console.words(first_page))
+    assert re.search("23:55:00 .* Tuesday 2026-01-06 145 00:00:00", console.words(first_page))
     failed = console.get("/session", id="s-1", show="failed", q='"echo 21"')
     assert failed.text.count("data-row") == 1
     assert "1 of 230 actions" in failed.text
