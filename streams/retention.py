@@ -86,7 +86,7 @@ def remove(home: Home, removal: Removal, progress: Progress = silent) -> None:
             keys = f"SELECT part, key FROM records NOT INDEXED WHERE {among} AND topic = ? AND kind NOT NULL"
             home.kafka.forget(topic, database.rows(keys, [topic.value]))
         _delete(home, chain, removal, among)
-        progress("prune", done, len(removal.seqs))
+        progress(removal.by, done, len(removal.seqs))
     if home.on_kafka:
         if removal.by == "forget":  # the salts must go from every corner of their own file
             chain.database.rewrite()

@@ -34,6 +34,7 @@ def test_the_next_run_finishes_and_no_sum_is_wrong_meanwhile(home, sums, cli, mo
             erasing.forget(home, HER, author="kim")
     assert traces(home, "quokka")
     assert sums() == before
+    assert ("A forget has not finished" in cli("doctor").out) == (step != "void_notes")
     again = ("--user", HER.id, "--yes") if step == "void_notes" else ()  # from then on it needs no id
     assert cli("forget", *again).status == 0
     assert (traces(home, "quokka"), sums(), len(erasing.erasures(home))) == (set(), before, 1)

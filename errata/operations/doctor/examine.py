@@ -13,6 +13,7 @@ _READERS_OF_THE_LOG: dict[str, Check] = {
     "events": log.check_newest_events,
     "worker": log.check_worker,
     "retention": log.check_retention,
+    "forgetting": log.check_forgetting,
     "seals": seals.check_seals,
     "dead letters": log.check_dead_letters,
     "gate": log.check_gate,

@@ -15,6 +15,7 @@ from errata.streams.cursor import Cursor
 from errata.streams.home import Home
 from errata.streams.log import Record, route
 from errata.streams.partition_runner import lag
+from errata.streams.sweep import owed
 
 NEWEST_RECORDS = 20
 MAX_LETTERS_COUNTED = 10_000
@@ -84,6 +85,12 @@ def check_retention(home: Home) -> Iterator[Diagnosis]:
         yield warn(found, "Run `errata prune`, or keep `errata serve` running. It waits for `errata audit`.")
     else:
         yield ok(found)
+
+
+def check_forgetting(home: Home) -> Iterator[Diagnosis]:
+    has_store = not home.on_kafka or any(home.folder.glob("mirror-*.sqlite"))
+    if has_store and owed(home.store, "cleaned"):
+        yield warn("A forget has not finished, so files may still hold its text.", "Run `errata forget`.")
 
 
 def check_dead_letters(home: Home) -> Iterator[Diagnosis]:
