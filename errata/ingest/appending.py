@@ -10,6 +10,7 @@ from errata.ingest.endings import Endings
 from errata.ingest.files.events import events_of, read_events
 from errata.ingest.files.rows import Row
 from errata.ingest.importers.hooked import HookedActions
+from errata.ingest.mended import MendedActions
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Event
 from errata.schemas.events.delivery import DeadLetter
@@ -100,9 +101,9 @@ def _append(
     on_rejected: Callable[[DeadLetter], None],
 ) -> Ingested:
     home.sync(progress)
-    total, hooked = Ingested(), HookedActions(home.store)
+    total, hooked, mended = Ingested(), HookedActions(home.store), MendedActions(home.store)
     for batch in _batches(endings.after(_unforgotten(home, events, total))):
-        appended = home.append([event for event in batch if event not in hooked])
+        appended = home.append([event for event in batch if event not in hooked and event not in mended])
         added = sum(type(event) not in _NO_ROWS for event in appended)
         letters = [event for event in batch if type(event) is DeadLetter]
         for letter in letters:

@@ -4,6 +4,7 @@ from itertools import count
 from typing import Any
 
 from errata.ingest.files.events import content_id
+from errata.ingest.mended import imported_twin
 from errata.ingest.reception import live_id
 from errata.schemas.errors import BadMessage
 from errata.schemas.events.actions import Action, Feedback
@@ -31,6 +32,8 @@ def retry(home: Home, letter_id: str, row: Any, *, author: str) -> str | None:
     letter = open_letter(home, letter_id)
     own_id = _own_id(home, letter, row) if isinstance(row, dict) else letter.id
     event = Intake(home.settings).event(row, origin=letter.origin, now=letter.time, new_id=lambda: own_id)
+    if isinstance(event, Action) and (twin := imported_twin(home.store, event, letter)):
+        event = twin
     action_id = event.action_id if isinstance(event, Action | Feedback) else None
     known = home.store.get(event.id)
     if known is not None and known != event and action_id != own_id:  # which is the same row, sent before

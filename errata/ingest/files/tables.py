@@ -3,6 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 
@@ -60,11 +61,24 @@ def read_table(source: str, pieces: Iterable[str], header: Header, max_chars: in
         try:
             yield row if row.problem else row._replace(value=_record(row, header.places, mark), text="")
         except BadMessage as error:
-            yield row._replace(value=None, text=_labelled(row.value, header.places), problem=str(error))
+            yield row._replace(value=None, text=_labelled(row.value, header.places, mark), problem=str(error))
 
 
-def _labelled(cells: list[str], places: list[Place]) -> str:
-    """A dead letter keeps each cell under its name, which is how redaction knows a private one."""
+def _labelled(cells: list[str], places: list[Place], mark: DecimalMark) -> str:
+    """A dead letter keeps each cell under its name, which is how redaction knows a private one.
+
+    If the cells fit their columns it is the row as JSON, so that only the bad cell is left to mend.
+    """
+    record: dict[str, Any] = {}
+    for column, (place, cell) in enumerate(zip(places, cells, strict=False), 1):
+        value: Any = cell
+        with suppress(BadMessage):
+            value = cell_value(place, cell, mark)
+        if value is not None and not put(record, place if place[0] else (f"column_{column}",), value):
+            break
+    else:
+        if len(cells) == len(places):
+            return dump_json(record)
     names = chain((place[-1] for place in places), repeat(""))
     return dump_json([{name: cell} for name, cell in zip(names, cells, strict=False)])
 
