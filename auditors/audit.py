@@ -13,6 +13,7 @@ from errata.auditors.night.cache import open_cache
 from errata.auditors.night.cascade import Cascade
 from errata.auditors.night.run import AuditSummary, Night
 from errata.auditors.night.settling import heed_people, revisit, settle_day
+from errata.auditors.reviews import uphold
 from errata.auditors.verification.judges import open_cross_validating_tier, specialists
 from errata.schemas.progress import Progress, silent
 from errata.streams.home import Home
@@ -44,6 +45,7 @@ def run_audit(
         _hands(home, tiers) as (openers, embed),
     ):
         home.sync(progress)
+        uphold(home)
         night = Night(home, database, progress, keep_going, embed)
         night.backlog.catch_up()
         tasks = heed_people(night)

@@ -126,6 +126,14 @@ class Dossier:
         """A user has called the agent's answer wrong."""
         return any(feedback.disputes for feedback in self.all(Feedback))
 
+    def dispute_stands(self, rule: str) -> bool:
+        """People's word on `rule`, which flags disputes, or else that of the last user to speak."""
+        if (right := self.was_right(rule)) is not None:
+            return right
+        void = {correction.cause for correction in self.undone_by_people()}
+        said = [f for f in self.all(Feedback) if (f.disputes or f.correct) and f.id not in void]
+        return bool(said and said[-1].disputes)
+
     @property
     def is_settled(self) -> bool:
         """A person has spoken, so no judge may change it."""

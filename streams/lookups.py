@@ -74,6 +74,16 @@ def count_unanswered(store: Store, kind: type[Event], answer: type[Event]) -> in
     return _number(store, sql, kind.__name__, answer.__name__)
 
 
+def corrected_and_answered(store: Store, after_seq: int) -> list[str]:
+    """Actions with a correction, and a resolution or a second feedback, of which one came after a `seq`."""
+    sql = """SELECT action_id FROM records INDEXED BY by_action WHERE action_id IN (
+            SELECT action_id FROM records INDEXED BY by_kind
+            WHERE kind IN ('Correction', 'Resolution', 'Feedback') AND seq > ?)
+        GROUP BY action_id
+        HAVING sum(kind = 'Correction') AND (sum(kind = 'Resolution') OR sum(kind = 'Feedback') > 1)"""
+    return _column(store, sql, after_seq)
+
+
 def count_unclosed(store: Store, kind: type[Event], ending: str) -> int:
     """An event is closed by another whose id is its own with `ending` after it."""
     return _number(store, f"SELECT count(*) {_UNCLOSED}", kind.__name__, ending)

@@ -66,10 +66,11 @@ class EvidenceReader:
                 self._count_finding(event.rule, event.action_id, overturned=None)
                 if _is_sure(event, self._rules):
                     self._judge(event, event.rule, event, right=True)
+                self._heed_people(event.action_id)
             case Flag(rule=rule) if rule == DISPUTED:
-                self._judge(event, rule, event, right=True)
+                self._read_dispute(event.action_id, event)
             case Feedback(correct=True):
-                self._read_dispute(event.action_id, event, stands=False)
+                self._read_dispute(event.action_id, event)
             case GateDecision() | Waiver() | WaiverEnded():
                 self._read_allowance(event)
             case Step(status="repaired", rule=str(rule)):
@@ -80,15 +81,15 @@ class EvidenceReader:
                 self._read_session(event, [("false_claim", None, event.action_id)])
             case Rating(right=bool(right)):
                 self._judge(event, event.rule, event, right=right)
+                self._read_dispute(event.action_id, event)
+                self._heed_people(event.action_id)
             case Resolution() | Correction() if dossier := load_dossier(self._store, event.action_id):
                 self._read_corrections(dossier, event)
-                if resolution := dossier.last(Resolution):
-                    self._read_decision(dossier, resolution)
+                self._read_dispute(event.action_id, event)
+                self._heed_people(event.action_id)
 
     def _judge(self, finding: Flag | Step | Rating, rule: str, by: Event, *, right: bool) -> None:
         """`by` shows that the finding was right, or that it was not."""
-        if rule == DISPUTED:
-            self._read_dispute(finding.action_id, by, stands=right)
         if rule not in self._rules and rule != LEARNED:
             return
         action_id, cause = finding.action_id, self._mistake(finding.agent, rule, finding.subject)
@@ -134,20 +135,15 @@ class EvidenceReader:
                 if key in self._notes.causes:
                     self.touched[key] = self._notes.causes[key]
 
-    def _read_dispute(self, action_id: str, by: Event, *, stands: bool) -> None:
+    def _read_dispute(self, action_id: str, by: Event) -> None:
         """A user's word against a tool call. Only names reach the lesson, and never values or comments."""
-        action = self._store.action(action_id)
-        if not (action and (tool := calls.tool_of(action)) and is_plain_name(tool)):
-            return
         feedback = self._store.events(Feedback, action_id=action_id)
-        if not any(each.disputes for each in feedback):
+        dossier = load_dossier(self._store, action_id) if any(each.disputes for each in feedback) else None
+        if not (dossier and (tool := calls.tool_of(dossier.action)) and is_plain_name(tool)):
             return
-        if isinstance(by, Flag | Feedback):  # a flag comes late, so ask who spoke last
-            resolutions = self._store.events(Resolution, action_id=action_id)
-            last = [each for each in feedback if each.disputes or each.correct][-1]
-            stands = not resolutions[-1].correct if resolutions else last.disputes
+        action = dossier.action
         cause = self._cause("correction", action.agent, DISPUTED, tool)
-        if not stands:
+        if not dossier.dispute_stands(DISPUTED):
             _overturn(cause, action_id)
             return
         if action_id not in cause.evidence:
@@ -190,12 +186,22 @@ class EvidenceReader:
         ):
             session.failures.append(Failure(action.action_id, found, command))
 
-    def _read_decision(self, dossier: Dossier, by: Resolution) -> None:
-        """Once a decision is undone, a rule that needs no confirming counts again."""
-        for flag in dossier.all(Flag):
-            right = dossier.was_right(flag.rule)
-            if right is not None or _is_sure(flag, self._rules):
-                self._judge(flag, flag.rule, by, right=right is not False)
+    def _heed_people(self, action_id: str) -> None:
+        """Their word on an action's findings as it stands now, in whatever order it all arrived."""
+        words, _ = self._store.story(action_id, Rating, Resolution)
+        if not (words and (dossier := load_dossier(self._store, action_id))):
+            return
+        repaired = {s.rule for s in self._store.events(Step, action_id=action_id) if s.status == "repaired"}
+        findings: list[Flag | Rating] = [*dossier.all(Flag), *dossier.all(Rating)]
+        for finding in findings:
+            rule, right = finding.rule, dossier.was_right(finding.rule)
+            if right is not None:
+                self._judge(finding, rule, words[-1], right=right)
+            elif isinstance(finding, Flag) and rule in self._rules and dossier.last(Resolution):
+                # The decision was undone, so the finding counts as it did before.
+                self._judge(finding, rule, words[-1], right=True)
+                if not (_is_sure(finding, self._rules) or rule in repaired):
+                    _withdraw(self._mistake(finding.agent, rule, finding.subject), action_id)
 
     def _read_corrections(self, dossier: Dossier, by: Event) -> None:
         """A label is evidence only while it stands, and a judge's never is."""
@@ -212,7 +218,7 @@ class EvidenceReader:
             if subject in standing:
                 _confirm(cause, action.action_id, by, words_of(action.input))
             else:
-                _overturn(cause, action.action_id)
+                _withdraw(cause, action.action_id)
 
     def _mistake(self, agent: str, name: str, subject: str | None) -> Cause:
         """Sessions that earn the same words share one lesson, whichever file or tool it was."""
@@ -267,13 +273,16 @@ def _confirm(cause: Cause, action_id: str, by: Event, task_words: list[str]) -> 
 
 
 def _overturn(cause: Cause, action_id: str) -> None:
-    if action_id in cause.evidence:
-        cause.evidence.remove(action_id)
+    for earlier in (cause.evidence, cause.withdrawn):
+        if action_id in earlier:
+            earlier.remove(action_id)
     if action_id not in cause.overturned:
         push(cause.overturned, action_id, MAX_EVIDENCE)
 
 
 def _withdraw(cause: Cause, action_id: str) -> None:
+    """It counts neither for the lesson nor against it."""
     if action_id in cause.evidence:
         cause.evidence.remove(action_id)
+    if action_id not in cause.withdrawn + cause.overturned:
         push(cause.withdrawn, action_id, MAX_EVIDENCE)

@@ -90,7 +90,8 @@ def _note_shadow_match(lesson: Lesson, action: Action, changes: dict[str, dict[s
 
 def _pardoned(history: list[tuple[int, Lesson]], book: LessonBook) -> set[tuple[str, str]]:
     """The lesson and action of each overturn that an approval has wiped out. The notes still hold them."""
-    ever = {(lesson.lesson_id, id_) for _, lesson in history for id_ in lesson.overturned}
+    approved = {lesson.lesson_id for _, lesson in history if lesson.approved_by}
+    ever = {(x.lesson_id, id_) for _, x in history if x.lesson_id in approved for id_ in x.overturned}
     return ever - {(x.lesson_id, id_) for x in book.lessons.values() for id_ in x.overturned + x.evidence}
 
 
@@ -106,7 +107,8 @@ def _lesson_fields(
         if cause.kind == "mistake" and allowances.excuse(cause, id_)
     ]
     evidence = _merged(known, cause.evidence, cause.overturned + cause.withdrawn + excused)
-    overturned = _merged(earlier.overturned if earlier else [], cause.overturned, evidence + cause.evidence)
+    cleared = evidence + cause.evidence + cause.withdrawn
+    overturned = _merged(earlier.overturned if earlier else [], cause.overturned, cleared)
     confidence = confidence_from(len(evidence), len(overturned))
     text = lesson_text(cause, home)
     if earlier is None and (text is None or confidence < settings.use_from):

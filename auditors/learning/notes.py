@@ -34,7 +34,7 @@ class Cause:
     words: dict[str, int] = field(default_factory=dict)
     remedies: dict[str, int] = field(default_factory=dict)
     withdrawn: list[str] = field(default_factory=list)
-    """Evidence from sessions that went on, and no longer have the finding."""
+    """Answers that were taken back, and sessions that went on and no longer have the finding."""
 
 
 @dataclass(slots=True)

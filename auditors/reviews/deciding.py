@@ -11,13 +11,14 @@ from errata.auditors.reviews.queue import LOCK, ReviewState, Taken
 from errata.auditors.tasks import FIXED_TYPES
 from errata.auditors.voting import correction_confidence
 from errata.schemas.errors import BadMessage, UnknownAction
-from errata.schemas.events.actions import Action
+from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.audit import Resolution, Review, ReviewVote
 from errata.schemas.events.base import Event, derived_id
 from errata.schemas.events.findings import Correction
 from errata.schemas.jsons import digest, dump_json, merge_patch
 from errata.schemas.redaction import Redactor
 from errata.streams.home import Home
+from errata.streams.lookups import corrected_and_answered
 
 MAX_ANSWER_CHARS = 100_000
 MAX_COMMENT_CHARS = 2000
@@ -130,6 +131,37 @@ def undo(home: Home, target_id: str, reviewer: str, comment: str | None = None) 
         return withdrawal
 
 
+def uphold(home: Home, after_seq: int = 0) -> int:
+    """Take back the stream's corrections where people call the agent right. Returns the `seq` read to.
+
+    The stream sees no resolution and remembers no feedback, so it corrects regardless. The answer to it
+    goes on the log, where those who follow the corrections find it too.
+    """
+    last_seq = home.store.last_seq()
+    for action_id in corrected_and_answered(home.store, after_seq):
+        with home.lock(LOCK):
+            dossier = load_dossier(home.store, action_id)
+            if dossier and (answers := _upholding(home, dossier)):
+                home.append(answers)
+    return last_seq
+
+
+def _upholding(home: Home, dossier: Dossier) -> list[Correction]:
+    decision, standing = dossier.decision, dossier.correction
+    if not (decision and decision.correct and standing):
+        return []
+    if isinstance(decision.source, Resolution):
+        restoring = _correction(dossier, decision.source) if standing.corrected_by == "stream" else None
+        return [restoring.model_copy(update={"time": home.clock()})] if restoring else []
+    said = [feedback.id for feedback in dossier.all(Feedback)]
+    earlier, reason = said[: said.index(decision.source.id)], "A user has since called the agent right."
+    return [
+        _withdrawal(home, each, each.author, reason).model_copy(update={"corrected_by": "stream"})
+        for each in dossier.standing_corrections()
+        if each.corrected_by == "stream" and each.cause in earlier
+    ]
+
+
 def _outdated(dossier: Dossier, resolution: Resolution) -> list[Correction]:
     """What reviewers' earlier answers left standing."""
     return [
@@ -137,7 +169,7 @@ def _outdated(dossier: Dossier, resolution: Resolution) -> list[Correction]:
     ]
 
 
-def _withdrawal(home: Home, correction: Correction, reviewer: str, reason: str) -> Correction:
+def _withdrawal(home: Home, correction: Correction, author: str | None, reason: str) -> Correction:
     return Correction(
         id=derived_id(correction.id, "undo"),
         time=home.clock(),
@@ -148,7 +180,7 @@ def _withdrawal(home: Home, correction: Correction, reviewer: str, reason: str) 
         corrected_by="human",
         confidence=correction_confidence(0, 0, by_person=True),
         reason=reason,
-        author=reviewer,
+        author=author,
         undoes=correction.id,
     )
 

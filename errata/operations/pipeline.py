@@ -34,6 +34,10 @@ def work(
         host = run_faust
     processor = StreamProcessor(home.settings, installed_detectors())
     host(home, processor, until_idle=until_idle, stop=stop or Signal(), progress=progress, observer=observer)
+    if until_idle and not home.on_kafka:  # on Kafka a worker need not be the home
+        from errata.auditors.reviews import uphold
+
+        uphold(home)
 
 
 def tick(home: Home) -> None:

@@ -10,6 +10,7 @@ from threading import Thread
 from errata.analytics.snapshot import mark_current, publish
 from errata.auditors.learning import learn
 from errata.auditors.notifications import run_notifications
+from errata.auditors.reviews import uphold
 from errata.auditors.schedule import run_schedule
 from errata.operations.pipeline import tick, work
 from errata.operations.pruning import prune
@@ -48,7 +49,10 @@ def home_duties(observer: Observer | None) -> dict[str, Duty]:
 
 
 def keep_learning(home: Home, stop: Signal) -> None:
+    upheld_seq = 0
     while not stop.wait(LEARN_INTERVAL_S):
+        home.sync()
+        upheld_seq = uphold(home, upheld_seq)
         learn(home)
 
 

@@ -8,13 +8,18 @@ from errata.analytics.reader import open_snapshot
 from errata.analytics.snapshot import publish
 from errata.auditors import reviews
 from errata.auditors.dossier import whole_dossier
+from errata.auditors.learning import learn, library
 from errata.auditors.learning.training import corrected_actions
 from errata.gate import orders
 from errata.ingest.appending import ingest_rows
 from errata.operations.pipeline import work
 from errata.schemas.errors import BadMessage
 from errata.schemas.events.audit import ReviewVote
+from errata.schemas.events.findings import standing_correction
+from errata.server import duties
+from errata.streams.corrections import read_corrections
 from tests.support.coding import home_path
+from tests.support.workers import wait_until
 
 
 def route(action_id, output):
@@ -149,3 +154,77 @@ def test_answers_that_were_taken_back_teach_nothing(cli, home, learns_in_between
     assert taught() == []
     answer(home, team="sales")
     assert ["`sales`" in text for text in taught()] == [True]
+
+
+def user_says(home, action_id="a1", **said):
+    ingest_rows(home, [{"feedback_on": action_id, "agent": "desk"} | said])
+    work(home)
+
+
+def evidence(home):
+    learn(home)
+    lessons = [x for x in library.read_book(home).lessons.values() if x.rule != "untested_change"]
+    return [(sorted(x.evidence), x.overturned, x.status) for x in lessons]
+
+
+def test_a_reviewers_right_holds_against_feedback_that_comes_later(cli, home):
+    answer(home, correct=True)
+    user_says(home, expected={"team": "shipping"})
+    assert (team_of(home), cli("export", "regression").out) == ("billing", "")
+    assert standing_correction(read_corrections(home, None, "desk").corrections).output == {}
+    answer(home, correct=False)
+    work(home)
+    assert team_of(home) == "shipping"
+
+
+def test_a_server_upholds_it_too(home, monkeypatch):
+    monkeypatch.setattr(duties, "LEARN_INTERVAL_S", 0.05)
+    answer(home, correct=True)
+    with duties.running(home, {name: duties.home_duties(None)[name] for name in ("worker", "learner")}):
+        ingest_rows(home, [{"feedback_on": "a1", "agent": "desk", "expected": {"team": "sales"}}])
+        wait_until(lambda: len(read_corrections(home, None, "desk").corrections) == 2, "it is restored", 30)
+    assert team_of(home) == "billing"
+
+
+def test_a_user_can_take_their_correction_back_and_give_another(home):
+    teams = []
+    for said in ({"expected": {"team": "shipping"}}, {"correct": True}, {"expected": {"team": "sales"}}):
+        user_says(home, **said)
+        teams.append(team_of(home))
+    assert teams == ["shipping", "billing", "sales"]
+
+
+def test_feedback_whose_correction_was_undone_is_no_label(cli, home):
+    user_says(home, expected={"team": "shipping"})
+    reviews.undo(home, "a1", "ada")
+    publish(home)
+    with open_snapshot(home) as snapshot:
+        assert snapshot.rows("FROM labels") == []
+
+
+def test_an_answer_that_is_undone_does_not_count_against_the_others(home):
+    ingest_rows(home, [route("a4", {"team": "billing"})])
+    for action_id in ("a1", "a2", "a4"):
+        answer(home, action_id=action_id, team="returns")
+    learn(home)
+    reviews.undo(home, "a4", "ada")
+    assert evidence(home) == [(["a1", "a2"], [], "active")]
+
+
+def test_a_flag_that_comes_after_right_teaches_nothing(home):
+    ingest_rows(home, [home_path(action_id=f"w-{n}", session_id=f"s-{n}") for n in range(3)])
+    for n in range(3):
+        answer(home, action_id=f"w-{n}", correct=True)
+    learn(home)
+    work(home)
+    assert evidence(home) == []
+
+
+def test_a_disputed_call_teaches_nothing_once_its_correction_is_undone(home):
+    call = {"agent": "desk", "action_type": "tool_call", "input": {"tool": "refund", "arguments": {"sum": 9}}}
+    ingest_rows(home, [call | {"action_id": name} for name in ("c1", "c2")])
+    for name in ("c1", "c2"):
+        user_says(home, name, expected={"arguments": {"sum": 2}})
+    assert evidence(home) == [(["c1", "c2"], [], "active")]
+    reviews.undo(home, "c2", "ada")
+    assert evidence(home) == [(["c1"], ["c2"], "forming")]

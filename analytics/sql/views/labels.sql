@@ -3,7 +3,10 @@
 WITH said AS (
     SELECT action_id, coalesce(correct, false) AS correct, expected
     FROM raw.feedback
-    WHERE correct IS NOT NULL OR expected IS NOT NULL
+    WHERE (correct IS NOT NULL OR expected IS NOT NULL) AND id NOT IN (
+        SELECT made.cause FROM raw.correction AS made JOIN raw.correction AS undo ON undo.undoes = made.id
+        WHERE made.cause IS NOT NULL AND undo.corrected_by = 'human'
+    )
     QUALIFY row_number() OVER (PARTITION BY action_id ORDER BY log_seq DESC) = 1
 )
 SELECT
