@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Event as Signal
 from threading import Thread
 
@@ -12,6 +12,7 @@ from errata.auditors.learning import learn
 from errata.auditors.notifications import run_notifications
 from errata.auditors.reviews import uphold
 from errata.auditors.schedule import run_schedule
+from errata.forgetting.erasing import finish
 from errata.operations.pipeline import tick, work
 from errata.operations.pruning import prune
 from errata.operations.seals import keep_checking, keep_sealing
@@ -25,6 +26,7 @@ logger = logging.getLogger(__name__)
 RETRY_AFTER_S = 5
 DRAIN_S = 15
 LEARN_INTERVAL_S = 2
+FORGET_INTERVAL_S = 60
 FIRST_PRUNE_AFTER_S = 600
 PRUNE_INTERVAL_S = 24 * 3600
 
@@ -43,6 +45,7 @@ def home_duties(observer: Observer | None) -> dict[str, Duty]:
         "schedule": run_schedule,
         "notifier": run_notifications,
         "pruner": prune_daily,
+        "forgetter": finish_forgetting,
         "sealer": keep_sealing,
         "seal checker": keep_checking,
     }
@@ -78,6 +81,13 @@ def prune_daily(home: Home, stop: Signal) -> None:
             wait_s = PRUNE_INTERVAL_S
         except Busy:  # an audit is running
             wait_s = FIRST_PRUNE_AFTER_S
+
+
+def finish_forgetting(home: Home, stop: Signal) -> None:
+    """For a forget that was killed, or that ran in another data folder."""
+    while not stop.wait(FORGET_INTERVAL_S):
+        with suppress(Busy):
+            finish(home)
 
 
 def write_ticks(home: Home, stop: Signal) -> None:
