@@ -46,7 +46,7 @@ def test_it_says_it_is_made_up_and_shows_real_corrections(demo):
     assert "The receipt is for" in text
     for rule in ("hardcoded_path", "test_pollution", "repetitive_errors", "date_fabrication"):
         assert rule in text
-    assert "4 blocked" in text
+    assert "4 actions blocked" in text
     assert "<svg" in (demo[1] / "report.html").read_text()
 
 
