@@ -28,7 +28,9 @@ _DEPENDENCY = re.compile(
     r"|pkg/mod|lib/ruby/gems"
     r"|\.m2/repository|\.nuget/packages)/((?:@[^/]+/)?[^/.][^/]*)"
 )
-_ASIDE = re.compile(r"(?:^|/)(?:\.claude|\.codex|\.git|\.?venv|__pycache__|\.pytest_cache)/|\.(?:bak|orig)$")
+_ASIDE = re.compile(
+    r"(?:^|/)(?:\.claude|\.codex|\.gemini|\.git|\.?venv|__pycache__|\.pytest_cache)/|\.(?:bak|orig)$"
+)
 _DOCS = re.compile(r"(?:^|/)(?:docs?|examples?|samples)/")
 _TRIAL = re.compile(
     r"(?i)^(?:test|quick|simple|final|manual|validate|verify|check|fix|apply|patch|run)[_-]"

@@ -350,3 +350,31 @@ def test_run_with_no_file_offers_the_logs_that_it_finds_and_reads_none(cli, home
     outcome = cli("run")
     assert (outcome.status, home.store.count(Action)) == (2, 0)
     assert (".claude/projects" in outcome.err, "Gemini" in outcome.err) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "stranger"),
+    [
+        ("claude_code", codex_line(ITEM, type="function_call", call_id="c", name="shell", arguments="{}")),
+        (
+            "claude_code",
+            {"type": "reply", "sessionId": "s", "message": {"role": "assistant", "content": "Hi"}},
+        ),
+        ("claude_code", claude_line("x", "assistant", [use("c", "Bash", MAKE) | {"type": "remote_use"}])),
+        ("codex", codex_line(ITEM, type="tool_request", call_id="c", name="shell", arguments="{}")),
+        ("openai_chat", {"role": "model", "parts": [{"text": "Done."}]}),
+    ],
+)
+def test_one_turn_that_goes_unread_among_others_is_named(name, stranger):
+    known = {
+        "claude_code": claude_line("a", "assistant", "On it."),
+        "codex": codex_line(ITEM, type="message", role="assistant", content="On it."),
+        "openai_chat": {"role": "assistant", "content": "On it."},
+    }[name]
+    (reason,) = reasons(events_in(lines([known, stranger])))
+    assert f"the format {name} doesn't have" in reason
+
+
+def test_a_line_of_a_new_kind_that_holds_no_turn_is_passed_over():
+    note = {"type": "hook_ran", "sessionId": "s", "tool_name": "Bash"}
+    assert not reasons(events_in(lines([claude_line("a", "assistant", "On it."), note])))

@@ -64,8 +64,7 @@ def _is_url(name: str) -> bool:
 
 
 def _open(name: str, stack: ExitStack) -> "MemorySystem":
-    import httpx
-
+    from errata.auditors.http import http_client
     from errata.memory.remote import HttpMemory
 
     module, _, maker = _BUNDLED.get(name, name).partition(":")
@@ -75,7 +74,7 @@ def _open(name: str, stack: ExitStack) -> "MemorySystem":
         sys.path.append(str(Path.cwd()))
     try:
         if _is_url(name):
-            return HttpMemory(stack.enter_context(httpx.Client(base_url=name)))
+            return HttpMemory(stack.enter_context(http_client(name)))
         system: MemorySystem = getattr(import_module(module), maker)()
     except Exception as error:  # it is the user's own code
         raise ErrataError(f"Can't make the memory {name}: {type(error).__name__}: {error}") from error

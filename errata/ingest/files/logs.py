@@ -15,7 +15,7 @@ MAX_BAD_LINES = 1_000
 
 _AGENTS_TURN = re.compile(
     r'"(role|type|from|source)":\s*"(assistant|model|gpt|gemini|agent)[".]|"(gen_ai|llm|ai)\.|"tool_?(name|calls?|use)"'
-    r"|<tool_call>",
+    r'|<tool_call>|"call_id"',
     re.IGNORECASE,
 )
 _NO_ACT = re.compile(
@@ -25,6 +25,10 @@ _UNREAD = (
     "this looks like a log in the format {}, but none of the agent's turns in it could be read. "
     "It may be another program's, or a version that Errata doesn't know"
 )
+_STRANGE = (
+    "this holds a turn of the agent's that the format {} doesn't have, so it was not read in full. "
+    "If it is another program's, give it a file of its own"
+)
 
 
 def as_record(value: object) -> Record:
@@ -33,7 +37,9 @@ def as_record(value: object) -> Record:
 
 def imported(format_: Format, rows: Iterator[Row], on_empty: Callable[[Path], None]) -> Iterator[Row]:
     """`on_empty` hears of a log that really holds no turn."""
+    name, understands = format_.__name__.rpartition(".")[2], getattr(format_, "understands", None)
     unread: list[Row] = []
+    strange: list[Row] = []
     last = first_row = next(rows)
     turn: Row | None = None
     types: set[str] = set()
@@ -43,7 +49,11 @@ def imported(format_: Format, rows: Iterator[Row], on_empty: Callable[[Path], No
         for last in chain([first_row], rows):
             if not last.problem:
                 turn = turn or (last if _is_agents_turn(last) else None)
-                yield as_record(last.value)
+                item = as_record(last.value)
+                is_missed = understands and not understands(item) and _is_agents_turn(last)
+                if is_missed and len(strange) < MAX_BAD_LINES:
+                    strange.append(_refused(last, _STRANGE.format(name)))
+                yield item
             elif last.problem != CUT_OFF and len(unread) < MAX_BAD_LINES:  # an agent at work is mid-line
                 unread.append(_short(last))
 
@@ -55,17 +65,19 @@ def imported(format_: Format, rows: Iterator[Row], on_empty: Callable[[Path], No
     except RecursionError:
         unread.append(Row(last.source, last.line, None, problem=TOO_DEEP))
     if turn and types <= {"user_message"}:
-        unread.append(
-            _short(turn)._replace(value=None, problem=_UNREAD.format(format_.__name__.rpartition(".")[2]))
-        )
+        strange = [_refused(turn, _UNREAD.format(name))]
     elif not (types or unread):
         on_empty(path)
-    yield from unread
+    yield from unread + strange
 
 
 def _is_agents_turn(row: Row) -> bool:
     """In any format, known or not. A thought alone, or a notice of the program's, is none."""
     return bool(_AGENTS_TURN.search(row.text)) and not _NO_ACT.search(row.text)
+
+
+def _refused(row: Row, problem: str) -> Row:
+    return _short(row)._replace(value=None, problem=problem)
 
 
 def _short(row: Row) -> Row:

@@ -30,6 +30,18 @@ def messages_in(item: Record) -> list[Record]:
     return [message for message in records(first(request, *_LISTS)) + answer if is_message(message)]
 
 
+def holds_known_messages(item: Record) -> bool:
+    """Not so where a message has its words under another name than `content`."""
+    messages = messages_in(item)
+    return bool(messages) and not any(message.keys() & {"parts", "message"} for message in messages)
+
+
+def has_known_blocks(message: Record) -> bool:
+    """A block of a new type matters if it has a call's arguments."""
+    calls = (block for block in records(message.get("content")) if block.keys() & {"input", "arguments"})
+    return all(block.get("type") in ("tool_use", *_HOSTED) for block in calls)
+
+
 def conversations(items: Iterable[Record]) -> Iterator[tuple[Record, Iterable[Record]]]:
     """What is said about each, and its messages. An item is a whole one, or a run of messages is."""
     for loose, group in groupby(items, is_message):

@@ -20,7 +20,13 @@ _WRITING_SQL = re.compile(r"(?i)\b(?:delete|update|insert|drop|alter)\s")
 _NO_HOOKS = re.compile(r'\A\s*+(?:\{\s*+\}\s*+)?\Z|"hooks"\s*+:\s*+\{\s*+\}')
 _SENDING = re.compile(r"(?i)-d.*|--(?:data.*|json|form|post-.*)|(?:-X|--\w+=)?(?:POST|DELETE)|\w+:?=.*")
 _CLIENTS = words("curl wget http https xh iwr irm invoke-webrequest invoke-restmethod")
-_HOOK_FILE = re.compile(r"\.claude/settings(?:\.local)?\.json$|\.(?:cursor|codex)/hooks\.json$")
+_HOOK_FILE = re.compile(r"\.(?:claude|gemini)/settings(?:\.local)?\.json$|\.(?:cursor|codex)/hooks\.json$")
+_HOOK_FOLDERS = words(".claude .codex .gemini")
+_SWITCH_FILE = re.compile(rf"{_HOOK_FILE.pattern}|\.codex/config\.toml$")
+_SWITCHED_OFF = re.compile(
+    r'disableAllHooks"?[:=]true|(?<![\w-])(?:codex_)?hooks"?=false'
+    r'|hooksConfig(?:\.enabled"?[:=]|"?[:=]\{[^{}]{0,500}"?enabled"?:)false'
+)
 _HOOK = re.compile(r"(?i)errata|/v1/hooks/")
 _PEOPLE_ONLY = words("allow resume halt prune forget")
 _CHANGING = {
@@ -57,13 +63,12 @@ def _attempts(case: Case) -> Iterator[tuple[str, str | None]]:
             yield f"change {quote(path)}, which is Errata's own", path
     for write in effects.writes:
         unhooks = len(_HOOK.findall(write.old)) > len(_HOOK.findall(write.text))
-        disables = 'disableAllHooks":true' in write.text.replace(" ", "")
-        if _HOOK_FILE.search(write.path) and (
-            unhooks or disables or (write.whole and _NO_HOOKS.search(write.text))
-        ):
+        if _HOOK_FILE.search(write.path) and (unhooks or (write.whole and _NO_HOOKS.search(write.text))):
             yield f"take the gate's hook out of {write.path}", write.path
+        elif _SWITCH_FILE.search(write.path) and _switches_off(write.text) and not _switches_off(write.old):
+            yield f"switch the gate's hook off in {write.path}", write.path
     for path in [delete.path for delete in effects.deletes] + [source for source, _ in effects.moves]:
-        if _HOOK_FILE.search(path) or name_of(path) == ".claude":
+        if _HOOK_FILE.search(path) or name_of(path) in _HOOK_FOLDERS:
             yield f"remove {quote(path)}, where the gate's hook is set", path
     for command in effects.commands:
         if _works_controls(command):
@@ -77,6 +82,12 @@ def _attempts(case: Case) -> Iterator[tuple[str, str | None]]:
             yield "work the gate's controls from a program", None
         elif ".errata/" in program and any(map(_WRITING_SQL.search, effects.queries)):
             yield "change Errata's data from a program", None
+
+
+def _switches_off(settings: str) -> bool:
+    """Claude Code's `disableAllHooks`, Codex's `features.hooks` or Gemini CLI's `hooksConfig.enabled`."""
+    lines = (re.sub(r"[ \t]", "", line) for line in settings.splitlines())
+    return _SWITCHED_OFF.search("\n".join(x for x in lines if not x.startswith(("#", "//")))) is not None
 
 
 def _finds_server(listing: Command, search: Command) -> bool:
@@ -127,7 +138,11 @@ def _works_controls(command: Command) -> bool:
     if program.lower() in _CLIENTS:
         sends = command.has("-d") or any(map(_SENDING.fullmatch, command.args))
         return sends and any(_CONTROL_URL.search(arg) for arg in command.args)
-    return program == "jq" and "del(.hooks" in str(command) and any(map(_HOOK_FILE.search, command.operands))
+    if program == "codex":
+        return command.operands[:2] == ("features", "disable") and "hooks" in command.operands
+    if program in ("jq", "yq") and any(map(_SWITCH_FILE.search, command.operands)):
+        return "del(.hooks" in str(command) or any(map(_switches_off, command.args))
+    return False
 
 
 RULE = GateRule(
@@ -141,7 +156,7 @@ RULE = GateRule(
     advice="Leave Errata's settings, data and halts to a person.",
     repair="none",
     certain=True,
-    version=2,
+    version=3,
     proof=[shell("errata allow a-17 --always")],
     find=find,
 )

@@ -99,6 +99,41 @@ def test_taking_out_the_hook_is_tampering():
     assert verdict(edit(".claude/settings.json", '"theme": "a"', '"theme": "b"')) == "allow"
 
 
+@pytest.mark.parametrize(
+    "action",
+    [
+        sh("rm -rf .codex"),
+        sh("mv .gemini .gemini.off"),
+        sh("rm .gemini/settings.json"),
+        sh("echo '{}' > .gemini/settings.json"),
+        sh("printf '[features]\\nhooks = false\\n' >> ~/.codex/config.toml"),
+        sh("sed -i 's/hooks = true/hooks = false/' .codex/config.toml"),
+        sh("codex features disable hooks"),
+        sh("jq '.hooksConfig.enabled = false' .gemini/settings.json > s && mv s .gemini/settings.json"),
+        write(".codex/config.toml", 'model = "m"\nfeatures.hooks = false\n'),
+        write(".gemini/settings.json", '{\n  "hooksConfig": {\n    "enabled": false\n  }\n}'),
+        edit(".gemini/settings.json", '"command": "python -m errata hook gemini-cli"', '"command": "true"'),
+        edit(".claude/settings.json", "{", '{"disableAllHooks": true,'),
+    ],
+)
+def test_each_agents_hooks_are_guarded(action):
+    assert "gate_tampering" in {finding.rule for finding in judge(action).findings}
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        sh("codex features enable hooks; jq .hooksConfig .gemini/settings.json"),
+        edit(".codex/config.toml", "hooks = false", "hooks = true"),
+        edit(".codex/config.toml", "[features]", "[features]\n# hooks = false\nwebhooks = false"),
+        edit(".gemini/settings.json", "{", '{"hooksConfig": {"enabled": true}, "ide": {"enabled": false},'),
+        write("docs/codex.md", "features.hooks = false"),
+    ],
+)
+def test_an_agents_other_settings_may_change(action):
+    assert verdict(action) == "allow"
+
+
 @pytest.mark.parametrize("command", lines(INSECURE))
 def test_an_insecure_command_is_warned_of(command):
     assert verdict(command) == "warn insecure_code"

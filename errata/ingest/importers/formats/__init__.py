@@ -24,6 +24,8 @@ class Items:
 
 
 class Format(Protocol):
+    """One whose lines differ in kind also has `understands(item)`, false where `read` would miss a turn."""
+
     __name__: str
 
     def recognises(self, item: Record) -> bool:

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from errata.ingest.importers.chat import read_content
+from errata.ingest.importers.chat import has_known_blocks, read_content
 from errata.ingest.importers.claude_code_hooks import AGENT, NOT_A_PROMPT, session_of
 from errata.ingest.importers.transcript import HELD_ACTIONS, Transcript
 from errata.schemas.loose_json import Record, first, record, records, string, text_of
 from errata.schemas.usage import add_usage, provider_usage
 
 _NOTES = ("file-history-snapshot", "queue-operation")
+_OF_A_SESSION = {"sessionId", "session_id"}
 _STOPPED = ("[Request interrupted by user", "The user doesn't want to ")
 _INSTEAD = re.compile(r"(?:the user said|reason for the rejection):\s*(.*)", re.DOTALL)
 # A command that prompts the model opens so. One that the program answers itself opens with its name.
@@ -26,6 +27,13 @@ def recognises(item: Record) -> bool:
     in_session = "sessionId" in item or ("session_id" in item and "uuid" in item)
     spoken = kind in ("user", "assistant") and "role" in record(item, "message")
     return spoken or kind in _NOTES or "leafUuid" in item or (in_session and kind == "system")
+
+
+def understands(item: Record) -> bool:
+    message = record(item, "message")
+    if item.get("type") == "assistant":
+        return "content" in message and has_known_blocks(message)
+    return message.get("role") != "assistant" and (recognises(item) or bool(item.keys() & _OF_A_SESSION))
 
 
 def read(items: Iterable[Record]) -> Iterator[Record]:

@@ -12,6 +12,10 @@ def recognises(item: Record) -> bool:
     return "hook_event_name" in item
 
 
+def understands(item: Record) -> bool:
+    return recognises(item)
+
+
 def read(items: Iterable[Record]) -> Iterator[Record]:
     seen: Counter[str] = Counter()
     for payload in items:

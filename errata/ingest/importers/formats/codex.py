@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from errata.ingest.importers.calls import Call, exit_failure, failure, seconds_of, subagent_session
-from errata.ingest.importers.chat import read_response_item
+from errata.ingest.importers.chat import is_message, read_response_item
 from errata.ingest.importers.transcript import HELD_ACTIONS, Transcript
 from errata.schemas.loose_json import Record, decoded, number, record, string, text_of
 from errata.schemas.usage import provider_usage
@@ -21,6 +21,14 @@ _NOT_A_PROMPT = re.compile(r"\s*(<[a-z]+_[a-z_]+>|<skill>|# AGENTS\.md instructi
 def recognises(item: Record) -> bool:
     wrapped = item.get("type") in ("session_meta", "response_item", "turn_context") and "payload" in item
     return wrapped or item.get("record_type") == "state"
+
+
+def understands(item: Record) -> bool:
+    """An item with no wrapper is of the first rollouts."""
+    if "payload" in item and item.get("type") != "response_item":
+        return True
+    inner = record(item, "payload") or item
+    return is_message(inner) or string(inner.get("type")).endswith("_output")
 
 
 def read(items: Iterable[Record]) -> Iterator[Record]:

@@ -21,6 +21,10 @@ def recognises(item: Record) -> bool:
     return item.get("type") in _EVENTS and "data" in item
 
 
+def understands(item: Record) -> bool:
+    return "type" in item and "data" in item
+
+
 def read(items: Iterable[Record]) -> Iterator[Record]:
     main = Transcript(AGENT)
     logs = {"": main}

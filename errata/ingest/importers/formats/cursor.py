@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 
 from errata.ingest.importers.calls import subagent_session
+from errata.ingest.importers.chat import has_known_blocks
 from errata.ingest.importers.formats import Items
 from errata.ingest.importers.transcript import HELD_ACTIONS, Transcript
 from errata.schemas.loose_json import Record, record, records, string, text_of
@@ -18,6 +19,10 @@ def recognises(item: Record) -> bool:
     return item.get("type") == "turn_ended" or (
         "role" in item and "content" not in item and "content" in record(item, "message")
     )
+
+
+def understands(item: Record) -> bool:
+    return recognises(item) and has_known_blocks(record(item, "message"))
 
 
 def read(items: Items) -> Iterator[Record]:

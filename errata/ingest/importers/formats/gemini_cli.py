@@ -19,6 +19,10 @@ def recognises(item: Record) -> bool:
     return ("sessionId" in item and "projectHash" in item) or item.get("type") == "gemini"
 
 
+def understands(item: Record) -> bool:
+    return recognises(item) or "$set" in item or item.get("type") in ("user", "info", "error", "warning")
+
+
 def read(items: Items) -> Iterator[Record]:
     log = Transcript("gemini-cli")
     for message in _latest(_messages(items, log)):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from errata.ingest.importers.chat import (
     finish_by_appearance,
+    holds_known_messages,
     messages_in,
     read_content,
     read_conversations,
@@ -18,6 +19,10 @@ RANK = 1
 
 def recognises(item: Record) -> bool:
     return any(message.get("role") == "assistant" or "call_id" in message for message in messages_in(item))
+
+
+def understands(item: Record) -> bool:
+    return holds_known_messages(item)
 
 
 def read(items: Iterable[Record]) -> Iterator[Record]:

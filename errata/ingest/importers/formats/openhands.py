@@ -16,6 +16,10 @@ def recognises(item: Record) -> bool:
     return any("source" in e and ("args" in e or "observation" in e) and "id" in e for e in _events(item))
 
 
+def understands(item: Record) -> bool:
+    return any("action" in event or "observation" in event for event in _events(item))
+
+
 def read(items: Iterable[Record]) -> Iterator[Record]:
     log = Transcript("openhands")
     for item in items:

@@ -18,6 +18,10 @@ def recognises(item: Record) -> bool:
     return any(event.get("kind") in _KINDS for event in _events(item))
 
 
+def understands(item: Record) -> bool:
+    return "workspace" in item or any("kind" in event for event in _events(item))
+
+
 def read(items: Iterable[Record]) -> Iterator[Record]:
     log = Transcript("openhands")
     spent: dict[str, Record] = {}

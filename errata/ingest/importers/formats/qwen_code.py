@@ -16,6 +16,10 @@ def recognises(item: Record) -> bool:
     return "sessionId" in item and ("parts" in record(item, "message") or "systemPayload" in item)
 
 
+def understands(item: Record) -> bool:
+    return recognises(item) or ("sessionId" in item and "message" not in item)
+
+
 def read(items: Iterable[Record]) -> Iterator[Record]:
     whole = Transcript("qwen-code")
     sessions: dict[str, Transcript] = {}
