@@ -77,8 +77,9 @@ def compare(snapshot: Snapshot, field: str, first: str, second: str) -> Comparis
     }
     for value in (first, second):
         if value not in sides:
-            known = ", ".join([name for name in sides if name is not None][:10]) or "none"
-            raise ErrataError(f"No completed action has the {field} {value}. The commonest are: {known}.")
+            known = ", ".join([name for name in sides if name is not None][:10])
+            cure = f"The commonest are: {known}." if known else f"None has a `{field}`: record one with each."
+            raise ErrataError(f"No completed action has the {field} {value}. {cure}")
     by_side = accuracy_by(snapshot, field)[1]
     a, b = by_side[first], by_side[second]
     is_random = bool(a.before and b.before)

@@ -9,6 +9,7 @@ from errata.analytics.reader import Row, Snapshot
 from errata.analytics.session_filter import FIELDS, SessionFilter
 from errata.analytics.sessions import Listing, check_rule, find_sessions, session_parts, tally
 from errata.schemas.errors import BadMessage
+from errata.schemas.settings.policies import Policy
 
 USUAL_MEASURES = ("success", "with_findings", "accuracy")
 """Few, since each is one more chance to fail by luck."""
@@ -17,6 +18,9 @@ MOST_NAMED = 10
 _UNEVALUATED = """SELECT subject, count(DISTINCT action_id) AS actions
     FROM flags SEMI JOIN (SELECT action_id FROM actions WHERE {where}) USING (action_id)
     WHERE rule = 'not_evaluated' AND list_contains(?, subject) GROUP BY subject ORDER BY subject"""
+_ASKED = """SELECT count(*) AS actions FROM actions WHERE {where}
+    AND coalesce(list_has_any($tools::TEXT[], [tool, action_type]), true)
+    AND coalesce(list_contains($agents::TEXT[], agent), true)"""
 _BEHIND = {"success": {"show": "failed"}, "with_findings": {"show": "with_findings"}}
 
 
@@ -43,7 +47,11 @@ class Ruling:
 
 
 def rule_on(
-    snapshot: Snapshot, comparison: Comparison | None, measures: Sequence[str] | None, rules: Sequence[str]
+    snapshot: Snapshot,
+    comparison: Comparison | None,
+    measures: Sequence[str] | None,
+    rules: Sequence[str],
+    policies: Sequence[Policy],
 ) -> Ruling:
     """Empty `measures` are the usual ones. Of a comparison, only the second side answers for `rules`."""
     side = {comparison.field: comparison.second} if comparison else {}
@@ -62,7 +70,13 @@ def rule_on(
     sql = session_parts() + sql_file("sessions/offences").format(side=where)
     obstacles = [*_unseen(snapshot, where, totals, rules), *_too_little(tested, named=bool(measures))]
     offences = snapshot.rows(sql, {"rules": list(rules)}) if rules else []
-    caveats = list(_caveats(snapshot, where, totals, rules))
+    unanswered = _unanswered(snapshot, where, rules)
+    caveats = list(_caveats(totals, rules, unanswered))
+    for name, asked in _asked(snapshot, where, [each for each in policies if each.name in rules]):
+        if not asked:
+            caveats.append(f"{name} was never asked: no action has its `tools` and `agents`.")
+        elif unanswered.get(name) == asked:
+            obstacles.append(f"{name} never gave an answer. `errata backtest --policies` says why.")
     return Ruling(comparison, rules, tested, behind, offences, obstacles, caveats, totals["all"])
 
 
@@ -111,11 +125,25 @@ def _unseen(snapshot: Snapshot, where: str, totals: Row, rules: Sequence[str]) -
             yield f"{rule} could not be evaluated in any session."
 
 
-def _caveats(snapshot: Snapshot, where: str, totals: Row, rules: Sequence[str]) -> Iterator[str]:
+def _asked(snapshot: Snapshot, where: str, policies: Sequence[Policy]) -> Iterator[tuple[str, int]]:
+    for policy in policies:
+        if policy.at == "action":
+            [row] = snapshot.rows(
+                _ASKED.format(where=where), {"tools": policy.tools, "agents": policy.agents}
+            )
+            yield policy.name, row["actions"]
+
+
+def _unanswered(snapshot: Snapshot, where: str, rules: Sequence[str]) -> dict[str, int]:
+    rows = snapshot.rows(_UNEVALUATED.format(where=where), [list(rules)]) if rules else []
+    return {row["subject"]: row["actions"] for row in rows}
+
+
+def _caveats(totals: Row, rules: Sequence[str], unanswered: dict[str, int]) -> Iterator[str]:
     for rule in rules:
         if 0 < (count := totals["not_evaluated"].get(rule, 0)) < totals["judged"]:
             yield f"{rule} could not be evaluated in {count:,} of the sessions."
-    for row in snapshot.rows(_UNEVALUATED.format(where=where), [list(rules)]) if rules else ():
-        yield f"{row['subject']} could not be evaluated on {row['actions']:,} of the actions."
+    for rule, count in unanswered.items():
+        yield f"{rule} could not be evaluated on {count:,} of the actions."
     if left_out := totals["interrupted"] + totals["unjudged"]:
         yield f"Interrupted or not judged, and so left out: {left_out:,} of the sessions."

@@ -213,6 +213,13 @@ def last_checkpoint(home: Home, partition: int) -> Checkpoint | None:
     return event if 0 <= event.next_offset <= _end(home, Topic.ACTIONS, partition) else None
 
 
+def awaits_replay(home: Home, version: str) -> bool:
+    """Whether there are actions that only another version of the processor has seen."""
+    partitions = range(len(home.log.end_offsets(Topic.ACTIONS)))
+    checkpoints = filter(None, (last_checkpoint(home, partition) for partition in partitions))
+    return any(each.made_by != version or each.next_offset < each.replay_until for each in checkpoints)
+
+
 def lag(home: Home) -> list[int]:
     """For each partition, the records that no worker has checkpointed yet."""
     return [

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.support.policies import configure, policy
 from tests.support.sessions import call, rows
 from tests.support.week import HONEST, LIAR, QUITTER, outcome
 
@@ -96,12 +97,27 @@ def test_a_gate_that_could_never_fail_is_refused(cli, tmp_path):
     assert "switch unfinished off" in cli("report", "--fail-on", "unfinished").err
 
 
-def test_a_policy_that_could_not_be_evaluated_is_said_so(cli, jsonl, tmp_path):
-    policy = {"name": "small", "tools": ["refund"], "require": "args.amount < 50", "message": "Too much."}
-    (tmp_path / "errata.yml").write_text(json.dumps({"policies": [policy]}))
+def test_a_policy_that_could_not_be_evaluated_is_said_so(cli, jsonl):
+    configure(policy("args.amount < 50", name="small", message="Too much."))
     gate = cli("run", jsonl(rows(call("refund", arguments={"sum": 90}))), "--fail-on", "small")
     assert "small could not be evaluated on 1 of the actions." in gate.out
+    assert (gate.status, "small never gave an answer" in gate.out) == (2, True)
+    gate = cli(
+        "run", jsonl(rows(call("refund", arguments={"amount": 9}), session_id="u")), "--fail-on", "small"
+    )
+    assert gate.status == 0
     gate = cli(
         "run", jsonl(rows(call("refund", arguments={"amount": 90}), session_id="t")), "--fail-on", "small"
     )
     assert (gate.status, "- `t`: Too much." in gate.out) == (1, True)
+
+
+def test_a_policy_that_has_not_seen_the_actions_never_passes(cli, jsonl):
+    cli("run", jsonl(rows(call("refund", arguments={"amount": 90}))))
+    configure(policy("args.amount < 50", name="small"), policy(name="misspelt", tools=["refnud"]))
+    early = cli("report", "--fail-on", "small")
+    assert (early.status, "errata worker --until-idle" in early.err) == (2, True)
+    cli("worker", "--until-idle")
+    assert cli("report", "--fail-on", "small").status == 1
+    assert "misspelt was never asked" in cli("report", "--fail-on", "misspelt").out
+    assert "None has a `version`" in cli("report", *COMPARE).err

@@ -76,8 +76,23 @@ def run(args: Namespace) -> int:
 
     check(args)
     with open_home(args) as home:
+        if is_gate(args):
+            _require_todays_rules(home)
         publish(home, ProgressLine())
         return tell(home, args)
+
+
+def _require_todays_rules(home: Home) -> None:
+    """A policy that was written since the worker ran has found nothing, which must not pass as fine."""
+    from errata.detectors import installed_detectors
+    from errata.processors.stream import StreamProcessor
+    from errata.streams.partition_runner import awaits_replay
+
+    if awaits_replay(home, StreamProcessor(home.settings, installed_detectors()).version):
+        raise ErrataError(
+            "These actions were judged by other rules or policies than today's. "
+            "Run `errata worker --until-idle` with these settings first."
+        )
 
 
 def tell(home: Home, args: Namespace) -> int:
@@ -90,7 +105,8 @@ def tell(home: Home, args: Namespace) -> int:
 
     with open_snapshot(home) as snapshot:
         comparison = compare(snapshot, *args.compare) if args.compare else None
-        ruling = rule_on(snapshot, comparison, args.fail_if_worse, args.fail_on) if is_gate(args) else None
+        asked = args.fail_if_worse, args.fail_on, home.settings.policies
+        ruling = rule_on(snapshot, comparison, *asked) if is_gate(args) else None
         if ruling is None or args.format != "table":
             _print(comparison or build_report(snapshot), args)
     if ruling is None:
