@@ -1,14 +1,16 @@
 """What policies make of history: each one's record in a backtest, and what they saw of one action."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any
 
 from errata.detectors import installed_detectors
 from errata.processors.gate.review import NOT_EVALUATED, Review
 from errata.processors.gate.reviewer import GateState
 from errata.processors.policies.policy import binds, covers
+from errata.processors.policies.reading import reading_of
 from errata.processors.policies.variables import variables_of
 from errata.processors.reviewers import reviewer_for
 from errata.processors.sessions.scribe import Reading, Scribe
@@ -43,6 +45,7 @@ class Records:
         self._policies = [policy for policy in settings.policies if policy.name not in off]
         self._records = {policy.name: _Record() for policy in self._policies}
         self._sessions: set[SessionName] = set()
+        self._names: set[tuple[str, str]] = set()
         self._outcomes: dict[SessionName, SessionOutcome] = {}
 
     def note_review(self, action: Action, review: Review) -> None:
@@ -50,6 +53,7 @@ class Records:
             return
         session = action.agent, main_session(action.agent, action.session_id or "", action.tags)
         self._sessions.add(session)
+        self._names.update(names_in(action))
         for policy in self._policies:
             record = self._records[policy.name]
             if policy.at == "end" or not covers(policy, action) or action.action_id in record.asked:
@@ -76,6 +80,13 @@ class Records:
         rows = [self._row(policy.name, [policy]) for policy in self._policies]
         return [*rows, self._row("(any)", self._policies)] if len(rows) > 1 else rows
 
+    def advice(self) -> Iterator[str]:
+        for fault, cure in unseen_names(self._policies, self._names):
+            yield f"{fault}, which none of these actions has. {cure}"
+        for policy in self._policies:
+            if policy.at == "action" and (example := next(iter(self._records[policy.name].unanswered), None)):
+                yield f"{policy.name} was not evaluated on {example}: try `errata policies show` on it."
+
     def _row(self, name: str, policies: list[Policy]) -> dict[str, Any]:
         records = [self._records[policy.name] for policy in policies]
         stopped = sorted({session for record in records for session in record.objections.values()})
@@ -99,6 +110,26 @@ class Records:
 
     def _success(self, session: SessionName) -> bool | None:
         return outcome.success if (outcome := self._outcomes.get(session)) else None
+
+
+def names_in(action: Action) -> list[tuple[str, str]]:
+    """Its agent, with each name by which a policy's `tools` can mean it."""
+    return [(action.agent, name) for name in (action.tool, action.action_type) if name]
+
+
+def unseen_names(policies: Iterable[Policy], seen: set[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """A policy for a misspelt tool never fires, and one that reads a misspelt tool's calls always does."""
+    agents = {agent for agent, _ in seen}
+    for policy in policies:
+        tools = {tool for agent, tool in seen if agent in (policy.agents or agents)}
+        named = {*(policy.tools or ()), *(reading_of(policy.require).tools or ())}
+        for kind, wanted, known in (("agent", {*(policy.agents or ())}, agents), ("tool", named, tools)):
+            for name in sorted(wanted - known) if known else ():
+                close = get_close_matches(name, known, n=1)
+                yield (
+                    f"{policy.name} names the {kind} {name}",
+                    f"Did you mean {close[0]}?" if close else "Check its spelling, unless it is new or rare.",
+                )
 
 
 def _judge_again(record: _Record, name: str, judgement: SessionJudgement) -> None:

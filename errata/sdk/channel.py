@@ -52,7 +52,7 @@ class Channel:
     def check(self, row: dict[str, Any]) -> "Decision":
         if time.monotonic() >= self._gate_rests_until:
             try:
-                return self.destination.check(orjson.loads(as_json(row)), self._take_recent())
+                return self._noted(self.destination.check(orjson.loads(as_json(row)), self._take_recent()))
             except Exception as error:
                 self.outbox.complain("Errata's gate could not review an action: %s", error)
                 if isinstance(error, Unavailable):  # one wait for a dead gate, not one for each action
@@ -101,6 +101,13 @@ class Channel:
                 with suppress(BadMessage):
                     rows.append(self._intake.clean(orjson.loads(self._recent.popleft())))
         return rows
+
+    def _noted(self, decision: "Decision") -> "Decision":
+        """Under `@track` nobody sees the decision, so a policy with a typo would fail in silence."""
+        for finding in decision.findings if decision.allowed else ():
+            if finding.rule == "not_evaluated":
+                self.outbox.complain("Errata let an action through unchecked. %s", finding.message)
+        return decision
 
     def _unreviewed(self, row: dict[str, Any]) -> "Decision":
         from errata.schemas.answers import Decision

@@ -4,11 +4,13 @@ import operator
 import re
 from collections.abc import Mapping
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from cel_expr_python import cel
 from cel_expr_python.ext import ext_bindings, ext_lists, ext_math, ext_optional, ext_strings
 
+from errata.processors.policies.reading import tokens_of
 from errata.processors.sessions.check import NotEvaluated
 
 MAX_STEPS = 10_000
@@ -32,6 +34,12 @@ _REASONS = {
     r".*Iteration budget exceeded.*": f"its loops take over {MAX_STEPS:,} steps",
     r"[A-Z_]+: (.*)": r"\1",
 }
+_HABITS = {
+    "and": "&&", "or": "||", "not": "!", "=": "==", "True": "true", "False": "false", "None": "null",
+    "len(": "size(", "any(": "exists(", "some(": "exists(", "every(": "all(", "lower(": "lowerAscii(",
+    "startswith(": "startsWith(", "endswith(": "endsWith(", "includes(": "contains(",
+}  # fmt: skip
+"""What people write who know Python or JavaScript, and CEL's word for it."""
 
 
 class Unsound(Exception):
@@ -79,8 +87,16 @@ def _problem_in(report: str, source: str, variables: tuple[str, ...]) -> str | N
         if not _MIXES_NUMBERS.search(fault):
             known = f" (the variables are {', '.join(variables)})" if "undeclared reference" in fault else ""
             text = "".join(source.split("\n")[int(line) - 1 : int(line)])
-            return f"line {line}, column {column}: {fault}{known}\n  {text}\n  {'^':>{column}}"
+            pointer = f"\n  {text}\n  {'^':>{column}}"
+            return f"line {line}, column {column}: {fault}{known}{pointer}{_habits_in(source)}"
     return None if problems else _plainly(report)
+
+
+def _habits_in(source: str) -> str:
+    tokens = tokens_of(source)
+    written = {*tokens, *(f"{name}(" for name, following in pairwise(tokens) if following == "(")}
+    cures = [f"`{right}` for `{wrong}`" for wrong, right in _HABITS.items() if wrong in written]
+    return f"\nIn CEL, write {', '.join(cures)}." if cures else ""
 
 
 def _plainly(error: str) -> str:

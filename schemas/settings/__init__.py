@@ -75,12 +75,25 @@ def load_settings(path: Path | None = None, environ: Mapping[str, str] = os.envi
     try:
         return Settings.model_validate(values, context={"folder": path.parent.absolute()})
     except ValidationError as error:
-        problems = "; ".join(_explain(problem) for problem in error.errors())
+        problems = "; ".join(_explain(problem, values) for problem in error.errors())
         raise ErrataError(f"{path if path.exists() else 'Settings'}: {problems}") from error
 
 
+_CURES = {
+    "\\t": "Indent with spaces, not tabs.",
+    " tag": "Put a value that starts with ! in single quotes.",
+    "mapping values": 'Check the indentation, and put a value that holds ": " in single quotes.',
+}
+
+
 class _Loader(yaml.SafeLoader):
-    """YAML lets the last of two equal keys win in silence, which would drop half of a user's settings."""
+    """Refuses what YAML drops in silence: the first of two equal keys, and the `!` of `require: ! x`."""
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
+        event = self.peek_event()  # type: ignore[no-untyped-call]
+        if getattr(index, "value", None) == "require" and getattr(event, "tag", None) == "!":
+            raise yaml.MarkedYAMLError(None, None, "it reads the ! as a tag", event.start_mark)
+        return super().compose_node(parent, index)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -100,7 +113,8 @@ def _read(path: Path) -> dict[str, Any]:
         raise ErrataError(f"Can't read the settings file {path}: {error.strerror}.") from error
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
+        said = f"{error.context} {error.problem}"
+        hint = next((f" {cure}" for sign, cure in _CURES.items() if sign in said), "")
         raise ErrataError(f"{path}, line {line}, is not valid YAML: {error.problem}.{hint}") from error
     except yaml.YAMLError as error:
         raise ErrataError(f"{path} is not text that YAML can read. Save it as UTF-8.") from error
@@ -115,8 +129,16 @@ def _section_in(annotation: Any) -> type[Section] | None:
     return next(filter(None, map(_section_in, get_args(annotation))), None)
 
 
-def _explain(problem: Mapping[str, Any]) -> str:
-    key = ".".join(map(str, problem["loc"]))
+def _key(place: tuple[Any, ...], values: Mapping[str, Any]) -> str:
+    """A policy is known by its name, not by its number in the list."""
+    match place, values.get("policies"):
+        case ("policies", int(at), *rest), list(policies) if isinstance(policies[at], dict):
+            place = ("policies", policies[at].get("name") or at, *rest)
+    return ".".join(map(str, place))
+
+
+def _explain(problem: Mapping[str, Any], values: Mapping[str, Any]) -> str:
+    key = _key(problem["loc"], values)
     if problem["type"] != "extra_forbidden":
         return f"{key}: {problem['msg']}"
     section: type[Section] = Settings

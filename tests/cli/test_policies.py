@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from errata import Errata
 from errata.auditors.learning.learner import learn
 from errata.gate import Gate, orders
 from errata.schemas.settings import load_settings
@@ -93,6 +94,33 @@ def test_the_variables_of_one_action_are_shown(cli, history, stored):
     assert "There is no action" in cli("policies", "show", "other").err
 
 
+def test_a_backtest_says_what_to_do_about_a_misspelt_tool_or_field(cli, history):
+    configure(policy(), policy(name="idle", tools=["refnud"]), policy("args.amuont < 5", name="unsure"))
+    said = " ".join(cli("backtest", history, "--policies").err.split())
+    assert "idle names the tool refnud, which none of these actions has. Did you mean refund?" in said
+    assert "unsure was not evaluated on hasty-0: try `errata policies show`" in said
+    assert "read_first" not in said
+
+
+@pytest.mark.parametrize(
+    ("line", "cure"),
+    [
+        ("require: ! calls.exists(c, c.failed)", "starts with ! in single quotes"),
+        ("require: !calls.exists(c, c.failed)", "starts with ! in single quotes"),
+        ('require: !args["rush"]', "starts with ! in single quotes"),
+        ("require: args.rush ? true : false", 'holds ": " in single quotes'),
+        ("requires: args.rush", "policies.calm.requires is not a setting"),
+        ("require: args.rush and not args.late", "write `&&` for `and`, `!` for `not`."),
+        ("require: calls.any(c, c.tool == 'a or b')", "write `exists(` for `any(`."),
+    ],
+)
+def test_a_newcomers_slip_is_refused_with_its_cure(cli, line, cure):
+    Path("errata.yml").write_text(f"policies:\n  - name: calm\n    message: No.\n    {line}\n")
+    refused = cli("policies", "test")
+    assert refused.status == 2
+    assert cure in refused.err
+
+
 def test_doctor_warns_of_a_tool_that_was_never_seen(cli, history):
     cli("ingest", history)
     configure(policy(), policy(name="misspelt", tools=["refnud"]))
@@ -119,6 +147,13 @@ def test_a_person_can_allow_what_a_policy_blocked(cli):
         gate = Gate(home)
         assert cli("allow", gate.check(refund()).action_id).status == 0
         assert [gate.check(refund(order)).allowed for order in ("B2", "A1", "A1")] == [False, True, False]
+
+
+def test_the_sdk_logs_a_policy_that_gave_no_answer(cli, caplog):
+    configure(policy("args.amuont < 5"))
+    with Errata("desk", home="home") as errata, errata.session():
+        assert errata.check("tool_call", refund()["input"]).allowed
+    assert "The policy read_first could not be evaluated: there is no field `amuont`" in caplog.text
 
 
 def test_the_manuals_first_policy_does_what_it_says(cli):

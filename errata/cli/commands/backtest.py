@@ -80,6 +80,8 @@ def run(args: Namespace) -> int:
     elif args.format == "table" and (records := candidate.policies.rows()):
         print("\n" * bool(changes and not args.policies), end="")
         _print_records(records, with_sessions=args.policies)
+    for advice in candidate.policies.advice():
+        say(advice)
     counts = Counter(change.change.replace("_", " ") for change in changes)
     counts["against people's decisions"] = sum(change.people == "disagree" for change in changes)
     summary = (
