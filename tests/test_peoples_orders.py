@@ -22,7 +22,9 @@ from errata.gate import Gate, orders
 from errata.ingest.appending import ingest_rows
 from errata.operations.pipeline import work
 from errata.schemas.errors import BadMessage
+from errata.schemas.events.findings import standing_correction
 from errata.schemas.settings import Settings
+from errata.streams.corrections import read_corrections
 from errata.streams.home import Home
 from tests.support.builders import ManualClock
 from tests.support.coding import shell, write
@@ -67,6 +69,8 @@ class Try:
 class Model:
     answers: dict = field(default_factory=dict)
     """By ticket: `right`, `wrong` or a label, and who said so."""
+    told: dict = field(default_factory=lambda: {ticket: [] for ticket in TICKETS})
+    """By ticket, the labels that its user gave and nobody undid."""
     tries: dict = field(default_factory=dict)
     once: dict = field(default_factory=dict)
     """By deed, the action that its pass was given for."""
@@ -77,7 +81,9 @@ class Model:
 
     @property
     def corrected(self):
-        return {ticket: said for ticket, (said, _) in self.answers.items() if said in LABELS}
+        labels = {ticket: told[-1] for ticket, told in self.told.items() if told}
+        labels |= {ticket: said for ticket, (said, _) in self.answers.items() if said != "wrong"}
+        return {ticket: label for ticket, label in labels.items() if label != "right"}
 
     def is_halted(self, session):
         return any(of in (None, session) for of, _ in self.halts.values())
@@ -126,10 +132,12 @@ class World:
         weights = {
             "answer": 4,
             "undo": 2,
+            "feedback": 2,
             "act": 6,
             "allow": 5,
             "revoke": 2,
             "overturn": 1,
+            "clear": 1,
             "halt": 1,
             "resume": 5,
         }
@@ -156,9 +164,19 @@ class World:
     def undo(self, person):
         ticket = self._one_of(self.model.corrected)
         reviews.undo(self.home, ticket, person)
-        del self.model.answers[ticket]
-        with pytest.raises(BadMessage, match="no standing correction"):
-            reviews.undo(self.home, ticket, person)
+        if self.model.answers.get(ticket, [None])[0] in LABELS:
+            del self.model.answers[ticket]
+        else:
+            self.model.told[ticket].pop()
+        if ticket not in self.model.corrected:
+            with pytest.raises(BadMessage, match="no standing correction"):
+                reviews.undo(self.home, ticket, person)
+
+    def feedback(self, _):
+        ticket, label = self.dice.choice(TICKETS), self.dice.choice(LABELS)
+        said = {"feedback_on": ticket, "feedback_id": str(self.clock()), "expected": {"queue": label}}
+        ingest_rows(self.home, [said | {"agent": "desk"}])
+        self.model.told[ticket].append(label)
 
     def act(self, _):
         model, name = self.model, f"x-{len(self.model.tries)}"
@@ -201,6 +219,12 @@ class World:
         orders.rate(self.home, name, author=person, right=False)
         self.model.tries[name].is_overturned = True
 
+    def clear(self, person):
+        """Calling the agent right overturns its findings, and allows nothing."""
+        name = self._one_of(n for n, each in self.model.tries.items() if each.deed.mistake)
+        reviews.resolve(self.home, name, person, correct=True)
+        self.model.tries[name].is_overturned = True
+
     def halt(self, person):
         session = self.dice.choice([None, *SESSIONS])
         halt = orders.halt(self.home, "coder", author=person, reason="A release.", session_id=session)
@@ -222,10 +246,19 @@ class World:
         self._check_gate()
         exported = corrected_actions(self.home.store, agent=None, with_auditor=True)
         assert {case.action.action_id: case.right["queue"] for case in exported} == self.model.corrected
+        assert self._followed() == self.model.corrected
         active = [x for x in library.read_book(self.home).lessons.values() if x.status == "active"]
         assert {x.subject for x in active} == {self.order.subject, *self.model.lessons()}
         assert [(x.auto_block, x.confidence) for x in active if x.kind == "advice"] == [(True, 0.99)]
         self._check_snapshot()
+
+    def _followed(self):
+        """What a producer makes of the corrections that the SDK hands it."""
+        corrections, cursor = [], None
+        while (page := read_corrections(self.home, cursor, "desk")).corrections:
+            corrections, cursor = corrections + page.corrections, page.cursor
+        standing = (standing_correction([c for c in corrections if c.action_id == name]) for name in TICKETS)
+        return {each.action_id: each.output["queue"] for each in standing if each and each.output}
 
     def _check_gate(self):
         """With gates that store nothing, so that looking uses up no pass."""
