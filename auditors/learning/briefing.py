@@ -17,6 +17,7 @@ from errata.processors.recent import remember
 from errata.schemas.events.actions import Action, Feedback
 from errata.schemas.events.findings import Correction, standing_correction
 from errata.schemas.events.lessons import Lesson
+from errata.schemas.events.sessions import parent_of
 from errata.schemas.jsons import dump_json, merge_patch
 from errata.streams.home import Home
 from errata.streams.lookups import first_action_id
@@ -105,10 +106,11 @@ def _is_anothers(store: Store, lesson: Lesson, user_id: str | None, task_words: 
 
 def _users_of(store: Store, action: Action) -> set[str]:
     """Whose words a case holds: its own user's, or else its session's, and those of whoever gave feedback."""
-    opening = action.session_id and not action.user_id and first_action_id(store, action.session_id)
-    first = store.action(opening) if opening else None
+    own = action.session_id if not action.user_id else None
+    sessions = {own, parent_of(own)} if own else set()
+    firsts = [store.action(id_) for name in sessions if (id_ := first_action_id(store, name))]
     feedback = store.events(Feedback, action_id=action.action_id)
-    return {each.user_id for each in (action, first, *feedback) if each and each.user_id}
+    return {each.user_id for each in (action, *firsts, *feedback) if each and each.user_id}
 
 
 def _fitted(heading: str, items: Iterable[tuple[Any, str]], room: float) -> tuple[list[Any], str]:
@@ -154,10 +156,12 @@ class _Shelf:
 
     def refresh(self, store: Store) -> None:
         corrected: OrderedDict[str, None] = OrderedDict()
-        for seq, event in store.scan(Lesson, Correction, after_seq=self._seq):
+        for seq, event in store.scan(Lesson, Correction, Feedback, after_seq=self._seq):
             self._seq = seq
             self.book.apply(event)
-            if isinstance(event, Correction):
+            if isinstance(event, Correction) or (
+                isinstance(event, Feedback) and event.action_id in self._cases
+            ):
                 remember(corrected, event.action_id, None, MAX_CASES)
         for action_id in corrected:
             self._cases.pop(action_id, None)

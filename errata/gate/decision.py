@@ -28,9 +28,9 @@ def decision_of(action: Action, review: Review, settings: GateSettings) -> Decis
 
 
 def fingerprint(action: Action) -> str:
-    """The same command in another folder is another action."""
+    """The same command in another folder or environment is another action."""
     cwd = action.context.get("cwd") if isinstance(action.context, dict) else None
-    return digest([action.action_type, action.input, cwd], size_bytes=12)
+    return digest([action.action_type, action.input, cwd, *filter(None, [action.environment])], size_bytes=12)
 
 
 def _intervention(review: Review, stopped: bool) -> Intervention:

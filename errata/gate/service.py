@@ -168,7 +168,7 @@ class Gate:
         review = self._reviewer.review(self._history, action, adjust)
         scopes = self._scopes(action, review.findings)
         mark = fingerprint(action) if standing else ""
-        if waiver := waivers.passing(standing, mark):
+        if waiver := waivers.passing(standing, action):
             end = WaiverEnded(id=derived_id(waiver.id, "ended"), time=now, waiver_id=waiver.id, author="gate")
             used: list[Event] = [] if waiver.always else [end]
             self._control.apply(used)

@@ -1,19 +1,29 @@
 """Which of a person's waivers bear on an action, and how to say what one covers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from errata.gate.decision import fingerprint
 from errata.gate.targets import subject_is_target
 from errata.processors.gate.reviewer import MAX_FINDINGS_A_RULE
 from errata.processors.lessons import LEARNED
+from errata.schemas.events.actions import Action
 from errata.schemas.events.gate import GateDecision, Scope, Waiver
 
 UNREAD = Scope(rule="not_evaluated")
 """An action that was past the rules' limits."""
 
 
-def passing(waivers: Iterable[Waiver], fingerprint: str) -> Waiver | None:
+def passing(waivers: Sequence[Waiver], action: Action) -> Waiver | None:
     """The one that lets this very action through, whatever the rules find. A single use goes first."""
-    whole = [w for w in waivers if w.fingerprint == fingerprint and (not w.always or w.is_broad)]
+    if not waivers:
+        return None
+    mark, anywhere = fingerprint(action), fingerprint(action.model_copy(update={"environment": None}))
+    whole = [
+        w
+        for w in waivers
+        # The fingerprints of 0.1.0 leave the environment out.
+        if w.fingerprint in (mark, anywhere) and (not w.always or w.is_broad)
+    ]
     return min(whole, key=lambda waiver: waiver.always, default=None)
 
 

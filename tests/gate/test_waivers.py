@@ -169,6 +169,12 @@ def test_a_waiver_that_names_no_target_keeps_working_until_it_is_narrowed(passes
     assert (passes(LOCAL), passes(PRODUCTION), kinds()) == (True, False, ["always"])
 
 
+def test_a_pass_for_staging_is_not_spent_in_production(passes, home):
+    assert not passes(WIPE, action_id="x", environment="staging")
+    orders.allow(home, "x", author="ada")
+    assert [passes(WIPE, environment=name) for name in ("production", "staging")] == [False, True]
+
+
 def test_one_block_earns_one_pass(passes, cli):
     passes(WIPE, action_id="x")
     passes(WIPE, action_id="retry")

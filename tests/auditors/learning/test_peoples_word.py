@@ -197,6 +197,7 @@ def routed(action_id, query, wrong="billing", right="returns", feedback=None, **
         routed("a", PUMP, user_id="alice"),
         routed("a", PUMP, feedback={"user_id": "alice"}),
         (row("user_message", {}, agent="router", user_id="alice"), *routed("a", PUMP, session_id="s-1")),
+        (row("user_message", {}, agent="router", user_id="alice"), *routed("a", PUMP, session_id="s-1/sub")),
     ],
 )
 def test_a_users_text_is_quoted_only_for_that_user(cli, lessons, rows):
@@ -204,6 +205,13 @@ def test_a_users_text_is_quoted_only_for_that_user(cli, lessons, rows):
     users = ([], ["--user", "bob"], ["--user", "alice"])
     told = [cli("lessons", "brief", "Refund my pump order", "--agent", "router", *user).out for user in users]
     assert ["Elm Street" in text for text in told] == [False, False, True]
+
+
+def test_a_case_is_a_users_once_their_feedback_names_them(home, lessons):
+    lessons(*routed("a", PUMP))
+    assert "Elm Street" in brief(home, "Refund my pump order", "router").text
+    lessons({"agent": "router", "feedback_on": "a", "comment": "Thanks.", "user_id": "alice"})
+    assert brief(home, "Refund my pump order", "router").text == ""
 
 
 def test_a_label_from_one_users_cases_is_told_only_for_that_user(home, lessons):
