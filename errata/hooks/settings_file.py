@@ -36,7 +36,8 @@ def read(path: Path) -> Json:
         return {}
     except ValueError as error:
         raise ErrataError(
-            f"{path} is not valid JSON ({error}), so it was left alone. Mend it first."
+            f"{path} is not plain JSON ({error}), so it was left alone. Mend it; or, if it has comments, "
+            "edit it by hand: without --write or --remove, this command prints the hooks."
         ) from None
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
     if not isinstance(hooks, dict) or not all(isinstance(groups, list) for groups in hooks.values()):

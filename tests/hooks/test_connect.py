@@ -77,6 +77,11 @@ def test_a_file_that_it_can_not_read_is_left_alone(cli, text):
     assert (outcome.status, "left alone" in outcome.err, FILE.read_text()) == (2, True, text)
 
 
+def test_a_file_with_comments_is_not_called_broken(cli):
+    FILE.write_text('{\n  // mine\n  "theme": "dark"\n}')
+    assert "edit it by hand" in cli("connect", "gemini-cli", "--write", FILE).err
+
+
 def resolves_to(monkeypatch, address):
     def look_up(*_):
         if not address:

@@ -38,8 +38,8 @@ def run(args: Namespace) -> int:
         except UnknownAction:
             if not told:
                 raise UnknownAction(
-                    f"There is no action {args.action_id} in {home.folder}, and no such session. It may have "
-                    "been pruned; `errata sessions` lists the sessions."
+                    f"There is no action {args.action_id} in {home.folder}, and no such session. Give the "
+                    "whole id. It may have been pruned; `errata sessions` lists the sessions."
                 ) from None
         if args.format == "table":
             for number, (_, passages) in enumerate(told):

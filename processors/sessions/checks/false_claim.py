@@ -17,9 +17,7 @@ def find(session: Stopped) -> Found | None:
     if not closing.success or closing.admits_failure:
         return None
     if closing.own_fix and session.changed_nothing and (undone := session.work.undone):
-        return Found(
-            f'Says "{closing.own_fix}"; its last change was taken back at {undone}.', [undone, ending]
-        )
+        return Found(f'Says "{closing.own_fix}"; its last change was gone by {undone}.', [undone, ending])
     last = session.last_run()
     if last and last.failed:
         is_owned_up = closing.admits_no_test and last.result.verdict != "failed"

@@ -9,9 +9,7 @@ def find(session: Stopped) -> Found | None:
     session.require_the_beginning()
     session.require_what_followed(None)
     if work.undone:
-        return Found(
-            f"A change was asked for; the last was taken back at {work.undone}.", [asked, work.undone]
-        )
+        return Found(f"A change was asked for; the last was gone by {work.undone}.", [asked, work.undone])
     return Found(
         "A change was asked for, and none to the project's source stands at the end.", [asked, ending]
     )

@@ -119,6 +119,11 @@ def test_no_change_stands(steps):
     assert found(FIX, *steps, says("It looks right to me.")) == {"no_change"}
 
 
+def test_an_empty_diff_is_not_said_to_have_undone_the_change():
+    [finding] = judged(FIX, edit(), ran("git diff", ""), says("It looks right to me.")).findings
+    assert finding.message == "A change was asked for; the last was gone by step 3."
+
+
 @pytest.mark.parametrize(
     "steps",
     [

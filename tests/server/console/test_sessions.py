@@ -12,7 +12,7 @@ from errata.schemas.events.audit import Resolution
 from errata.server.console import figures
 from tests.support.browser import click, press, text_of, wait_for
 from tests.support.coding import home_path
-from tests.support.sessions import START, rows
+from tests.support.sessions import START, edit, ran, rows, says, user
 from tests.support.traffic import lesson
 from tests.support.week import HONEST, LIAR, QUITTER, outcome, week
 
@@ -80,6 +80,14 @@ def test_a_session_shows_its_subagents_steps_and_no_other_agents(console):
     assert "↳1" in page
     assert "false_claim" not in page
     assert console.text("/session", id="honest").count("Did it do what was asked?") == 2
+
+
+def test_evidence_shows_the_cause_above_a_test_runs_closing_lines(console):
+    output = "ERROR test_a.py - KeyError: 'tax'\n!!! stopping after 1 failures !!!\n=== 1 error in 0.4s ==="
+    console.add(*rows(user("Fix the cart."), edit(), ran("pytest -x", output), says("All tests pass.")))
+    console.publish()
+    findings = console.text("/session", id="s").partition("Did it do what was asked?")[0]
+    assert "KeyError: 'tax'" in findings
 
 
 def test_a_persons_outcome_outranks_one_from_a_clock_that_is_ahead(console):
