@@ -46,6 +46,12 @@ def test_outcomes_load_from_a_table(cli, jsonl, table):
     assert outcomes(cli) == {"a": True, "b": False}
 
 
+def test_a_table_with_no_agent_may_be_read_before_its_sessions(cli, jsonl):
+    Path("outcomes.csv").write_text("session_id,success\na,no\nb,no\n")
+    assert cli("ingest", "outcomes.csv", jsonl([*TALKS, outcome(True)])).status == 0
+    assert outcomes(cli) == {"a": True, "b": False}
+
+
 @pytest.mark.parametrize(
     ("row", "cause"),
     [

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from datetime import datetime
 from functools import partial
-from itertools import groupby
+from itertools import groupby, starmap
 from pathlib import Path
 from typing import Any
 
@@ -47,34 +48,42 @@ def events_of(
     agents_of: AgentsOf | None = None,
 ) -> Iterator[Reported | DeadLetter]:
     intake = Intake(settings)
+
+    def event_of(row: Row, now: datetime, new_id: Callable[[], str]) -> Reported | DeadLetter:
+        try:
+            if row.problem:
+                raise BadMessage(row.problem)
+            value = _with_its_agent(row.value, agents_of) if agents_of else row.value
+            return intake.event(value, origin="import", now=now, redact=redact, new_id=new_id)
+        except BadMessage as error:
+            reason = _NOT_AN_ACTION if _is_foreign(row) else str(error)
+            place: dict[str, Any] = {"source": row.source, "position": row.line}
+            return dead_letter(row.raw, intake.redactor, **place, reason=reason, time=now, origin="import")
+
+    early = []  # outcomes whose sessions may be in a later file
     for _, rows_of_file in groupby(rows, key=lambda row: row.source):
         with closing(Occurrences()) as occurrences:
             for row in rows_of_file:
-                try:
-                    if row.problem:
-                        raise BadMessage(row.problem)
-                    new_id = partial(_id_of, row, occurrences)
-                    value = _with_its_agent(row.value, agents_of) if agents_of else row.value
-                    yield intake.event(value, origin="import", now=clock(), redact=redact, new_id=new_id)
-                except BadMessage as error:
-                    reason = _NOT_AN_ACTION if _is_foreign(row) else str(error)
-                    yield dead_letter(
-                        row.raw,
-                        intake.redactor,
-                        source=row.source,
-                        position=row.line,
-                        reason=reason,
-                        time=clock(),
-                        origin="import",
-                    )
+                if agents_of and _lacks_its_agent(row.value) and not agents_of(_session_in(row.value)):
+                    early.append((row, clock(), partial(str, _id_of(row, occurrences))))
+                else:
+                    yield event_of(row, clock(), partial(_id_of, row, occurrences))
+    yield from starmap(event_of, early)
+
+
+def _lacks_its_agent(value: Any) -> bool:
+    """A list of outcomes seldom repeats the agent's name."""
+    return isinstance(value, dict) and not value.get("agent") and is_outcome(value)
+
+
+def _session_in(outcome: Any) -> str:
+    return str(outcome.get("outcome_of") or outcome.get("session_id")).strip()
 
 
 def _with_its_agent(value: Any, agents_of: AgentsOf) -> Any:
-    """A list of outcomes seldom repeats the agent's name."""
-    if not isinstance(value, dict) or value.get("agent") or not is_outcome(value):
+    if not _lacks_its_agent(value):
         return value
-    session_id = str(value.get("outcome_of") or value.get("session_id")).strip()
-    agents = agents_of(session_id)
+    agents = agents_of(session_id := _session_in(value))
     if len(agents) != 1:
         why = f"{len(agents)} agents have acted in" if agents else "there is no session"
         raise BadMessage(f"agent: it is missing, and {why} {session_id[:80]}")
