@@ -1,6 +1,8 @@
 """Hiding credentials and private text before they are stored."""
 
+import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import re2
@@ -43,7 +45,7 @@ class Redactor:
         if self._credentials:
             text = hide_credentials(text)
         if self._field_in_text:  # a row that could not be parsed, or JSON inside a string
-            text = self._field_in_text.sub(rf'\1"{mark(PRIVATE)}"', text)
+            text = "".join(_without_fields(self._field_in_text, text))
         if self._private:
             text = self._private.sub(_mark_private, text.encode(errors="replace").decode())
         return text
@@ -82,3 +84,17 @@ class Redactor:
 def _mark_private(match: Any) -> str:
     found: str = match.group()
     return found if not found or found.startswith("[redacted:") else mark(PRIVATE)
+
+
+def _without_fields(field: re.Pattern[str], text: str) -> Iterator[str]:
+    """A list or an object goes whole. One that never closes takes the rest of the text with it."""
+    position = 0
+    while found := field.search(text, position):
+        yield f'{text[position : found.start(2)]}"{mark(PRIVATE)}"'
+        position = found.end()
+        if found[2][0] in "[{":
+            try:
+                position = json.JSONDecoder().raw_decode(text, found.start(2))[1]
+            except (ValueError, RecursionError):
+                position = len(text)
+    yield text[position:]

@@ -92,6 +92,8 @@ def test_the_users_own_patterns_and_fields():
         "input": {"card": {"number": gone}, "number": 7, "rows": [{"ssn": gone}], "text": f"ring {gone}"}
     }
     assert OWN.payload(b'{"ssn": "078", broken') == b'{"ssn": "[redacted:private]", broken'
+    assert OWN.text('{"ssn": {"a": "0}", "b": [7, 8]}, "x": 1') == f'{{"ssn": "{gone}", "x": 1'
+    assert OWN.text('{"ssn": [7, 8, broken') == f'{{"ssn": "{gone}"'
 
 
 def test_dead_letters_are_redacted(cli, jsonl, home):
