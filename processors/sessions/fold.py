@@ -63,7 +63,7 @@ def step(progress: Progress, action: Action, effects: Effects | None) -> None:
         _note_the_ending(progress, action, at)
     if action.phase == "proposed":
         remember(progress.pending, action.action_id, deed, MAX_PENDING)
-    elif action.action_type not in _SPOKEN:
+    elif action.action_type not in _SPOKEN and not action.was_held:
         output = _output_of(action)
         if progress.work:
             add_deed(progress.work, deed, at, output, failed=action.error is not None)

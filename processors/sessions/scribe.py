@@ -142,7 +142,8 @@ class Scribe:
         ):
             return
         transcript, readings = state.under(key), self._readings(action.agent)
-        size_bytes, stopped = transcript.size_bytes, objected and self._would_not_run(action)
+        size_bytes = transcript.size_bytes
+        stopped = action.was_held or (objected and self._would_not_run(action))
         if not self._notes_identifiers or action.action_type in _CODING:
             _know(transcript, None)  # whatever a program prints would have to be kept
         if action.session_key not in (key, *transcript.parts) and len(transcript.parts) < MAX_PARTS:
@@ -210,7 +211,7 @@ def _add_call(transcript: Transcript, action: Action, args: Only, result: Only, 
     if earlier:
         transcript.size_bytes -= earlier.size_bytes
         if action.phase == "completed":
-            step, stopped = earlier.step, stopped and earlier.status == "stopped"
+            step, stopped = earlier.step, action.was_held or (stopped and earlier.status == "stopped")
         else:
             del transcript.calls[action.action_id]  # asked again, so it runs later than first proposed
     kept = _only(args_of(action), args), None if result == frozenset() else _only(result_of(action), result)

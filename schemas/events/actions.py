@@ -102,6 +102,11 @@ class Action(Event):
         return self.resource_usage.processing_time_ms if self.resource_usage else None
 
     @property
+    def was_held(self) -> bool:
+        """Whether its producer kept it from running, for want of a person's consent."""
+        return bool(self.consent_state and self.consent_state.blocked) and self.output is self.error is None
+
+    @property
     def local_time(self) -> datetime:
         return self.time.astimezone(timezone(timedelta(minutes=self.utc_offset_minutes)))
 

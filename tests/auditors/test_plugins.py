@@ -7,7 +7,9 @@ import pytest
 from errata.schemas.errors import ErrataError
 from errata.schemas.events.audit import Verdict
 from errata.schemas.settings import load_settings
+from tests.server.test_serve import serving
 from tests.support.builders import action
+from tests.support.workers import wait_until
 
 MODULE = """
 from errata.auditors.judge import Opinion
@@ -43,6 +45,14 @@ def test_the_audit_asks_it_and_the_doctor_finds_it(home, cli):
     assert cli("--config", path, "audit").status == 0
     assert [(v.judge, v.tier) for v in home.store.events(Verdict) if v.tier] == [("approver", 1)]
     assert "tier1: approver" in cli("--config", path, "doctor").out
+
+
+def test_the_night_audit_of_a_server_asks_it(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    path = config("{tier1: {plugin: mine}}\nschedule: {window: '00:00-00:00'}")
+    with serving("--config", path):
+        verdicts = wait_until(lambda: [v for v in home.store.events(Verdict) if v.tier], "it has judged")
+    assert [(v.judge, v.tier) for v in verdicts] == [("approver", 1)]
 
 
 @pytest.mark.parametrize(

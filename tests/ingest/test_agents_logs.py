@@ -378,3 +378,13 @@ def test_one_turn_that_goes_unread_among_others_is_named(name, stranger):
 def test_a_line_of_a_new_kind_that_holds_no_turn_is_passed_over():
     note = {"type": "hook_ran", "sessionId": "s", "tool_name": "Bash"}
     assert not reasons(events_in(lines([claude_line("a", "assistant", "On it."), note])))
+
+
+def test_adk_keeps_the_turns_on_the_span_above_its_model_call():
+    request = {"contents": [{"role": "user", "parts": [{"text": TASK}]}]}
+    reply = {"content": {"role": "model", "parts": [{"text": "Hm.", "thought": True}, {"text": "Done."}]}}
+    said = {"llm_request": request, "llm_response": reply}
+    above = span(1, {f"gcp.vertex.agent.{name}": json.dumps(value) for name, value in said.items()})
+    call = span(2, {"gen_ai.operation.name": "generate_content"}, parent_span_id=above["span_id"])
+    told, model, answer = actions_in([call, above])
+    assert (told.input["text"], model.action_type, answer.input["text"]) == (TASK, "llm_call", "Done.")

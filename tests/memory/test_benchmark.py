@@ -75,6 +75,14 @@ def test_a_users_class_is_run_and_repeats_do_not_narrow_the_interval(cli, own, t
     assert "Missed 2 times: When did I swim? → ZeroDivisionError" in done.err
 
 
+def test_a_proxy_variable_is_not_used_for_this_machine_and_is_named_if_unusable(cli, own, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", "socks://127.0.0.1:1")
+    with closing(LocalServer(lambda request: Response({"answer": "last Monday"}))) as server:
+        cli("eval", "memory", server.url, *own)
+    assert len(server.received) == 3
+    assert "ALL_PROXY can't be used" in cli("eval", "memory", "http://memory.invalid", *own).err
+
+
 def test_a_memory_behind_http_is_driven_by_three_routes(cli, own):
     reply = {"answer": "last Monday", "confidence": 0.9, "memory_mb": 140, "trace": "ignored"}
     with closing(LocalServer(lambda request: Response(reply))) as server:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from errata.ingest.importers.calls import MAX_TASK_CHARS, Call
+from errata.ingest.importers.span_adk import lend_messages
 from errata.ingest.importers.span_content import arguments_of, kind_of, messages_of, result_of, usage_of
 from errata.ingest.importers.span_outcomes import outcomes_in
 from errata.ingest.importers.span_turns import Dialogue
@@ -39,6 +40,7 @@ class _Trace:
 def rows_of_spans(spans: Iterable[Span]) -> Iterator[Record]:
     """In order of their start. Spans about anything else, such as HTTP or SQL, give no row."""
     ordered = merged(sorted(spans, key=lambda span: span.start.timestamp() if span.start else 0))
+    lend_messages(ordered)
     traces: dict[str, _Trace] = {}
     for span in ordered:
         trace = traces.setdefault(span.trace_id, _Trace())

@@ -138,7 +138,7 @@ class ToolCall(RunningAction):
 
     def paused(self) -> None:
         """It starts again when resumed, perhaps in another process. No policy may count this try as done."""
-        self.error = "Paused to wait for a person"
+        self.update(consent_state={"required": True, "blocked": True})
 
     def _begin(self, decision: "Decision | None") -> Self:
         super()._begin(decision)

@@ -38,8 +38,20 @@ def test_a_tool_that_is_interrupted_is_not_taken_for_done_when_it_resumes(shop, 
     desk.invoke({"messages": "Refund A-1042."}, THREAD)
     assert not shop.done("message")
     assert desk.invoke(Command(resume=True), THREAD)["messages"][-2].content == "refunded"
-    assert [call.error for call in shop.done("tool_call")] == [None, "Paused to wait for a person", None]
+    calls = shop.done("tool_call")
+    assert [(call.error, call.was_held) for call in calls] == [(None, False), (None, True), (None, False)]
     assert (len(shop.done("user_message")), len(shop.done("message"))) == (1, 1)
+
+
+def test_a_paused_call_bears_out_no_claim_that_it_was_done(shop, agent):
+    def refund(order_id: str) -> str:
+        """Pay an order back."""
+        return interrupt("May I?")
+
+    desk = agent([LOOK, REFUND], [shop.get_order, refund], checkpointer=InMemorySaver())
+    with shop.client.session("chat-1"):
+        shop.client.langchain(desk).invoke({"messages": "Refund A-1042."}, THREAD)
+        assert not shop.client.check_stop("Your refund has been issued.").allowed
 
 
 def test_each_retry_of_other_middleware_is_an_action(shop, agent):

@@ -82,7 +82,7 @@ def test_a_call_that_waits_for_approval_runs_once_approved(shop, asks_first):
         state.approve(paused.interruptions[0])
         run(desk, asyncio.run(agents.RunState.from_json(desk, state.to_json())), run_config=config)
     assert (shop.refunded, len(shop.done("user_message"))) == (["A-1042"], 1)
-    assert [call.output for call in shop.done("tool_call") if not call.error][1:] == [{"text": "refunded"}]
+    assert [call.output for call in shop.done("tool_call") if not call.was_held][1:] == [{"text": "refunded"}]
 
 
 def test_a_tool_that_times_out_or_ends_the_run_has_failed(shop):
