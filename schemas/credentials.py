@@ -35,7 +35,8 @@ _NAME = (
     r"|(?:api|access|secret|private|account|auth|signing|encryption|master|license)[_-]?key(?:_base)?)"
 )
 _QUOTE = r"\\?[\"'`]"
-_IS = r"(?:=|:[ \t]+|[ \t]+=[ \t]*)"
+_BLANK = r"(?:[ \t]|\\+t)"  # also as JSON or printf writes a tab
+_IS = rf"(?:=|:{_BLANK}+|{_BLANK}+={_BLANK}*)"
 _GAP = r"(?:\s|\\+[nrt])"  # also as JSON or printf writes it
 _WORD = r"[^\s\"'`\\]"
 _TYPE = r"(?:(?: *: *| +)(?:&(?:'static )?)?(?:str|string|String))"
@@ -55,7 +56,7 @@ _PGPASS = r":(?:\d{4,5}|\*):[A-Za-z_*][\w-]*:[A-Za-z_*][\w.@-]*:"
 _PLACES = {
     "url_password": r"[a-z]://[^\s/:@\"'`]*:([^\s/@\"'`]{3,})@",
     "authorization": r"(?:\bBearer|\bBasic|(?i:authorization\W{1,6}(?:token|api-?key))) +([\w.~+/=-]{16,})",
-    "quoted": rf"{_NAME}(?:{_QUOTE})?\]?{_TYPE}?[ \t]*(?::=|=>|=|:)[ \t]*[bur]?{_QUOTE}"
+    "quoted": rf"{_NAME}(?:{_QUOTE})?\]?{_TYPE}?{_BLANK}*(?::=|=>|=|:){_BLANK}*[bur]?{_QUOTE}"
     rf"([^\s\"'`\\]{{4,}}){_QUOTE}",
     "bare": rf"{_NAME}(?:{_IS}|>)([\w+/!@#%^*.~=-]{{6,}})(?:[\s;&\"'<\\]|$)",
     "argument": rf"(?:{_NAME}\(|(?:env|get|fetch|define|put|[pP]roperty)\({_QUOTE}[\w.]*{_NAME}{_QUOTE}, *"
@@ -75,10 +76,10 @@ _PLACES = {
 # Places that code and prose share, so each is searched by itself and has a test of its own.
 _PUNCTUATED = rf"{_NAME}{_IS}({_WORD}*[$?&;,:|()\[\]{{}}<>]{_WORD}+)"
 _SENTENCE = rf"{_SAID}(?:{_QUOTE}|\*\*)?({_WORD}{{6,}})"
-_KEY = rf"(?:\w*{_KEY_NAME}|[\"'_]auth)(?:{_QUOTE})?[ \t]*[=:][ \t]*(?:{_QUOTE})?([\w+/-]{{12,}}=*)"
+_KEY = rf"(?:\w*{_KEY_NAME}|[\"'_]auth)(?:{_QUOTE})?{_BLANK}*[=:]{_BLANK}*(?:{_QUOTE})?([\w+/-]{{12,}}=*)"
 _COOKIES = rf"(?i:cookie(?:{_QUOTE})?: *| --cookie +)(?:{_QUOTE})?([^\n\"'`\\]+)"
 _LOGIN_FILE_OR_COMMAND = (
-    rf"(?:(?:machine +\S+|default)(?:{_GAP}+login +\S+)?{_GAP}+password[ \t]+|{_SET}"
+    rf"(?:(?:machine +\S+|default)(?:{_GAP}+login +\S+)?{_GAP}+password{_BLANK}+|{_SET}"
     rf"|{_LOG_IN}(?:[^\n;&|]* )?-p[ =]*|(?:^|[\s\"']|\\n)[\w.*-]+{_PGPASS})(?:{_QUOTE})?({_WORD}{{6,}})"
 )
 _COOKIE = re.compile(
@@ -153,7 +154,7 @@ def _candidates(text: str) -> Iterator[Credential]:
         value, lead = text[start:end], text[match.start() : start]
         kind = _kind_of_value(value, lead)
         # Unquoted, a plain word is more often a variable than a password.
-        is_word = lead[-1] in " \t=>" and value.isalpha()
+        is_word = lead.endswith((*" \t=>", "\\t")) and value.isalpha()
         if kind and not (kind == WEAK and (is_word or "(" in lead)):
             yield Credential(kind, start, end)
     for place in _shared_places().Match(text) or ():

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -111,3 +113,8 @@ def test_no_secret_survives_and_redacting_twice_changes_nothing(text):
     once = OWN.text(text)
     assert not any(secret in once for secret in (AWS_KEY, GITHUB_TOKEN, PASSWORD, "PRIVATE KEY"))
     assert OWN.text(once) == once
+
+
+@pytest.mark.parametrize("place", ["password\t= {}", 'token\t=\t"{}"', "OPENAI_KEY\t={}", "secret:\t{}"])
+def test_a_tab_is_one_also_in_the_json_of_a_bad_row(place):
+    assert PASSWORD.encode() not in DEFAULT.payload(json.dumps({"text": place.format(PASSWORD)}).encode())
