@@ -85,9 +85,11 @@ def prune_daily(home: Home, stop: Signal) -> None:
 
 def finish_forgetting(home: Home, stop: Signal) -> None:
     """For a forget that was killed, or that ran in another data folder."""
-    while not stop.wait(FORGET_INTERVAL_S):
+    while not stop.is_set():
         with suppress(Busy):
-            finish(home)
+            if finish(home):
+                logger.info("Finished a forget that had been cut short.")
+        stop.wait(FORGET_INTERVAL_S)
 
 
 def write_ticks(home: Home, stop: Signal) -> None:

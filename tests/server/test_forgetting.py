@@ -1,8 +1,13 @@
 import pytest
 
+from errata.forgetting import erasing
+from errata.forgetting.subject import Subject
+from errata.ingest.appending import ingest_rows
 from errata.schemas.events.actions import Action
+from errata.server import duties
 from tests.support.coding import shell
 from tests.support.traces import traces
+from tests.support.workers import wait_until
 
 RIGHTS = {"officer": ["forget"], "staff": ["produce", "read", "review"]}
 
@@ -43,3 +48,14 @@ def test_it_takes_a_right_of_its_own_and_a_confirmation(post):
 def test_an_order_that_names_nobody_is_refused(post, body, status):
     assert post("officer", "/v1/forget", body | {"confirm": True}).status_code == status
     assert post.server.events(Action)
+
+
+def test_a_server_finishes_a_killed_forget_when_it_starts(home, monkeypatch):
+    ingest_rows(home, [shell("cat quokka", user_id="kim")])
+    with monkeypatch.context() as patch:
+        patch.setattr(erasing, "remove", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            erasing.forget(home, Subject.of(user="kim"), author="ada")
+    with duties.running(home, {"forgetter": duties.home_duties(None)["forgetter"]}):
+        wait_until(lambda: not erasing.is_unfinished(home), "the forget to finish", timeout_s=45)
+    assert traces(home, "quokka") == set()

@@ -39,7 +39,6 @@ def _page(visit: Visit, form: dict[str, str], **shown: object) -> Response:
     return visit.page(
         "forget",
         form=form,
-        may_forget="forget" in visit.caller.rights,
         erasures=erasing.erasures(visit.home)[::-1][:LISTED],
         **{"receipt": None, "problem": None} | shown,
     )

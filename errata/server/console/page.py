@@ -89,6 +89,7 @@ class Visit:
             template,
             visitor=self.name,
             may_decide="review" in self.caller.rights,
+            may_forget="forget" in self.caller.rights,
             can_sign_out=bool(self.home.settings.server.tokens),
             waiting=lookups.waiting(self.home),
             log_trouble=services_of(self.request).log_trouble,

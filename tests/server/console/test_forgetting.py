@@ -23,3 +23,10 @@ def test_a_reviewer_may_not_forget(guarded):
     assert "lacks the right to forget" in guarded.text("/forget")
     assert guarded.post("/forget", {"id": "kim", "confirm": "yes"}).status_code == 403
     assert guarded.home.store.count(Action) == 1
+
+
+def test_whoever_may_forget_is_not_called_read_only(start_server, monkeypatch):
+    monkeypatch.setenv("OFFICER", token := "officer" * 4)
+    server = start_server(server={"tokens": {"officer": {"env": "OFFICER", "rights": ["read", "forget"]}}})
+    page = server.http.post("/sign-in?back=/forget", data={"token": token}, follow_redirects=True).text
+    assert ("Show what would go" in page, "read only" in page) == (True, False)
