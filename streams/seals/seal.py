@@ -12,7 +12,8 @@ from errata.streams.seals.chain import Chain, Link
 LAST_SEAL = "last-seal"
 """A file in the data folder, by which an older log that is put in the log's place is noticed."""
 
-_PATTERN = re.compile(r"\bseal1-(\d{1,18})-(\d{8}T\d{6}Z)-([0-9a-f]{64})\b", re.IGNORECASE)
+# A mail or a PDF may have wrapped the line.
+_PATTERN = re.compile(r"(?i)\bseal1-\s*(\d{1,18})-\s*(\d{8}T\d{6}Z)-((?:\s*[0-9a-f]){64})\b")
 _TIME = "%Y%m%dT%H%M%SZ"
 
 
@@ -33,6 +34,7 @@ class Seal(NamedTuple):
         """From a message or a file too. Of several, the last counts: it vouches for those before it."""
         with suppress(IndexError, ValueError):
             number, time, hash_ = _PATTERN.findall(text)[-1]
+            hash_ = "".join(hash_.split())
             return cls(int(number), datetime.strptime(time, _TIME).replace(tzinfo=UTC), hash_.lower())
         raise ErrataError(
             "That is not a whole seal. Give the line that `errata seal` printed, "

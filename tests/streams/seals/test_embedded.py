@@ -335,3 +335,8 @@ def test_a_read_only_log_of_the_first_release_is_not_migrated(home, cli):
         outcome = cli("seal", "--check")
         assert home.store.database.rows("PRAGMA user_version") == [(1,)]
     assert (outcome.status, outcome.out) == (0, "Nothing is sealed yet.\n")
+
+
+def test_a_seal_may_be_quoted_and_wrapped(cli, sealed):
+    line = cli("seal").out.strip()
+    assert cli("seal", "--check", f' "{line[:50]}\r\n  {line[50:]}" ').status == 0
