@@ -125,6 +125,14 @@ def is_outcome(row: Mapping[str, Any]) -> bool:
     return "outcome_of" in row or ("session_id" in row and "success" in map(str.lower, row))
 
 
+def with_plain_success(outcome: dict[str, Any]) -> dict[str, Any]:
+    """A table's `FALSE` or `no` is JSON's `false`."""
+    return {
+        name: _SUCCESS.get(str(value).strip().lower(), value) if name.lower() == "success" else value
+        for name, value in outcome.items()
+    }
+
+
 def _reader_of(given: dict[str, Any]) -> Callable[..., Reported]:
     if "feedback_on" in given:
         return _feedback

@@ -2,11 +2,15 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from contextlib import suppress
+from datetime import UTC, datetime
 from functools import lru_cache
 from hashlib import blake2b
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
+import orjson
+
+from errata.schemas.errors import BadMessage
 from errata.schemas.events.actions import Action, Feedback, session_key
 from errata.schemas.events.base import Event, Topic
 from errata.schemas.events.delivery import DeadLetter
@@ -14,6 +18,7 @@ from errata.schemas.events.erasure import Erasure
 from errata.schemas.events.gate import Halt
 from errata.schemas.events.lessons import Lesson
 from errata.schemas.events.sessions import SessionJudgement, parent_of
+from errata.schemas.parsing import read_time
 
 E = TypeVar("E", bound=Event)
 
@@ -56,7 +61,17 @@ def event_name(event: Event) -> Name:
 
 
 def bytes_name(data: bytes) -> Name:
+    """A row is the same however it is spaced or ordered, as when it comes again in a table."""
+    with suppress(orjson.JSONEncodeError):  # nested too deeply
+        data = orjson.dumps(row, option=orjson.OPT_SORT_KEYS) if (row := _row_in(data)) else data
     return "bytes", blake2b(data).hexdigest()
+
+
+def _row_in(data: bytes) -> dict[str, Any]:
+    with suppress(orjson.JSONDecodeError):
+        if isinstance(row := orjson.loads(data), dict):
+            return row
+    return {}
 
 
 class Erased:
@@ -68,11 +83,22 @@ class Erased:
         self._latest: datetime | None = None
         self._inferred: dict[Name, datetime] = {}
         self._agents: frozenset[str] = frozenset()
+        self._obeyed: set[str] = set()
+        self._waiting: dict[str, list[Erasure]] = {}
 
     def __bool__(self) -> bool:
         return self._latest is not None
 
     def add(self, erasure: Erasure) -> None:
+        """The parts of a large one wait for the last, with which the sums of what they name count."""
+        if erasure.cause and erasure.cause not in self._obeyed:
+            self._waiting.setdefault(erasure.cause, []).append(erasure)
+            return
+        self._obeyed.add(erasure.id)
+        for part in (*self._waiting.pop(erasure.id, ()), erasure):
+            self._obey(part)
+
+    def _obey(self, erasure: Erasure) -> None:
         times = self._times.get(erasure.key, {})
         times |= {name: max(erasure.time, times.get(name, erasure.time)) for name in erasure.names}
         self._times = self._times | {erasure.key: times}  # a new dict, since other threads walk it
@@ -118,7 +144,8 @@ class Erased:
         if self.has(event_name(event)) or (event.cause and self.has(("cause", event.cause))):
             return True
         if type(event) is DeadLetter:
-            return event.origin == "import" and self.has(bytes_name(event.payload))
+            was_removed = event.origin == "import" and self.has(bytes_name(event.payload))
+            return was_removed or self._is_late_row(_row_in(event.payload))
         if type(event) is Halt:  # however late it comes, it must stop its agent
             return False
         action_id = event.__dict__.get("last_action_id" if type(event) is SessionJudgement else "action_id")
@@ -138,9 +165,23 @@ class Erased:
     def _is_of_session(self, event: Event) -> bool:
         if not (self._is_early(event) and (session_id := event.__dict__.get("session_id"))):
             return False
-        keys = {session_key(event.__dict__["agent"], each) for each in (session_id, parent_of(session_id))}
-        sorts: list[Sort] = ["session"] if event.__dict__.get("user_id") else ["session", "own session"]
-        return any(self.has((sort, key), event.time) for sort in sorts for key in keys)
+        return self._has_session(event.__dict__, session_id, event.time)
+
+    def _has_session(self, fields: dict[str, Any], session_id: str, dated: datetime) -> bool:
+        keys = {session_key(fields.get("agent", ""), each) for each in (session_id, parent_of(session_id))}
+        sorts: list[Sort] = ["session"] if fields.get("user_id") else ["session", "own session"]
+        return any(self.has((sort, key), dated) for sort in sorts for key in keys)
+
+    def _is_late_row(self, row: dict[str, Any]) -> bool:
+        """One that was refused can still say whose it is, and from when."""
+        try:
+            dated = read_time(row["timestamp"], UTC)
+        except (KeyError, BadMessage):
+            return False
+        user, session_id = (plain_id(row.get(name) or "") for name in ("user_id", "session_id"))
+        return self.has(("user", user), dated) or bool(
+            session_id and self._has_session(row, session_id, dated)
+        )
 
     def _infer(self, action: Action) -> None:
         """No erasure could name what had not arrived, and only an action says whose the rest is."""

@@ -30,6 +30,7 @@ from errata.streams.erased import Erased, hashed
 from errata.streams.home import Home
 from errata.streams.ownership import log_key
 from errata.streams.retention import Removal, remove
+from errata.streams.seals.sealing import seal
 from errata.streams.store import in_batches
 
 _NAMES_AN_EVENT = 40_000
@@ -86,6 +87,9 @@ def finish(home: Home, progress: Progress = silent) -> bool:
         return False
     with home.lock("audit", wait_s=_WAIT_S), home.lock("forget", wait_s=_WAIT_S):
         _clean_up(home, progress)
+    [last] = home.store.latest(Erasure)
+    if last.cause and not home.store.get(last.cause):
+        raise ErrataError(f"A forget was cut short before it took effect. Name that {last.target} again.")
     return True
 
 
@@ -198,6 +202,7 @@ def _clean_up(home: Home, progress: Progress) -> None:
     remove_everywhere(home, Removal(by="forget"), progress)
     progress("rewrite the log's file", 0, None)
     home.store.database.rewrite()
+    seal(home, progress)  # or a log from before, with the person in it, could be put back unnoticed
     sweep.note(home.store, "cleaned", seq)
 
 

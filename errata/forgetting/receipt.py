@@ -60,7 +60,10 @@ def trimmed_by(home: Home, erased_at: datetime) -> date | None:
 def notes(search: Search, copies: Copies) -> Iterator[str]:
     agents = sorted({agent for agent, _ in search.sessions}) if search.subject.target == "session" else []
     staying = Counter(kind for seq, kind in search.mentions.items() if seq not in search.going)
+    target = search.subject.target
+    other = "session" if target == "user" else "user"
     facts = {
+        f"This is the id of a {other}. Actions that stay unless you forget it as a {other}": search.mistaken,
         "Several agents have a session with this id, unless you name one": agents[1:] and ", ".join(agents),
         "Halts that keep standing, under new ids": sum(type(each) is Halt for each in copies.events),
         "Waivers that go, so that the gate stops the like again": [*search.going.values()].count("Waiver"),
@@ -73,7 +76,7 @@ def notes(search: Search, copies: Copies) -> Iterator[str]:
         "Other people's events that mention the id, and stay": ", ".join(
             f"{count:,} {kind}" for kind, count in staying.most_common()
         ),
-        "Users whose id differs only in letter case, and who stay": ", ".join(search.namesakes),
+        f"{target.title()}s whose id differs only in letter case, and who stay": ", ".join(search.namesakes),
     }
     return (f"{what}: {value}." for what, value in facts.items() if value)
 

@@ -49,6 +49,7 @@ class Search:
         """The same for each event with the id in any of its texts, whether it goes or not."""
         self.namesakes: Counter[str] = Counter()
         """Ids that differ only in letter case."""
+        self._under_other_target: set[str] = set()
         self._attributed = Attributed(store, subject.name)
         self._names: set[Name] = set()
         self._named_in: set[tuple[str, str, tuple[str, ...]]] = set()
@@ -60,6 +61,11 @@ class Search:
         self._take_stories()
         self._take_feedback()
         self._take_letters()
+
+    @property
+    def mistaken(self) -> int:
+        """How many actions stay whose session has the id of this user, or whose user that of this session."""
+        return len(self._under_other_target - self.actions)
 
     def take(self, seq: int, event: Event) -> None:
         self.going[seq] = type(event).__name__
@@ -113,7 +119,10 @@ class Search:
         ids = {session_id for agent, session_id in self.sessions if not agents or agent in agents}
         if not is_user and (not agents or subject.agent in (None, *agents)):
             ids.add(subject.id)
-        if named := values_under("session_id|sessionId|outcome_of|end_of", text):
+        named = values_under("session_id|sessionId|outcome_of|end_of", text)
+        if self.mistaken and not self.actions:  # then the id by itself stands for the other one
+            return not ids.isdisjoint(named)
+        if named:
             return not ids.isdisjoint(named) or (is_user and self._tells(text))
         words = {word for word in re.split(r"""[\s"',;|]+""", text) if len(word) >= SHORTEST_TELLING_ID}
         return self._tells(text) or not {subject.id, *ids}.isdisjoint([*words, PurePath(source).stem or None])
@@ -140,10 +149,14 @@ class Search:
         subject = self.subject
         if subject.is_in(event):
             self.mentions[seq] = type(event).__name__
-        users = users_of(event) if subject.target == "user" else set()
-        self.namesakes.update(
-            each for each in users - {subject.id} if each.casefold() == subject.id.casefold()
-        )
+        users = users_of(event)
+        sessions = {event.session_id or ""} if isinstance(event, Action) else set()
+        own, other = (users, sessions) if subject.target == "user" else (sessions, users)
+        self.namesakes.update(each for each in own - {subject.id} if each.casefold() == subject.id.casefold())
+        if isinstance(event, Action) and subject.id in other:
+            self._under_other_target.add(event.action_id)
+        if subject.target != "user":
+            return
         match event:
             case Action() if subject.id in users:
                 self.actions.add(event.action_id)
@@ -153,7 +166,7 @@ class Search:
                     )
             case Feedback() if subject.id in users:
                 self._feedback.append((seq, event))
-            case SessionOutcome() if subject.name == ("user", event.author):
+            case SessionOutcome() if subject.id == event.author:
                 self.take(seq, event)
 
     def _find_sessions(self) -> None:

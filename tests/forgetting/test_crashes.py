@@ -1,5 +1,7 @@
 """A crash at each step. `make faults` kills the real command at seeded moments."""
 
+import shutil
+
 import pytest
 
 from errata.analytics import snapshot
@@ -8,6 +10,7 @@ from errata.forgetting import erasing
 from errata.forgetting.subject import Subject
 from errata.ingest.appending import ingest_rows
 from errata.operations.pipeline import work
+from errata.schemas.events.erasure import Erasure
 from tests.support.people import rows_of, user_id
 from tests.support.traces import traces
 
@@ -59,3 +62,35 @@ def test_the_copied_snapshot_is_what_a_rebuild_gives(home, sums, monkeypatch):
     snapshot.delete_spare(home)
     snapshot.delete_latest(home)
     assert (contents(), 0 in staged) == (copied, True)
+
+
+def test_a_crash_between_the_parts_of_an_erasure_loses_no_sum(home, sums, cli, monkeypatch):
+    before, append = sums(), home.append
+    monkeypatch.setattr(erasing, "_NAMES_AN_EVENT", 10)
+
+    def all_but_the_last_part(events):
+        events = list(events)
+        if events and type(events[-1]) is Erasure:
+            append(events[:-1])
+            raise ZeroDivisionError
+        return append(events)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(home, "append", all_but_the_last_part)
+        with pytest.raises(ZeroDivisionError):
+            erasing.forget(home, HER, author="kim")
+    assert "Name that user again" in cli("forget").err
+    assert sums() == before
+    erasing.forget(home, HER, author="kim")
+    assert (traces(home, "quokka"), sums()) == (set(), before)
+    assert ingest_rows(home, rows_of("quokka")).added == 0
+
+
+def test_a_log_from_before_the_erasure_is_noticed_when_it_is_put_back(home, sums, cli, tmp_path):
+    cli("seal")
+    (restored := tmp_path / "restored").mkdir()
+    home.store.database.rows("VACUUM INTO ?", [str(restored / "log.sqlite")])
+    erasing.forget(home, HER, author="kim")
+    shutil.copy(home.folder / "last-seal", restored)
+    told = cli("seal", "--check", "--home", str(restored))
+    assert (told.status, "forget them again" in told.err) == (1, True)

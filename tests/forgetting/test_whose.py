@@ -179,3 +179,39 @@ def test_the_record_holds_no_plain_hash_of_the_id(home, tmp_path):
     assert {ours.subject, *ours.names}.isdisjoint(theirs.names)
     with pytest.raises(Unknown):
         preview(home, Subject.of(session="kim"))
+
+
+def test_a_session_in_another_letter_case_is_pointed_out(home, cli):
+    home.append([action(session_id="Chat-1")])
+    assert "letter case, and who stay: Chat-1." in cli("forget", "--session", "chat-1").err
+
+
+@pytest.mark.parametrize(("flag", "name"), [("--session", "kim@example.com"), ("--user", "chat-1")])
+def test_an_id_of_the_other_sort_is_not_called_forgotten(home, cli, flag, name):
+    ids = {"user_id": "kim@example.com", "session_id": "chat-1"}
+    ingest_rows(home, [shell("ls", **ids), *({key: value} for key, value in ids.items())])
+    told = cli("forget", flag, name, "--yes")
+    assert (told.status, "unless you forget it as a" in told.err) == (2, True)
+    assert not home.store.count(Erasure)
+
+
+def test_the_same_rows_in_a_table_bring_nothing_back(home, cli, jsonl, tmp_path):
+    said = {"agent": "desk", "session_id": "s", "user_id": "kim", "input": {"text": "quokka"}}
+    outcome = {"outcome_of": "s", "agent": "desk", "success": False, "comment": "quokka"}
+    cli("ingest", jsonl([said | {"action_type": "user_message"}, said, outcome]))
+    forget(home, KIM, author="ada")
+    (table := tmp_path / "again.csv").write_text(
+        "action_type,input.text,user_id,session_id,agent,outcome_of,success,comment\n"
+        "user_message,quokka,kim,s,desk,,,\n,quokka,kim,s,desk,,,\n,,,,desk,s,FALSE,quokka\n"
+    )
+    assert "Left out 3 " in cli("ingest", str(table)).err
+    assert traces(home, "quokka") == set()
+
+
+@pytest.mark.parametrize("whose", [{"user_id": "kim"}, {"session_id": "s-1"}])
+def test_a_bad_row_is_refused_if_it_is_from_before_the_erasure(home, whose):
+    home.append([action(user_id="kim", agent="desk")])
+    forget(home, KIM, author="ada")
+    early = {"agent": "desk", "timestamp": "2020-01-01T00:00:00Z"}
+    rows = [early | whose, early | whose | {"timestamp": "2999-01-01"}, early | whose | {"user_id": "lee"}]
+    assert [ingest_rows(home, [row]).forgotten for row in rows] == [1, 0, 0]

@@ -62,7 +62,8 @@ def _check(home: Home, given: Seal | None) -> int:
         print(f"BROKEN. Breaks: {report.breaks:,}.", *map(printable, report.listed), sep="\n")
         say(
             "Keep a copy of the data folder as evidence. Then restore a backup that passes this check, "
-            "or accept the log as it stands with `errata seal --anew`."
+            "or accept the log as it stands with `errata seal --anew`. "
+            "A backup brings back whoever was forgotten since it was made, so forget them again."
         )
         return 1
     print(printable(("Intact. " if report.head.number else "") + report.summary()))

@@ -13,7 +13,7 @@ from errata.ingest.files.rows import OWN_KEYS, Row, read_rows
 from errata.schemas.clock import Clock, system_clock
 from errata.schemas.errors import BadMessage
 from errata.schemas.events.delivery import DeadLetter
-from errata.schemas.intake import Intake, Reported, is_outcome
+from errata.schemas.intake import Intake, Reported, is_outcome, with_plain_success
 from errata.schemas.jsons import digest
 from errata.schemas.settings import Settings
 from errata.streams.dead_letters import dead_letter
@@ -103,4 +103,6 @@ def _id_of(row: Row, occurrences: Occurrences) -> str:
 
 def content_id(value: object) -> str:
     """The id of a row that has none is this, a hyphen, and its number among the file's identical rows."""
+    if isinstance(value, dict) and is_outcome(value):
+        value = with_plain_success(value)
     return digest(value, size_bytes=10)
