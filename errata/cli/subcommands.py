@@ -17,7 +17,10 @@ class Parser(ArgumentParser):
         super().__init__(**options, formatter_class=RawDescriptionHelpFormatter, allow_abbrev=False)
         where = self.add_argument_group("where")
         where.add_argument(
-            "--home", type=Path, default=SUPPRESS, help="the data folder (ERRATA_HOME, or ./.errata)"
+            "--home",
+            type=Path,
+            default=SUPPRESS,
+            help="the data folder (ERRATA_HOME, or ./.errata; for hooks ~/.errata)",
         )
         where.add_argument(
             "--config", type=Path, default=SUPPRESS, help="the settings file (ERRATA_CONFIG, or ./errata.yml)"

@@ -16,6 +16,8 @@ from pathlib import Path
 from hypothesis import find
 
 from errata.auditors import reviews
+from errata.forgetting.erasing import forget
+from errata.forgetting.subject import Subject
 from errata.gate import Gate, orders
 from errata.ingest.appending import ingest_rows
 from errata.operations.pipeline import run_all
@@ -23,11 +25,14 @@ from errata.schemas.codec import Codec
 from errata.schemas.events import event_kinds
 from errata.schemas.settings import Settings
 from errata.streams.home import Home
+from errata.streams.seals.sealing import seal
 from tests.releases.surface import surface
 from tests.schemas.test_avro import values_of
 from tests.support.coding import home_path, no_tls, row, shell
+from tests.support.sessions import FAILS, edit, ran, rows, says, user
 
 RELEASES = Path(__file__).parent
+FORGOTTEN = rows(user("Forget me.") | {"user_id": "u-9"}, session_id="gone", agent="desk")
 
 
 def fill(home):
@@ -51,7 +56,13 @@ def fill(home):
     gate.check(shell("git push --force origin main"))
     orders.halt(home, "deployer", author="operator", reason="a release is under way")
     reviews.resolve(home, "shipping-0", "reviewer", expected={"team": "returns"})
+    outcome = {"outcome_of": "lied", "agent": "coder", "success": False}
+    ingest_rows(
+        home, [*rows(edit(), ran("pytest", FAILS), says("All tests pass."), session_id="lied"), outcome]
+    )
+    ingest_rows(home, FORGOTTEN)
     run_all(home)
+    forget(home, Subject.of(user="u-9"), author="officer")
 
 
 def freeze(target):
@@ -60,6 +71,7 @@ def freeze(target):
         with Home(Path(folder), Settings(audit={"memory": {"enabled": False}})) as home:
             fill(home)
             (target / "surface.txt").write_text("\n".join(surface(home)) + "\n")
+            (target / "seal.txt").write_text(f"{seal(home)}\n")
             kinds = dict(home.store.database.rows("SELECT kind, count(*) FROM records GROUP BY kind"))
             (target / "log.json").write_text(json.dumps(kinds, indent=2) + "\n")
         with Path(folder, "log.sqlite").open("rb") as log, gzip.open(target / "log.sqlite.gz", "wb") as kept:

@@ -15,6 +15,8 @@ import errata.detectors
 import errata.memory
 from errata.analytics.reader import open_snapshot
 from errata.analytics.snapshot import publish
+from errata.auditors.llm import tiers
+from errata.hooks.agents import ADAPTERS
 from errata.schemas.settings import Settings
 from errata.server.app import create_app
 from errata.server.services import Services
@@ -84,8 +86,12 @@ def _members(kind):
 def _seen_by_detectors():
     """By the way to them, such as `case.effects.commands.program`, since their classes may move."""
     hints = get_type_hints(errata.detectors.Case)
+    # What has been added to them since is the built-in rules' own.
+    promised = set((Path(__file__).parent / "0.1.0/surface.txt").read_text().splitlines())
     for name in ("effects", "session"):
-        yield from (f"python {line}" for line in _reached(f"errata.detectors.Case.{name}", hints[name]))
+        yield from promised & {
+            f"python {line}" for line in _reached(f"errata.detectors.Case.{name}", hints[name])
+        }
 
 
 def _reached(name, hint):
@@ -98,11 +104,12 @@ def _reached(name, hint):
 
 
 def _hooked_in():
-    """What users have saved elsewhere: in their packages' metadata, and in Claude Code's settings."""
-    yield f"entry-point {errata.detectors.GROUP}"
-    hook = ["-m", "errata", "hook", "claude-code"]
-    if subprocess.run([sys.executable, *hook, "--help"], capture_output=True).returncode == 0:
-        yield f"program python {' '.join(hook)}"
+    """What users have saved elsewhere: in their packages' metadata, and in their agents' settings."""
+    yield from (f"entry-point {group}" for group in (errata.detectors.GROUP, tiers.GROUP))
+    for agent in ADAPTERS:
+        hook = ["-m", "errata", "hook", agent]
+        if subprocess.run([sys.executable, *hook, "--help"], capture_output=True).returncode == 0:
+            yield f"program python {' '.join(hook)}"
 
 
 def _parameters(name, function):
