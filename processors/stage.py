@@ -1,5 +1,6 @@
 """A stage is one family of rules in the stream, with a state of its own."""
 
+from collections import OrderedDict
 from collections.abc import Iterable
 from typing import Any, Protocol, TypeVar
 
@@ -9,6 +10,7 @@ from errata.schemas.events.delivery import Forget
 from errata.schemas.events.findings import Flag
 
 S = TypeVar("S")
+MAX_MARKED = 2_000
 
 
 class Gone:
@@ -30,6 +32,13 @@ class Gone:
     def drop_sessions(self, by_session_key: dict[str, Any]) -> None:
         for key in list(filter(self.has_session, by_session_key)):
             del by_session_key[key]
+
+    def mark_sessions(self, forgotten: OrderedDict[str, None]) -> None:
+        """Also those that a replay never met, and only a few: a prune must not fill every checkpoint."""
+        for hashed in sorted(self._sessions):
+            if hashed in forgotten or len(forgotten) < MAX_MARKED:
+                forgotten[hashed] = None
+                forgotten.move_to_end(hashed)
 
 
 class Stage(Protocol[S]):

@@ -53,6 +53,7 @@ class Sessions:
             names = {progress.session_id, *progress.steps}
             if any(gone.has_session(session_key(progress.agent, name)) for name in names):
                 self.drop(key)
+        gone.mark_sessions(self.forgotten)
 
     def get(self, agent: str, session_id: str) -> Progress | None:
         return self.open.get(session_key(agent, self.id_of(agent, session_id)))

@@ -110,6 +110,7 @@ class Transcripts:
         for key, transcript in list(self.open.items()):
             if any(map(gone.has_session, [key, *transcript.parts])):
                 self._drop(key)
+        gone.mark_sessions(self.forgotten)
 
     def _drop(self, key: str) -> None:
         self.size_bytes -= self.open.pop(key).size_bytes
