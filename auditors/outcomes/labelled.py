@@ -37,13 +37,14 @@ def standing_outcomes(store: Store) -> dict[tuple[str, str], bool]:
 
 
 def actions_of(store: Store, agent: str, session_id: str) -> list[Action]:
-    """Its first actions, each once, in order."""
+    """Its first actions, each once, in order. Prompts are left out, since each repeats the history."""
     found: dict[str, Action] = {}
     for _, action in store.scan(Action, session_id=session_id, agent=agent):
         if len(found) == MAX_ACTIONS and action.action_id not in found:
             break
         if action.phase == "completed" or action.action_id not in found:
-            found[action.action_id] = action
+            has_prompt = action.action_type == "llm_call"
+            found[action.action_id] = action.model_copy(update={"input": None}) if has_prompt else action
     return sorted(found.values(), key=lambda action: action.time)
 
 
