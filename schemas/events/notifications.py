@@ -13,6 +13,7 @@ class Undelivered(Event):
     notice_id: str
     """The id that the receiver would have deduplicated on."""
     notice_type: str
-    """`correction.created`, `correction.undone`, `reviews.waiting` or `log.sealed`."""
+    """`correction.created`, `correction.undone` or `reviews.waiting`."""
+    # `log.sealed` too, but a released schema keeps its words.
     reason: str
     """The last failure."""

@@ -75,7 +75,9 @@ def test_the_wheels_agree_on_version_licence_and_requirements(wheels):
     )
     assert set(light.requires) < set(whole.requires)
     assert light.version == whole.version
-    assert light.metadata["Requires-Python"] == whole.metadata["Requires-Python"]
+    assert light.metadata["Requires-Python"] in whole.metadata["Requires-Python"].split(
+        ","
+    )  # which has a ceiling
     for wheel in (whole, light):
         assert wheel.metadata["License-Expression"] == "Apache-2.0"
         assert wheel.read_text("licenses/LICENSE") == (ROOT / "LICENSE").read_text()

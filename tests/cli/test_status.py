@@ -27,7 +27,7 @@ def test_a_fault_in_errata_does_not_pass_for_a_block(cli, monkeypatch):
 
 
 def test_a_fault_in_the_hook_does_not_block_the_agent(cli, monkeypatch):
-    monkeypatch.setattr("errata.hooks.background.BackgroundServer", fail)
+    monkeypatch.setattr("errata.hooks.background.BackgroundServer.__init__", fail)
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"{}")))
     outcome = cli("hook", "claude-code")
     assert outcome.status == 0

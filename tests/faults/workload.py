@@ -1,11 +1,11 @@
 """Made-up traffic whose flags depend on what came before, over a weekend on which the clocks change."""
 
-import json
 import random
 import zlib
 from datetime import UTC, datetime, timedelta
 from operator import itemgetter
 
+from tests.support.providers import filled
 from tests.support.sessions import FAILS, PASSES, call, edit, ran, says, user
 
 TIMEZONE = "Europe/Paris"
@@ -92,6 +92,6 @@ def steady_answer(request):
     if not request:  # its sender was killed before the body
         return None
     if request.get("max_tokens") != 1:
-        return json.dumps({"reason": "It does not fit."})
+        return filled(request)
     leaning = 0.95 if zlib.crc32(request["messages"][-1]["content"].encode()) % 2 else 0.05
     return {"A": leaning, "B": 1 - leaning}
