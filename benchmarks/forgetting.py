@@ -60,7 +60,7 @@ def main():
         fill(folder, args.actions)
         rebuild = measure(*ERRATA, "snapshot", "--home", folder)
         measure(*ERRATA, "seal", "--home", folder)
-        asker = threading.Thread(target=keep_asking, args=(folder, stop, answers))
+        asker = threading.Thread(target=keep_asking, args=(folder, stop, answers), daemon=True)
         asker.start()
         began = time.perf_counter()
         used = measure(*ERRATA, "forget", "--user", USER, "--yes", "--home", folder)

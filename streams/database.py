@@ -131,9 +131,12 @@ class Database:
             self.rows("VACUUM")
         finally:
             self.rows("PRAGMA temp_store = MEMORY")
-        [(is_busy, _, _)] = self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-        if is_busy:
-            raise Unavailable(f"Another program holds a read of {self.path} open. End it, and try again.")
+        deadline = time.monotonic() + BUSY_TIMEOUT_S
+        # A writer that was kept waiting may start a checkpoint first, and SQLite doesn't wait for that one.
+        while self.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            if time.monotonic() > deadline:
+                raise Unavailable(f"Another program holds a read of {self.path} open. End it, and try again.")
+            time.sleep(0.1)
 
     def close(self) -> None:
         """Close this thread's connection. Those of other threads close when the threads end."""
