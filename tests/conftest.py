@@ -37,6 +37,7 @@ def pytest_runtest_makereport():
 def _scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ERRATA_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("COLUMNS", "110")  # readline exports its own to a parallel run's workers
 
 
 @pytest.fixture
