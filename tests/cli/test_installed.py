@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tomllib
 import zipfile
 from importlib.metadata import Distribution
 from pathlib import Path
@@ -81,6 +82,11 @@ def test_the_wheels_agree_on_version_licence_and_requirements(wheels):
     for wheel in (whole, light):
         assert wheel.metadata["License-Expression"] == "Apache-2.0"
         assert wheel.read_text("licenses/LICENSE") == (ROOT / "LICENSE").read_text()
+
+
+def test_a_release_is_not_built_among_the_files_of_the_one_before():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    assert project["tool"]["distutils"]["build"]["build-base"] == f"build/{project['project']['version']}"
 
 
 def test_the_sdk_adds_under_40_mb(bare):
