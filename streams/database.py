@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -44,7 +44,7 @@ _SEALS = (
     "CREATE INDEX by_start ON seal_ranges (topic, part, start)",
 )
 _MIGRATIONS = (_SEALS,)
-"""Each takes the file to the next format. Readers must do without them, since a read-only file stays old."""
+"""Each takes the file to the next format. Readers must do without them, since reading leaves a file old."""
 FORMAT_VERSION = 1 + len(_MIGRATIONS)
 
 
@@ -65,22 +65,20 @@ class Database:
         self.path = path
         self._durable = durable
         self._local = threading.local()
+        self._has_migrated = False
         self._condemned = path.with_name(f"{path.name}-damaged")
         if not durable:
             self._discard_if_damaged()
         self._create()
-        with suppress(Unavailable):  # read-only, or on a full disk
-            self.migrate()
 
     def is_current(self) -> bool:
         return self._version() == FORMAT_VERSION
 
     def migrate(self) -> None:
         if not self.is_current():
-            with self.transaction() as connection:
-                for statement in chain.from_iterable(_MIGRATIONS[self._version() - 1 :]):
-                    connection.execute(statement)
-                connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            with self._transaction() as connection:
+                self._bring_up_to_date(connection)
+        self._has_migrated = True
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
         with self._explained():
@@ -102,15 +100,11 @@ class Database:
                     break
         return rows
 
-    @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        if not is_writable(self.path):
-            raise Unavailable(f"{self.path} is read-only. Make it writable, or work on a copy of its folder.")
-        with self._explained(), self._connection() as connection:
-            if is_tight(self.path.parent):  # or the file may soon lack the room to take it over
-                connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
-            connection.execute("BEGIN IMMEDIATE")
-            yield connection
+    def transaction(self) -> AbstractContextManager[sqlite3.Connection]:
+        """The first one migrates the file. Until then, the release that wrote it can still open it."""
+        if not self._has_migrated:
+            self.migrate()
+        return self._transaction()
 
     @contextmanager
     def small_cache(self) -> Iterator[None]:
@@ -142,6 +136,21 @@ class Database:
         """Close this thread's connection. Those of other threads close when the threads end."""
         if connection := self._local.__dict__.pop(str(os.getpid()), None):
             connection.close()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        if not is_writable(self.path):
+            raise Unavailable(f"{self.path} is read-only. Make it writable, or work on a copy of its folder.")
+        with self._explained(), self._connection() as connection:
+            if is_tight(self.path.parent):  # or the file may soon lack the room to take it over
+                connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+
+    def _bring_up_to_date(self, connection: sqlite3.Connection) -> None:
+        for statement in chain.from_iterable(_MIGRATIONS[self._version() - 1 :]):
+            connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def _connection(self) -> sqlite3.Connection:
         # A child of fork must neither use nor close its parent's connection.
@@ -181,12 +190,13 @@ class Database:
     def _create(self) -> None:
         if not self._version():
             self._enter_wal_mode()
-            with self.transaction() as connection:
+            with self._transaction() as connection:
                 if not self._version():
                     for statement in _TABLES:
                         connection.execute(statement)
                     connection.execute("INSERT INTO meta VALUES ('identity', ?)", [uuid4().hex])
                     connection.execute("PRAGMA user_version = 1")
+                    self._bring_up_to_date(connection)
         if self._version() > FORMAT_VERSION:
             raise ErrataError(f"{self.path} was written by a newer Errata. Upgrade to open it.")
 

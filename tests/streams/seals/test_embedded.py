@@ -271,6 +271,15 @@ def test_a_log_of_the_first_release_is_migrated_and_sealed(home, cli):
     assert check(home).intact == events > 0
 
 
+def test_a_log_of_the_first_release_is_migrated_only_by_a_write(home, cli):
+    home.path("log.sqlite").write_bytes(gzip.decompress(RELEASED_LOG.read_bytes()))
+    for command in ("doctor", "prune --dry-run", "seal --check", "report", "halt", "review list"):
+        assert cli(*command.split()).status == 0
+        assert home.store.database.rows("PRAGMA user_version") == [(1,)], command
+    cli("halt", "router")
+    assert home.store.database.rows("PRAGMA user_version") == [(2,)]
+
+
 def test_the_format_of_a_seal_never_changes(home, cli):
     home.path("log.sqlite").write_bytes(gzip.decompress(RELEASED_LOG.read_bytes()))
     home.store.database.migrate()
