@@ -1,5 +1,6 @@
 """Sentence vectors from a small ONNX model, on the CPU."""
 
+import os
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -30,6 +31,7 @@ class NoEmbedder(ErrataError):
 
 class Embedder:
     def __init__(self, settings: MemorySettings) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or its import reports this machine to Microsoft
         import onnxruntime
         from tokenizers import Tokenizer
 

@@ -1,6 +1,8 @@
 """The memory judge, with the real embedding model."""
 
 import shutil
+import subprocess
+import sys
 from itertools import permutations
 from pathlib import Path
 
@@ -216,6 +218,20 @@ def test_a_broken_model_names_the_cure(tmp_path):
         (tmp_path / name).write_text("cut short")
     with pytest.raises(NoEmbedder, match=r"Can't load.*audit\.memory\.folder"):
         Embedder(MemorySettings(folder=tmp_path))
+
+
+def test_the_models_runtime_leaves_no_id_of_this_machine_to_report(tmp_path):
+    for name in ("tokenizer.json", "model.onnx"):
+        (tmp_path / name).touch()
+    program = """from errata.auditors.memory.embedder import Embedder, MemorySettings
+Embedder(MemorySettings(folder="."))"""
+    user = tmp_path / "user"
+    user.mkdir()
+    ended = subprocess.run(
+        [sys.executable, "-c", program], env={"HOME": user}, capture_output=True, text=True
+    )
+    assert "Can't load the embedder" in ended.stderr
+    assert not list(user.iterdir())
 
 
 def test_a_failed_download_names_the_cure(monkeypatch):
