@@ -9,7 +9,7 @@ class LogSettings(Section):
     """How events are laid out on either log."""
 
     partitions: PositiveInt = 4
-    """Partitions of each new topic. A log keeps the number that it was created with."""
+    """Partitions of each new topic. Only on Kafka can more be added later."""
     spread_agents: frozenset[str] = frozenset()
     """Very busy agents, spread over partitions by session. Their statistics are then per partition."""
     checkpoint_interval_s: PositiveFloat = 10

@@ -2,12 +2,14 @@
 
 import pytest
 
+from errata.operations.doctor.log import check_newest_events
 from errata.schemas.events.actions import Action
 from errata.schemas.events.base import Topic
 from errata.server import duties
 from errata.streams.home import Home
 from errata.streams.kafka.topics import describe
 from errata.streams.partition_runner import lag, last_checkpoint
+from tests.support.builders import action
 from tests.support.workers import traffic, wait_until, working
 
 
@@ -54,6 +56,17 @@ def test_added_partitions_are_written_processed_and_counted_in_the_lag(kafka_hom
     assert len(seen) == len(first + second + third)
     kafka_home.sync()
     assert kafka_home.store.count(Action) == 300
+
+
+def test_the_doctor_blames_no_producer_for_added_partitions(kafka_home):
+    def said():
+        kafka_home.log.append([action(agent=f"agent-{n}") for n in range(8)])
+        return [diagnosis.status for diagnosis in check_newest_events(kafka_home)]
+
+    assert said() == ["ok"]
+    add_partitions(kafka_home, Topic.ACTIONS, 8)
+    assert said() == ["ok"]
+    assert any(kafka_home.log.end_offsets(Topic.ACTIONS)[4:])
 
 
 def test_a_worker_reads_a_topic_that_was_made_again_from_its_beginning(kafka_home):

@@ -13,7 +13,7 @@ from errata.schemas.events.base import Topic
 from errata.schemas.events.delivery import DeadLetter, DeadLetterClosed
 from errata.streams.cursor import Cursor
 from errata.streams.home import Home
-from errata.streams.log import Record, route
+from errata.streams.log import Record, partition_of, route
 from errata.streams.partition_runner import lag
 from errata.streams.sweep import owed
 
@@ -37,7 +37,9 @@ def inspect_embedded(home: Home) -> tuple[list[Diagnosis], bool]:
 def check_newest_events(home: Home) -> Iterator[Diagnosis]:
     """A producer that writes straight to Kafka may have the wrong schema or partitioner."""
     ends = home.log.end_offsets(Topic.ACTIONS)
-    reasons, astray, seen = [], set(), 0
+    reasons, seen = [], 0
+    misplaced: list[tuple[bytes, Record, int]] = []
+    last_placed_ms: dict[bytes, int] = {}
     for partition, end in enumerate(ends):
         for record in home.log.read(Topic.ACTIONS, partition, max(0, end - NEWEST_RECORDS), NEWEST_RECORDS):
             seen += 1
@@ -47,8 +49,17 @@ def check_newest_events(home: Home) -> Iterator[Diagnosis]:
                 reasons.append(str(error))
                 continue
             key, belongs = route(event, len(ends), home.settings.log)
-            if belongs != partition:
-                astray.add(key.decode())
+            if belongs == partition:
+                last_placed_ms[key] = record.appended_ms
+            else:
+                misplaced.append((key, record, partition))
+    astray = {
+        key.decode()
+        for key, record, partition in misplaced
+        if record.key != key
+        or record.appended_ms >= last_placed_ms.get(key, 0)
+        or not _fits_fewer(key, partition, len(ends))
+    }
     if reasons:
         yield warn(
             f"{len(reasons)} of the newest {seen} can't be read: {reasons[-1]}.", "Mend their producer."
@@ -57,10 +68,15 @@ def check_newest_events(home: Home) -> Iterator[Diagnosis]:
         yield warn(
             f"Events of {min(astray)} are not in the partition where their rules' state is.",
             "Their producer must use the agent as key and the murmur2 partitioner, and every Errata "
-            "process the same log.spread_agents.",
+            "process the same log.spread_agents. If partitions were just added, it passes by itself.",
         )
     if not (reasons or astray):
         yield ok(f"The newest {seen} can be read, and are in the right partitions.")
+
+
+def _fits_fewer(key: bytes, partition: int, partitions: int) -> bool:
+    """Whether it belonged there before partitions were added."""
+    return any(partition_of(key, fewer) == partition for fewer in range(1, partitions))
 
 
 def check_worker(home: Home) -> Iterator[Diagnosis]:
