@@ -20,6 +20,10 @@ from errata.schemas.settings.kafka import KafkaSettings, TlsSettings
 # C library that it looks for is under the LGPL.
 default_records.calc_crc32c = lambda data: google_crc32c.value(bytes(data))
 
+# A group that forms while a broker is still loading its topics deals out no partitions, until its
+# leader next asks for them. By default that is five minutes later.
+GROUP_METADATA_AGE_MS = 10_000
+
 
 def _keep_last_words(transport_class: Any) -> None:
     """kafka-python drops what arrives together with a hang-up, such as why a login was refused."""

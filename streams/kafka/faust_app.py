@@ -19,7 +19,7 @@ from faust.transport.drivers import aiokafka as driver
 from errata.schemas.events.base import Topic
 from errata.schemas.settings.kafka import KafkaSettings
 from errata.streams.kafka.assignment import BATCH_RECORDS
-from errata.streams.kafka.connection import quieten, tls_context
+from errata.streams.kafka.connection import GROUP_METADATA_AGE_MS, quieten, tls_context
 from errata.streams.kafka.reader import to_record
 
 FETCH_TIMEOUT_S = 0.5
@@ -50,6 +50,7 @@ class BatchApp(faust.App):
             broker_request_timeout=settings.session_timeout_s + 2 * settings.timeout_s,
             broker_rebalance_timeout=settings.session_timeout_s + settings.timeout_s,
             broker_max_poll_records=BATCH_RECORDS,
+            consumer_metadata_max_age_ms=GROUP_METADATA_AGE_MS,
             datadir=folder,
             stream_recovery_delay=0,
             table_standby_replicas=0,  # with none, partitions are dealt out evenly

@@ -14,7 +14,7 @@ from kafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 from errata.schemas.errors import Unavailable
 from errata.schemas.settings.kafka import KafkaSettings
 from errata.streams.kafka import work_topics
-from errata.streams.kafka.connection import explained, open_client
+from errata.streams.kafka.connection import GROUP_METADATA_AGE_MS, explained, open_client
 from errata.streams.kafka.work_topics import MAX_MESSAGE_BYTES, Work
 
 logger = logging.getLogger(__name__)
@@ -93,6 +93,7 @@ def _join(settings: KafkaSettings, work: Work) -> Any:
         heartbeat_interval_ms=session_ms // 5,
         request_timeout_ms=session_ms + int(settings.timeout_s * 1000),
         fetch_max_bytes=2 * MAX_MESSAGE_BYTES,
+        metadata_max_age_ms=GROUP_METADATA_AGE_MS,
         metrics_enabled=False,
     )
     consumer.subscribe([name])

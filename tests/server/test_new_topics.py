@@ -58,6 +58,19 @@ def test_added_partitions_are_written_processed_and_counted_in_the_lag(kafka_hom
     assert kafka_home.store.count(Action) == 300
 
 
+def test_a_worker_that_joined_while_the_broker_was_loading_its_topics_gets_them(
+    kafka_home, monkeypatch, caplog
+):
+    caplog.set_level("INFO", "errata")
+    with monkeypatch.context() as loading:
+        loading.setattr("aiokafka.cluster.ClusterMetadata.partitions_for_topic", lambda *_: None)
+        with working(kafka_home) as seen:
+            wait_until(lambda: "This worker has partitions []" in caplog.text, "it has joined")
+            loading.undo()
+            kafka_home.log.append(sent := traffic(10, seed=1))
+            wait_until(lambda: ids(seen) == ids(sent), "it has asked again", 40)
+
+
 def test_the_doctor_blames_no_producer_for_added_partitions(kafka_home):
     def said():
         kafka_home.log.append([action(agent=f"agent-{n}") for n in range(8)])
