@@ -15,7 +15,10 @@ done = {"records": 0}
 
 
 def errata(servers, prefix, **settings):
-    from errata.operations.pipeline import work
+    try:
+        from errata.operations.pipeline import work
+    except ModuleNotFoundError:  # 0.1.0, as the earlier release
+        from errata.pipeline import work
     from errata.schemas.settings import Settings
     from errata.streams.home import Home
 
